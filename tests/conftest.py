@@ -1,0 +1,38 @@
+"""Fixtures that every test folder shares."""
+
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import hypothesis
+import pytest
+
+from vtg_tf.cli.main import main
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=50
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of research data: $VTG_SHARED_DATA, or ../shared/data beside the checkout."""
+    beside = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("VTG_SHARED_DATA", beside))
+    if not folder.is_dir():
+        pytest.skip("needs the research data, which is not part of the repository")
+    return folder
+
+
+@pytest.fixture
+def vtg(capsys):
+    """Runs a command line through the real `main`. Returns its `code`, `out` and `err`."""
+
+    def run(*argv):
+        capsys.readouterr()
+        code = main([str(word) for word in argv])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return run

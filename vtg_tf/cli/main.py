@@ -1,0 +1,96 @@
+"""The `vtg` program: finds the command, parses its flags, and turns errors into exit codes."""
+
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from absl import flags
+
+import vtg_tf
+from vtg_tf.errors import UsageError, VtgError, unknown_name
+from vtg_tf.progress import log
+
+COMMANDS = {
+    "title": "write a title for each video, and find its highlight",
+    "extract": "turn videos into feature files",
+    "prepare": "turn annotations and videos, or features, into a dataset",
+    "train": "train, score and export a variant",
+    "evaluate": "score a run on a split of a dataset",
+    "export": "write a run's SavedModel",
+    "score": "score any system's sentences against references",
+    "compare": "print a table of runs, with confidence intervals",
+    "study": "run a blind side-by-side study with human raters",
+}
+_HELP_FLAGS = {"-h", "-help", "--help"}
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command line, without the program's name, and returns the exit code."""
+    _log_plainly()
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except VtgError as error:
+        log.error("error: %s", error)
+        return error.exit_code
+    except BrokenPipeError:  # The reader, such as `head`, has all it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        log.error("error: %s%s.", place, error.strerror or error)
+        return 1
+    except KeyboardInterrupt:
+        log.error("Interrupted.")
+        return _INTERRUPTED
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv:
+        raise UsageError(f"Name a command.\n\n{_overview()}")
+    name, *rest = argv
+    if name in {*_HELP_FLAGS, "help"}:
+        print(_overview())
+        return 0
+    if name == "--version":
+        print(f"vtg-tf {vtg_tf.__version__}")
+        return 0
+    if name not in COMMANDS:
+        raise unknown_name("command", name, COMMANDS)
+
+    command = importlib.import_module(f"vtg_tf.cli.{name}")
+    options = flags.FlagValues()
+    command.define_flags(options)
+    if _HELP_FLAGS.intersection(rest):
+        print(f"{command.__doc__}\nFlags:\n{_flag_help(options)}")
+        return 0
+    try:
+        arguments = options([name, *rest])[1:]
+    except flags.UnrecognizedFlagError as error:
+        raise unknown_name("flag", f"--{error.flagname}", (f"--{f}" for f in options)) from error
+    except flags.Error as error:
+        raise UsageError(f"{error} See `vtg {name} --help`.") from error
+    return command.run(options, arguments)
+
+
+def _overview() -> str:
+    lines = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    return f"Usage: vtg COMMAND [flags]\n\n{lines}\n\n`vtg COMMAND --help` lists a command's flags."
+
+
+def _flag_help(options: flags.FlagValues) -> str:
+    lines = []
+    for name in options:
+        flag = options[name]
+        default = "" if flag.default in (None, []) else f" (default: {flag.default})"
+        text = flags.text_wrap(f"{flag.help}{default}", length=96, indent=" " * 6)
+        lines.append(f"  --{name}\n{text}")
+    return "\n".join(lines)
+
+
+def _log_plainly() -> None:
+    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log.setLevel(logging.INFO)
+    log.propagate = False

@@ -1,0 +1,1 @@
+"""Annotations, TFRecord datasets and their input pipelines."""

@@ -1,0 +1,74 @@
+"""Reading and writing files so that a half-written one is never taken for a whole one."""
+
+import contextlib
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from vtg_tf.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextlib.contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yields a scratch path, for a file or a folder, that becomes `path` if the block succeeds.
+
+    Example:
+        with atomic(folder / "clip.npy") as scratch, scratch.open("wb") as file:
+            np.save(file, rows)
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Writes UTF-8 text atomically."""
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Writes indented JSON atomically."""
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_bytes(path: Path) -> bytes:
+    """Reads a whole file, or raises `InputError` with the system's reason."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+
+
+def read_json(path: Path) -> Any:
+    """Reads JSON in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    try:
+        return json.loads(read_bytes(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text (byte {error.start}).") from error
+
+
+def check_format(path: Path, stored: Any, newest: int) -> Mapping[str, Any]:
+    """Returns `stored`, the content of `path`, if this release can read its `format_version`."""
+    version = stored.get("format_version") if isinstance(stored, Mapping) else None
+    if not isinstance(version, int):
+        raise InputError(f"{path}: no format_version, so vtg-tf did not write this file.")
+    if version > newest:
+        raise InputError(
+            f"{path}: format version {version} is newer than this release reads ({newest}). "
+            "Upgrade vtg-tf."
+        )
+    return stored

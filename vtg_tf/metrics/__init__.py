@@ -1,0 +1,1 @@
+"""Scores, as plain functions. Nothing here imports TensorFlow."""

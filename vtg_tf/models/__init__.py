@@ -1,0 +1,1 @@
+"""The papers' networks. They know nothing of files, flags or training."""

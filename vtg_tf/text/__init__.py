@@ -1,0 +1,1 @@
+"""Sentences to tokens to ids, and back."""

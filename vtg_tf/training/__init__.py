@@ -1,0 +1,1 @@
+"""Trainers, and the stages that a variant's config puts in order."""
