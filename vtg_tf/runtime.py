@@ -1,0 +1,81 @@
+"""Starting TensorFlow quietly, and asking what the hardware is good at."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from vtg_tf.errors import unknown_name
+
+_POLICIES = {"bfloat16": "mixed_bfloat16", "float32": "float32"}
+_BFLOAT16_CPU_FLAGS = {"avx512_bf16", "amx_bf16"}
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # glibc's malloc.h
+_MIB = 2**20
+
+
+@functools.cache
+def start() -> None:
+    """Imports TensorFlow and Keras without their start-up chatter. Call it before importing them.
+
+    Setting `TF_CPP_MIN_LOG_LEVEL=0` brings the chatter back.
+    """
+    verbose = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0"
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    _keep_freed_memory()
+    with contextlib.nullcontext() if verbose else _held_stderr():
+        import keras  # noqa: F401
+        import tensorflow as tf
+
+    if not verbose:
+        tf.get_logger().setLevel("ERROR")
+
+
+def dtype_policy(precision: str = "auto") -> str:
+    """The Keras policy for `precision`. "auto" takes bfloat16 where the hardware multiplies it."""
+    if precision == "auto":
+        precision = "bfloat16" if _has_bfloat16() else "float32"
+    if precision not in _POLICIES:
+        raise unknown_name("precision", precision, ["auto", *_POLICIES])
+    return _POLICIES[precision]
+
+
+@functools.cache
+def _has_bfloat16() -> bool:
+    start()
+    import tensorflow as tf
+
+    if gpus := tf.config.list_physical_devices("GPU"):
+        details = [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
+        return all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
+    cpuinfo = Path("/proc/cpuinfo")
+    return cpuinfo.exists() and not _BFLOAT16_CPU_FLAGS.isdisjoint(cpuinfo.read_text().split())
+
+
+def _keep_freed_memory() -> None:
+    """Stops glibc from returning each step's tensors to the kernel and faulting them in again."""
+    if sys.platform != "linux" or "MALLOC_MMAP_THRESHOLD_" in os.environ:
+        return
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 32 * _MIB)  # The most that glibc allows.
+        mallopt(_M_TRIM_THRESHOLD, 512 * _MIB)
+        mallopt(_M_TOP_PAD, 64 * _MIB)
+
+
+@contextlib.contextmanager
+def _held_stderr() -> Iterator[None]:
+    """Holds back what native code writes to standard error, and shows it only on a failure."""
+    sys.stderr.flush()
+    with tempfile.TemporaryFile() as held, os.fdopen(os.dup(2), "wb") as original:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        except Exception:
+            held.seek(0)
+            original.write(held.read())
+            raise
+        finally:
+            os.dup2(original.fileno(), 2)
