@@ -1,0 +1,92 @@
+"""Video ids, and the several ways in which people write one."""
+
+import collections
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+
+_ENDING = re.compile(
+    r"(?<=.)\.(3g2|3gp|asf|avi|f4v|flv|gif|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|vob|webm|wmv"
+    r"|y4m|npy)$",
+    re.IGNORECASE,
+)
+
+
+def match_ids(ids: Iterable[str], available: Iterable[str]) -> dict[str, str]:
+    """Pairs annotated `ids` with the `available` ids of videos or features, one to one.
+
+    Equal ids pair first. The rest may differ in Unicode normal form, a file ending, leading
+    folders, ActivityNet's `v_`, or the leading zeros that a spreadsheet drops. An id that fits two
+    others equally well is left out, as is one that fits none.
+
+    Example:
+        match_ids(["v_abc", "7", "gone"], ["abc.mp4", "2024/007"])
+        # {"v_abc": "abc.mp4", "7": "2024/007"}
+    """
+    wanted, offered = list(dict.fromkeys(ids)), set(available)
+    matches = {name: name for name in wanted if name in offered}
+    for spelling in (_portable, _bare, _without_v, _without_zeros):
+        for pairs in (_equal_paths, _nested_paths):
+            unmatched = [name for name in wanted if name not in matches]
+            if unmatched and (free := offered.difference(matches.values())):
+                found = pairs(_group(unmatched, spelling), _group(free, spelling))
+                matches.update(_unrivalled(set(found)))
+    return {name: matches[name] for name in wanted if name in matches}
+
+
+def split_ending(name: str) -> tuple[str, str]:
+    """Parts "clip.MP4" into ("clip", "mp4"). The ending is "" unless a video's or a `.npy`."""
+    found = _ENDING.search(name)
+    return (name[: found.start()], found[1].lower()) if found else (name, "")
+
+
+def _portable(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")
+
+
+def _bare(name: str) -> str:
+    return split_ending(_portable(name))[0]
+
+
+def _without_v(name: str) -> str:
+    return re.sub(r"(^|/)v_(?=[^/]+$)", r"\1", _bare(name))
+
+
+def _without_zeros(name: str) -> str:
+    return re.sub(r"(^|/)0+(?=\d+$)", r"\1", _without_v(name))
+
+
+_Groups = dict[str, list[str]]
+_Pair = tuple[str, str]
+
+
+def _group(names: Iterable[str], spelling: Callable[[str], str]) -> _Groups:
+    groups = collections.defaultdict(list)
+    for name in names:
+        groups[spelling(name)].append(name)
+    return groups
+
+
+def _equal_paths(left: _Groups, right: _Groups) -> Iterator[_Pair]:
+    for path, names in left.items():
+        yield from ((name, other) for name in names for other in right.get(path, ()))
+
+
+def _nested_paths(left: _Groups, right: _Groups) -> Iterator[_Pair]:
+    """Pairs "a/b/clip" with "b/clip" or "clip", in either direction, but never with "c/clip"."""
+    yield from _equal_paths(_tails(left), right)
+    yield from _equal_paths(left, _tails(right))
+
+
+def _tails(groups: _Groups) -> _Groups:
+    tails = collections.defaultdict(list)
+    for path, names in groups.items():
+        for slash in re.finditer("/", path):
+            tails[path[slash.end() :]].extend(names)
+    return tails
+
+
+def _unrivalled(pairs: set[_Pair]) -> list[_Pair]:
+    lefts = collections.Counter(left for left, _ in pairs)
+    rights = collections.Counter(right for _, right in pairs)
+    return [(left, right) for left, right in pairs if lefts[left] == rights[right] == 1]
