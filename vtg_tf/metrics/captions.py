@@ -1,0 +1,51 @@
+"""BLEU, ROUGE-L and CIDEr-D of sentences that are already tokenised, equal to pycocoevalcap's."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from vtg_tf.metrics._bleu import bleu, bleu_counts
+from vtg_tf.metrics._cider import CiderD
+from vtg_tf.metrics._ngrams import ORDERS, WordIds, count_ngrams, group_index
+from vtg_tf.metrics._rouge import rouge_l
+from vtg_tf.metrics.statistic import Statistic
+
+
+def caption_statistics(
+    candidates: Sequence[str],
+    references: Sequence[Sequence[str]],
+    *,
+    corpora: np.ndarray | None = None,
+) -> dict[str, Statistic]:
+    """Returns `Bleu_1` to `Bleu_4`, `ROUGE_L` and `CIDEr`, each with one row for each candidate.
+
+    Args:
+        candidates: Tokens joined by single spaces.
+        references: For each candidate, at least one sentence in the same form.
+        corpora: `[candidates]` whole numbers from 0. CIDEr-D then takes its document frequencies
+            within each corpus, as if each were scored by a call of its own.
+
+    Example:
+        caption_statistics(["a dog", "a cat"], [["a dog"], ["one cat"]])["Bleu_1"].score()
+    """
+    if len(candidates) != len(references) or not all(references):
+        raise ValueError(
+            f"Each of the {len(candidates)} candidates needs references, "
+            f"but {sum(map(bool, references))} have some."
+        )
+    words = WordIds()
+    written = count_ngrams(*words.encode(candidates), np.arange(len(candidates)), corpora)
+    wanted = count_ngrams(
+        *words.encode(itertools.chain.from_iterable(references)), group_index(references), corpora
+    )
+    counts = bleu_counts(written, wanted)
+    return {
+        **{
+            f"Bleu_{order}": Statistic(counts, functools.partial(bleu, order=order))
+            for order in range(1, ORDERS + 1)
+        },
+        "ROUGE_L": Statistic.mean(list(map(rouge_l, candidates, references))),
+        "CIDEr": Statistic.mean(CiderD(wanted, corpora=corpora)(written)),
+    }

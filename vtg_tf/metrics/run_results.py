@@ -1,0 +1,92 @@
+"""A run's results on one split, kept so that comparing runs needs no model and no dataset.
+
+`RUN/results/<split>/` holds `predictions.jsonl`, `references.json` and `scores.json`. The last is
+written last, and its `format_version` stands for all three.
+"""
+
+import dataclasses
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vtg_tf import files
+from vtg_tf.data.annotation import SPLITS, Annotation
+from vtg_tf.errors import InputError
+
+_FORMAT_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class RunResults:
+    """One split's flat `scores`, and the files that `vtg score` would need to repeat them."""
+
+    scores: Mapping[str, Any]
+    predictions: Path
+    references: Path
+
+
+def write_results(
+    run: Path,
+    split: str,
+    *,
+    results: Sequence[Mapping[str, Any]],
+    references: Mapping[str, Annotation],
+    scores: Mapping[str, Any],
+) -> None:
+    """Stores a split's results, in place of any earlier ones.
+
+    Args:
+        run: The run's folder.
+        split: The split that was scored.
+        results: The lines of `--format=json`, with the id as `video`. A line may also have
+            `highlight_AP`, `highlight_hit` and `event_recall_0.7`, from 0 to 100, whose means are
+            the scores `highlight_mAP`, `highlight_hit@1` and `event_recall_0.7`.
+        references: The split's labels.
+        scores: The flat object of scores.
+    """
+    folder = run / "results" / split
+    (folder / "scores.json").unlink(missing_ok=True)  # Old scores never sit beside new lines.
+    lines = "".join(f"{json.dumps(dict(result))}\n" for result in results)
+    files.write_text(folder / "predictions.jsonl", lines)
+    records = {video: _record(labels, split) for video, labels in references.items()}
+    files.write_text(folder / "references.json", json.dumps(records) + "\n")
+    files.write_json(folder / "scores.json", {"format_version": _FORMAT_VERSION, **scores})
+
+
+def scored_splits(run: Path) -> list[str]:
+    """The splits for which `run` holds whole results."""
+    return [split for split in SPLITS if (run / "results" / split / "scores.json").is_file()]
+
+
+def read_results(run: Path, split: str) -> RunResults:
+    """Reads what `write_results` stored."""
+    folder = run / "results" / split
+    path = folder / "scores.json"
+    if not path.is_file():
+        others = ", ".join(scored_splits(run))
+        hint = f"It has: {others}." if others else "Is it a run whose training has finished?"
+        raise InputError(f"{run}: no results for the {split} split. {hint}")
+    scores = dict(files.check_format(path, files.read_json(path), _FORMAT_VERSION))
+    del scores["format_version"]
+    return RunResults(scores, folder / "predictions.jsonl", folder / "references.json")
+
+
+def _record(labels: Annotation, split: str) -> dict[str, Any]:
+    """Our annotation format. It has room for one set of events, so `paragraphs` holds several."""
+    record: dict[str, Any] = {
+        "split": split,
+        "duration": labels.duration,
+        "titles": labels.titles,
+        "descriptions": labels.descriptions,
+        "highlights": labels.highlights,
+    }
+    sets = [
+        {
+            "timestamps": [[event.start, event.end] for event in paragraph],
+            "sentences": [event.sentence for event in paragraph],
+        }
+        for paragraph in labels.paragraphs
+    ]
+    record |= sets[0] if len(sets) == 1 else {"paragraphs": sets}
+    return {field: value for field, value in record.items() if value}
