@@ -1,4 +1,4 @@
-"""Telling a file's encoding and format from its content, whatever its name ends in."""
+"""Telling a file's encoding and format from its content."""
 
 import collections
 import json
@@ -35,7 +35,7 @@ def read_file(path: Path) -> Reading:
 def _read_text(reading: Reading, text: str) -> None:
     if not text.strip():
         raise InputError(f"{reading.path}: the file is empty.")
-    if _JSON_START.match(text):
+    if _JSON_START.match(text) or reading.path.suffix.lower() == ".json":
         stored = _parse_json(reading.path, text)
         if _public.is_youcook2(stored):
             _public.read_youcook2(reading, stored)
@@ -61,7 +61,8 @@ def _decode(reading: Reading, content: bytes) -> str:
         reading.remarks.append("read as Windows-1252")
     text = text.lstrip("\ufeff").rstrip("\0\x1a")
     if "\0" in text:
-        raise InputError(f"{reading.path}: not a text file, or a damaged one.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{reading.path}, line {line}: a zero byte. Not text, or damaged.")
     return text
 
 
@@ -90,5 +91,5 @@ def _parse_json(path: Path, text: str) -> dict[str, Any]:
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path}: not usable JSON ({error}).") from error
     if not isinstance(stored, dict):
-        raise InputError(f'{path}: a JSON list, but annotations are {{"video id": {{...}}}}.')
+        raise InputError(f'{path}: not a JSON object of the form {{"video id": {{...}}}}.')
     return stored

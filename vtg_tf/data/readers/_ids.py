@@ -25,8 +25,8 @@ def match_ids(ids: Iterable[str], available: Iterable[str]) -> dict[str, str]:
     """
     wanted, offered = list(dict.fromkeys(ids)), set(available)
     matches = {name: name for name in wanted if name in offered}
-    for spelling in (_portable, _bare, _without_v, _without_zeros):
-        for pairs in (_equal_paths, _nested_paths):
+    for pairs in (_equal_paths, _nested_paths):
+        for spelling in (_portable, _bare, _without_v, _without_zeros):
             unmatched = [name for name in wanted if name not in matches]
             if unmatched and (free := offered.difference(matches.values())):
                 found = pairs(_group(unmatched, spelling), _group(free, spelling))

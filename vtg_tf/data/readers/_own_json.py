@@ -50,10 +50,12 @@ def _paragraph_to_json(events: list[Event]) -> dict[str, Any]:
 
 
 def read_own_json(reading: Reading, stored: dict[str, Any]) -> None:
-    """Reads `{id: {field: ...}}`. A sentence, or a list of them, in place of fields is titles."""
+    """Reads `{id: {field: ...}}`. The plainest form, `{id: [sentence, ...]}`, gives titles."""
     if isinstance(stored.get("format_version"), int):
         check_format(reading.path, stored, _FORMAT_VERSION)
         del stored["format_version"]
+    if not any(isinstance(entry, dict) for entry in stored.values()):
+        stored = {name: {"titles": sentences} for name, sentences in stored.items()}
     used: set[str] = set()
     for name, entry in stored.items():
         place = f"video {show(name)}"
@@ -70,11 +72,9 @@ def read_own_json(reading: Reading, stored: dict[str, Any]) -> None:
 
 
 def _fields(entry: Any) -> dict[str, Any]:
-    if isinstance(entry, str | list):
-        return {"titles": entry}
     if not isinstance(entry, dict):
         raise BadValueError(f"{show(entry)} is not an object of fields")
-    fields = {_SPELLINGS.get(key.strip().lower(), key): value for key, value in entry.items()}
+    fields = {_SPELLINGS.get(key.strip().lower()) or key: value for key, value in entry.items()}
     if len(fields) < len(entry):
         raise BadValueError(f"two of the fields {show(list(entry))} mean the same")
     if fields and _FIELDS.isdisjoint(fields):

@@ -12,7 +12,7 @@ _SPLIT_WORDS = {
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNIT = re.compile(r"(?<=\d) ?(s|secs?|seconds?)$", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
@@ -42,6 +42,11 @@ def name(value: Any) -> str:
     raise BadValueError("no video is named")
 
 
+def _plain(value: Any) -> str:
+    """Text with full-width letters and digits, as East Asian keyboards type them, made ASCII."""
+    return unicodedata.normalize("NFKC", text(value))
+
+
 def _visible(value: Any) -> str:
     if value is None:
         return ""
@@ -54,7 +59,7 @@ def _visible(value: Any) -> str:
 
 def split(value: Any) -> str | None:
     """The split that `value` names, or None if it is empty."""
-    word = text(value).lower()
+    word = _plain(value).lower().rstrip(".")
     if word and word not in _SPLIT_WORDS:
         raise BadValueError(f"the split {show(value)} is not train, val or test")
     return _SPLIT_WORDS.get(word)
@@ -74,7 +79,7 @@ def seconds(value: Any, *, decimal_mark: str = ".") -> float:
         decimal_mark: The file's own. "1,234" is read only if that is a comma, and "1.234" only if
             it is a point, since the mark might otherwise separate thousands.
     """
-    written = _UNIT.sub("", text(value)) if isinstance(value, str) else repr(value)
+    written = _UNIT.sub("", _plain(value)) if isinstance(value, str) else repr(value)
     if clock := _CLOCK.fullmatch(written):
         hours, minutes, rest = clock.groups("0")
         return round(3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", ".")), 9)
