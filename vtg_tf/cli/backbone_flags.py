@@ -1,0 +1,39 @@
+"""The flags that choose a backbone, for every command that reads videos."""
+
+from absl import flags
+
+from vtg_tf.video.backbones import DEFAULT_BACKBONE
+from vtg_tf.video.extract import DEFAULT_RATE, Extractor
+
+
+def define_backbone_flags(flag_values: flags.FlagValues) -> None:
+    """Defines --backbone, --feature_rate and --backbone_weights."""
+    flags.DEFINE_string(
+        "backbone",
+        None,
+        "The network that turns frames into features: siglip (the default), vgg16, resnet18 to "
+        "resnet152 or a ResNet's timm/ name, c3d, c3d-fc7 or pixels. a+b concatenates two.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_float(
+        "feature_rate",
+        None,
+        f"Feature rows a second. Videos are sampled at {DEFAULT_RATE} by default.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_multi_string(
+        "backbone_weights",
+        [],
+        "A file or folder with the backbone's weights, in place of a download. c3d needs one. "
+        "With several backbones, write NAME=PATH and repeat the flag.",
+        flag_values=flag_values,
+    )
+
+
+def make_extractor(options: flags.FlagValues) -> Extractor:
+    """The extractor that the flags ask for. Its network is not loaded yet."""
+    return Extractor(
+        DEFAULT_BACKBONE if options.backbone is None else options.backbone,
+        DEFAULT_RATE if options.feature_rate is None else options.feature_rate,
+        weights=options.backbone_weights,
+    )

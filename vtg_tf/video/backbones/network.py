@@ -1,0 +1,88 @@
+"""Loading backbones when they are first needed, and running them side by side."""
+
+import functools
+import importlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vtg_tf import runtime
+from vtg_tf.errors import InputError
+from vtg_tf.video.backbones import weights as weight_files
+from vtg_tf.video.backbones.catalog import Backbone, canonical_name, look_up
+
+# Pictures in a batch. On a CPU, larger ones only fall out of the cache.
+_CPU_PICTURES, _GPU_PICTURES = 8, 128
+
+
+class Network:
+    """One backbone, or several whose rows are concatenated.
+
+    Attributes:
+        name: The canonical name.
+        views: What each backbone takes.
+    """
+
+    def __init__(self, name: str, weights: Sequence[str] = ()) -> None:
+        self._backbones = look_up(name)
+        self._named = weight_files.assign_paths(self._backbones, weights)
+        self.name = canonical_name(name)
+        self.views = [backbone.view for backbone in self._backbones]
+
+    def __call__(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
+        """Maps uint8 `[batch, frames, size, size, 3]`, one for each view, to `[batch, width]`."""
+        rows = self._function(*pictures).numpy()
+        if not np.isfinite(rows).all():
+            raise InputError(f"The weights of {self.name} give NaN or infinity: they are damaged.")
+        return rows
+
+    @functools.cached_property
+    def batch_size(self) -> int:
+        """How many rows to pass at once. Asking loads the network."""
+        _ = self.models
+        import tensorflow as tf
+
+        pictures = _GPU_PICTURES if tf.config.list_logical_devices("GPU") else _CPU_PICTURES
+        return max(1, pictures // max(len(view.offsets) for view in self.views))
+
+    @functools.cached_property
+    def models(self) -> list[Any]:
+        """A Keras model for each view, in bfloat16 where the hardware is fast at it."""
+        paths = [
+            None
+            if each.weights == "none"
+            else weight_files.locate(each, self._named.get(each.name))
+            for each in self._backbones
+        ]
+        runtime.start()
+        # Nothing is trained, so the weights are cast once, and not at every step as "mixed" would.
+        dtype = runtime.dtype_policy("auto").removeprefix("mixed_")
+        pairs = zip(self._backbones, paths, strict=True)
+        return [load_model(backbone, path, dtype=dtype) for backbone, path in pairs]
+
+    @functools.cached_property
+    def _function(self) -> Callable[..., Any]:
+        models = self.models
+        import tensorflow as tf
+
+        def run(*pictures: tf.Tensor) -> tf.Tensor:
+            rows = [model(batch) for model, batch in zip(models, pictures, strict=True)]
+            return tf.concat(rows, axis=1)
+
+        shapes = [(None, len(view.offsets), view.size, view.size, 3) for view in self.views]
+        signature = [tf.TensorSpec(shape, tf.uint8) for shape in shapes]
+        return tf.function(run, input_signature=signature, autograph=False)
+
+
+def load_model(backbone: Backbone, path: Path | None, *, dtype: str = "float32") -> Any:
+    """The Keras model of `backbone`, with the weights in `path`. It gives float32 rows."""
+    runtime.start()
+    from vtg_tf.video.backbones.checkpoint import Checkpoint
+
+    module, name = backbone.model.split(".")
+    model_class = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    if path is None:
+        return model_class(**backbone.options)
+    return model_class(Checkpoint(path), dtype=dtype, **backbone.options)

@@ -1,0 +1,175 @@
+"""Video files to features: decoding on one thread, the backbone on another.
+
+Example:
+    encoded = Extractor().encode(Path("clip.mp4"))  # encoded.rows, encoded.duration
+    summary = extract_videos(find_videos([Path("videos")]), Path("features"), Extractor())
+"""
+
+import collections
+import contextlib
+import dataclasses
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from vtg_tf import progress
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.video.backbones import DEFAULT_BACKBONE
+from vtg_tf.video.backbones.network import Network
+from vtg_tf.video.features import FeatureSpec
+from vtg_tf.video.folder import FeatureFolder
+from vtg_tf.video.prefetch import prefetched
+from vtg_tf.video.sampling import Sampler
+from vtg_tf.video.sources import Source
+
+DEFAULT_RATE = 0.5
+
+_MIN_RATE, _MAX_RATE = 0.001, 120
+_ROWS_AHEAD = 128  # Enough to keep the decoder busy while TensorFlow starts.
+
+
+class Encoded(NamedTuple):
+    """One video's features, float32 `[rows, width]`, and its length in seconds."""
+
+    rows: np.ndarray
+    duration: float
+
+
+@dataclasses.dataclass
+class ExtractSummary:
+    """The ids that were extracted, were already there, and failed (each with its message)."""
+
+    done: list[str] = dataclasses.field(default_factory=list)
+    reused: list[str] = dataclasses.field(default_factory=list)
+    failed: dict[str, str] = dataclasses.field(default_factory=dict)
+
+
+@dataclasses.dataclass
+class _Job:
+    """One video on its way through. The decoding thread sets `sampler` and `error`."""
+
+    video: Path
+    sampler: Sampler | None = None
+    error: InputError | None = None
+    rows: list[np.ndarray] = dataclasses.field(default_factory=list)
+
+    def result(self) -> Encoded | InputError:
+        if self.error:
+            return self.error
+        assert self.sampler
+        if damage := self.sampler.damage:
+            progress.log.warning("warning: %s: %s. Using what can be decoded.", self.video, damage)
+        return Encoded(np.stack(self.rows), self.sampler.duration)
+
+
+class Extractor:
+    """A backbone at a rate. The network loads when the first frame is ready.
+
+    Args:
+        backbone: A name or an alias; `a+b` concatenates two.
+        rate: Rows a second.
+        weights: Files or folders to use in place of downloads, each `PATH` or `NAME=PATH`.
+    """
+
+    def __init__(
+        self,
+        backbone: str = DEFAULT_BACKBONE,
+        rate: float = DEFAULT_RATE,
+        *,
+        weights: Sequence[str] = (),
+    ) -> None:
+        if not _MIN_RATE <= rate <= _MAX_RATE:
+            raise UsageError(
+                f"The feature rate must be from {_MIN_RATE} to {_MAX_RATE} rows a second, "
+                f"not {rate}."
+            )
+        self._network = Network(backbone, weights)
+        self._rate = float(rate)
+        self.spec = FeatureSpec(self._network.name, self._rate)
+
+    def encode(self, video: Path) -> Encoded:
+        """The features of one video. Raises `InputError` if none of it can be decoded."""
+        (result,) = self.encode_all([video])
+        if isinstance(result, InputError):
+            raise result
+        return result
+
+    def encode_all(self, videos: Iterable[Path]) -> Generator[Encoded | InputError, None, None]:
+        """Yields each video's features, or its error, in order. Short videos share batches."""
+        batch: list[tuple[_Job, list[np.ndarray]]] = []
+        decoded: collections.deque[_Job] = collections.deque()
+        with (
+            prefetched(self._decode(videos), ahead=_ROWS_AHEAD) as items,
+            progress.bar(label="Encoding", unit="row", total=0) as bar,
+        ):
+            current = None
+            for job, pictures in items:
+                if pictures is None:
+                    decoded.append(job)
+                else:
+                    if job is not current and job.sampler:
+                        current, bar.total = job, bar.total + job.sampler.num_rows
+                    batch.append((job, pictures))
+                    if len(batch) == self._network.batch_size:
+                        bar.update(self._run(batch))
+                while decoded and not (batch and batch[0][0] is decoded[0]):
+                    yield decoded.popleft().result()
+            self._run(batch)
+        while decoded:
+            yield decoded.popleft().result()
+
+    def _decode(
+        self, videos: Iterable[Path]
+    ) -> Generator[tuple[_Job, list[np.ndarray] | None], None, None]:
+        """Yields the pictures of each row, then None at each video's end."""
+        for video in videos:
+            job = _Job(Path(video))
+            try:
+                job.sampler = Sampler(job.video, self._rate, self._network.views)
+                for pictures in job.sampler:
+                    yield job, pictures
+            except InputError as error:
+                job.error = error
+            yield job, None
+
+    def _run(self, batch: list[tuple[_Job, list[np.ndarray]]]) -> int:
+        """Empties `batch` through the network, into its jobs. Returns how many rows that made."""
+        count = len(batch)
+        if count:
+            jobs, pictures = zip(*batch, strict=True)
+            rows = self._network([np.stack(view) for view in zip(*pictures, strict=True)])
+            for job, row in zip(jobs, rows, strict=True):
+                job.rows.append(row)
+            batch.clear()
+        return count
+
+
+def extract_videos(videos: Mapping[str, Path], out: Path, extractor: Extractor) -> ExtractSummary:
+    """Writes `out/<id>.npy` for each video that is not there yet, or whose file has changed.
+
+    Raises:
+        UsageError: `out` holds features of another backbone or rate.
+    """
+    folder = FeatureFolder(out, extractor.spec)
+    summary = ExtractSummary()
+    todo = {}
+    for video_id, video in progress.bar(videos.items(), label="Checking", unit="video"):
+        try:
+            if folder.is_finished(video_id, video):
+                summary.reused.append(video_id)
+            else:
+                todo[video_id] = video
+        except InputError as error:
+            summary.failed[video_id] = str(error)
+
+    with contextlib.closing(extractor.encode_all(todo.values())) as results:
+        ids = progress.bar(todo, label="Extracting", unit="video")
+        for video_id, result in zip(ids, results, strict=True):
+            if isinstance(result, InputError):
+                summary.failed[video_id] = str(result)
+            else:
+                folder.write(video_id, result.rows, Source.of(todo[video_id], result.duration))
+                summary.done.append(video_id)
+    return summary

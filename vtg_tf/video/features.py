@@ -1,0 +1,113 @@
+"""Reading features: one `[rows, width]` array a video, and a features.json that says what they are.
+
+Example:
+    store = open_features(Path("features"))
+    rows = store["clip"]  # Row k stands for the seconds from k / rate to (k + 1) / rate.
+    rate = store.spec.rate
+"""
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from vtg_tf import files
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.video import sources
+from vtg_tf.video.backbones import canonical_name
+from vtg_tf.video.feature_files import FEATURE_SUFFIXES, Entry, list_entries, reading
+
+__all__ = ["FEATURE_SUFFIXES", "FeatureSpec", "FeatureStore", "open_features"]
+
+SPEC_FILE = "features.json"
+_FORMAT_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class FeatureSpec:
+    """What made the features, and at how many rows a second. None where that is not known."""
+
+    backbone: str | None = None
+    rate: float | None = None
+
+
+class FeatureStore(Mapping[str, np.ndarray]):
+    """Features by video id. A lookup reads and checks the array, and gives float32."""
+
+    def __init__(self, entries: Mapping[str, Entry], spec: FeatureSpec) -> None:
+        self._entries = entries
+        self.spec = spec
+
+    def __getitem__(self, video_id: str) -> np.ndarray:
+        entry = self._entries[video_id]
+        place = f"{entry.file}, video {video_id!r}"
+        with reading(place):
+            stored = entry.read()
+        if stored.dtype.kind not in "fiub":
+            raise InputError(f"{place}: expected real numbers, but found {stored.dtype}.")
+        if stored.ndim != 2:
+            raise InputError(f"{place}: expected [rows, width], but the shape is {stored.shape}.")
+        if stored.size == 0:
+            raise InputError(f"{place}: the features are empty (shape {stored.shape}).")
+        with np.errstate(over="ignore"):
+            rows = np.ascontiguousarray(stored, np.float32)
+        if not (finite := np.isfinite(rows).all(axis=1)).all():
+            raise InputError(f"{place}: NaN or infinity in row {finite.argmin()}.")
+        return rows
+
+    def __contains__(self, video_id: object) -> bool:
+        return video_id in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def duration(self, video_id: str) -> float | None:
+        """The video's length in seconds, if `vtg extract` recorded it."""
+        source = sources.read(self._entries[video_id].file.parent, video_id)
+        return source.duration if source else None
+
+
+def open_features(path: Path) -> FeatureStore:
+    """Opens a folder of `<id>.npy` or `<id>.npz`, one such file, or an .npz or HDF5 keyed by id."""
+    if not path.exists():
+        raise InputError(f"{path}: No such file or directory.")
+    endings = ", ".join(sorted(FEATURE_SUFFIXES))
+    if not path.is_dir() and path.suffix.lower() not in FEATURE_SUFFIXES:
+        raise InputError(f"{path}: not a feature file ({endings}).")
+    spec = read_spec(path if path.is_dir() else path.parent)
+    entries = list_entries(path)
+    if not entries:
+        raise InputError(f"{path}: holds no features ({endings}).")
+    return FeatureStore(entries, spec or FeatureSpec())
+
+
+def read_spec(folder: Path) -> FeatureSpec | None:
+    """Reads the features.json of `folder`, if it has one."""
+    path = folder / SPEC_FILE
+    if not path.exists():
+        return None
+    stored = files.read_json(path)
+    if not isinstance(stored, dict):
+        raise InputError(f'{path}: expected an object like {{"backbone": "c3d", "rate": 0.5}}.')
+    files.check_format(path, {"format_version": _FORMAT_VERSION, **stored}, _FORMAT_VERSION)
+    backbone, rate = stored.get("backbone"), stored.get("rate")
+    if backbone is not None:
+        if not isinstance(backbone, str):
+            raise InputError(f"{path}: the backbone must be a name, not {backbone!r}.")
+        with contextlib.suppress(UsageError):  # Features may come from a backbone that we lack.
+            backbone = canonical_name(backbone)
+    if rate is not None and not (type(rate) in (int, float) and 0 < rate < math.inf):
+        raise InputError(f"{path}: the rate must be a positive number, not {rate!r}.")
+    return FeatureSpec(backbone, None if rate is None else float(rate))
+
+
+def write_spec(folder: Path, spec: FeatureSpec) -> None:
+    """Writes the features.json of `folder`."""
+    stored = {"format_version": _FORMAT_VERSION, **dataclasses.asdict(spec)}
+    files.write_json(folder / SPEC_FILE, stored)

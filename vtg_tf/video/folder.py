@@ -1,0 +1,83 @@
+"""Writing a feature folder, so that a stopped run carries on and no video replaces another."""
+
+import math
+import os
+from pathlib import Path
+
+import numpy as np
+
+from vtg_tf import files
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.video import sources
+from vtg_tf.video.feature_files import FEATURE_SUFFIXES
+from vtg_tf.video.features import SPEC_FILE, FeatureSpec, read_spec, write_spec
+
+_MAX_ID_BYTES = 230  # A file name has 255, and a scratch name needs some of them.
+
+
+class FeatureFolder:
+    """A folder for the features of one backbone at one rate. The first `write` creates it."""
+
+    def __init__(self, path: Path, spec: FeatureSpec) -> None:
+        self._path = path
+        self._spec = spec
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path} is a file, but features are written to a folder.")
+        if not self._check_spec() and any(f.suffix in FEATURE_SUFFIXES for f in path.glob("*")):
+            raise UsageError(
+                f"{path} holds features of an unknown kind, as it has no {SPEC_FILE}. "
+                "Choose another folder."
+            )
+
+    def is_finished(self, video_id: str, video: Path) -> bool:
+        """Whether whole features of `video`, as it is now, are here.
+
+        Raises:
+            InputError: `video_id` cannot be a file name, or belongs to another video.
+        """
+        if Path(video_id).name != video_id or not 0 < len(os.fsencode(video_id)) <= _MAX_ID_BYTES:
+            raise InputError(
+                f"{video}: the id {video_id!r} cannot name a file. "
+                f"It needs 1 to {_MAX_ID_BYTES} bytes, and no slash."
+            )
+        try:
+            np.lib.format.open_memmap(self._rows_path(video_id), mode="r")
+        except (OSError, ValueError):
+            return False
+        if (source := sources.read(self._path, video_id)) is None:
+            return False
+        try:
+            if source.matches(video):
+                return True
+        except OSError as error:
+            raise InputError(f"{video}: {error.strerror}.") from error
+        if source.path != os.path.realpath(video) and Path(source.path).exists():
+            raise InputError(
+                f"{video}: {self._rows_path(video_id)} holds the features of {source.path}. "
+                "Extract both videos in one call, rename one, or choose another folder."
+            )
+        return False
+
+    def write(self, video_id: str, rows: np.ndarray, source: sources.Source) -> None:
+        """Stores one video. The record goes first and comes back last, so it is never stale."""
+        if not self._check_spec():
+            write_spec(self._path, self._spec)
+        sources.record_path(self._path, video_id).unlink(missing_ok=True)
+        with files.atomic(self._rows_path(video_id)) as scratch, scratch.open("wb") as file:
+            np.save(file, rows)
+        sources.write(self._path, video_id, source)
+
+    def _rows_path(self, video_id: str) -> Path:
+        return self._path / f"{video_id}.npy"
+
+    def _check_spec(self) -> bool:
+        """Whether the folder has a features.json. One that is not ours is refused."""
+        found, ours = read_spec(self._path), self._spec
+        if found is None:
+            return False
+        if found.backbone != ours.backbone or not math.isclose(found.rate or 0, ours.rate or 0):
+            raise UsageError(
+                f"{self._path} holds features of the backbone {found.backbone!r} at rate "
+                f"{found.rate}, not {ours.backbone!r} at rate {ours.rate}. Choose another folder."
+            )
+        return True

@@ -1,0 +1,99 @@
+"""Sampling a video by timestamp: the pictures behind each feature row."""
+
+import collections
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import av
+import numpy as np
+
+from vtg_tf.errors import InputError
+from vtg_tf.video.backbones import View
+from vtg_tf.video.decoding import Decoder
+from vtg_tf.video.timeline import scan
+from vtg_tf.video.views import Painter
+
+_ROUNDING = 0.0011  # Seconds. Matroska keeps times to the millisecond.
+_LOOKAHEAD = 0.045  # Seconds. A little over one frame of film.
+
+
+class Sampler:
+    """Iterates over the rows of one video, in bounded memory.
+
+    Row k is taken at (k + 0.5) / rate, for as long as that is inside the video; there is always
+    a row 0. The frame for a time is the first at or after it, if that comes at once, and else the
+    one still on screen. A row has one uint8 `[frames, size, size, 3]` array for each view.
+
+    Attributes:
+        duration: Seconds. It shrinks during iteration if the video's end cannot be decoded.
+    """
+
+    def __init__(self, path: Path, rate: float, views: Sequence[View]) -> None:
+        self._path = path
+        self._rate = rate
+        self._views = views
+        self._lookahead = min(_LOOKAHEAD, 0.25 / rate)
+        self._timeline = scan(path)
+        self._decoder = Decoder(path, self._timeline)
+        self.duration = self._timeline.duration
+
+    @property
+    def num_rows(self) -> int:
+        """How many rows `duration` gives."""
+        return max(1, math.ceil((self.duration - _ROUNDING) * self._rate - 0.5))
+
+    @property
+    def damage(self) -> str | None:
+        """What is wrong with the file. Complete once iteration has ended."""
+        return self._timeline.damage or ("it is damaged" if self._decoder.damaged else None)
+
+    def __iter__(self) -> Iterator[list[np.ndarray]]:
+        slots = [(view, offset) for view in self._views for offset in view.offsets]
+        bounds = np.cumsum([len(view.offsets) for view in self._views])
+        middles = np.minimum((np.arange(self.num_rows) + 0.5) / self._rate, self.duration)
+        times = (middles[:, None] + [offset for _, offset in slots]).ravel()  # [rows * slots]
+        order = np.argsort(times, kind="stable")  # Clips of neighbouring rows can overlap.
+        painter = Painter()
+        unfinished: dict[int, dict[int, np.ndarray]] = collections.defaultdict(dict)
+        for index, frame in zip(order, self._frames_at(times[order]), strict=True):
+            row, slot = divmod(int(index), len(slots))
+            if row >= self.num_rows:
+                continue
+            try:
+                unfinished[row][slot] = painter.picture(frame, slots[slot][0])
+            except av.FFmpegError as error:
+                raise InputError(f"{self._path}: its frames cannot be turned into RGB.") from error
+            if len(unfinished[row]) == len(slots):
+                pictures = unfinished.pop(row)
+                yield [
+                    np.stack([pictures[slot] for slot in range(stop - len(view.offsets), stop)])
+                    for view, stop in zip(self._views, bounds, strict=True)
+                ]
+
+    def _frames_at(self, times: np.ndarray) -> Iterator[av.VideoFrame]:
+        """Yields a frame for each of the ascending `times`."""
+        wanted = self._packets_at(times)
+        done, held, held_time = 0, None, 0.0
+        for time, frame in self._decoder.frames(wanted):
+            while done < len(times) and times[done] - _ROUNDING <= time:
+                yield frame if held is None or time <= times[done] + self._lookahead else held
+                done += 1
+            held, held_time = frame, time
+        if held is None:
+            raise InputError(f"{self._path}: none of its frames can be decoded.")
+        starts = self._timeline.times
+        if held_time < starts[wanted].max():
+            self._decoder.damaged = True
+            self.duration = round(float(starts[starts > held_time].min()), 6)
+        for _ in range(done, len(times)):
+            yield held
+
+    def _packets_at(self, times: np.ndarray) -> np.ndarray:
+        """The packets that `_frames_at` picks if nothing is damaged, in the file's order."""
+        shown = np.flatnonzero(self._timeline.times >= 0)
+        shown = shown[np.argsort(self._timeline.times[shown], kind="stable")]
+        starts = np.append(self._timeline.times[shown], np.inf)
+        following = np.searchsorted(starts, times - _ROUNDING)
+        late = starts[following] > times + self._lookahead
+        return np.unique(shown[np.maximum(following - late, 0)])

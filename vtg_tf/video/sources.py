@@ -1,0 +1,62 @@
+"""What a feature folder remembers of each video: one small file, `.videos/<id>.json`.
+
+These files are part of the folder's format, so its features.json carries their version.
+"""
+
+import dataclasses
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from vtg_tf import files
+from vtg_tf.errors import InputError
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """A video's length in seconds, and its file as it was when it was decoded."""
+
+    duration: float
+    path: str
+    size: int
+    mtime_ns: int
+    sha256: str
+
+    @classmethod
+    def of(cls, video: Path, duration: float) -> "Source":
+        """Describes `video` as it is now."""
+        stat = video.stat()
+        return cls(duration, os.path.realpath(video), stat.st_size, stat.st_mtime_ns, _hash(video))
+
+    def matches(self, video: Path) -> bool:
+        """Whether `video` has the same content. It is read only if it was moved or touched."""
+        stat = video.stat()
+        if stat.st_size != self.size:
+            return False
+        untouched = stat.st_mtime_ns == self.mtime_ns and os.path.realpath(video) == self.path
+        return untouched or _hash(video) == self.sha256
+
+
+def read(folder: Path, video_id: str) -> Source | None:
+    """The record of `video_id`, unless it is missing or damaged."""
+    try:
+        stored = files.read_json(record_path(folder, video_id))
+        return Source(**{**stored, "duration": float(stored["duration"])})
+    except (InputError, KeyError, TypeError, ValueError):
+        return None
+
+
+def write(folder: Path, video_id: str, source: Source) -> None:
+    """Writes the record in ASCII, which can also spell a file name that is not UTF-8."""
+    files.write_text(record_path(folder, video_id), json.dumps(dataclasses.asdict(source)) + "\n")
+
+
+def record_path(folder: Path, video_id: str) -> Path:
+    """Where the record of `video_id` is kept."""
+    return folder / ".videos" / f"{video_id}.json"
+
+
+def _hash(video: Path) -> str:
+    with video.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
