@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# The template of every executable that python.bzl makes.
+set -euo pipefail
+
+runfiles="$0.runfiles"
+[[ -d "$runfiles" ]] || runfiles="$RUNFILES_DIR"
+root="$(cd "$runfiles/%workspace%" && pwd)"
+environment="$(<"$root/%location%")"
+python="$environment/venv/bin/python"
+
+# Only declared dependencies can be imported: -P keeps the script's real folder off the path.
+export PYTHONPATH="$root"
+# Bazel rebuilds runfiles trees, so bytecode is kept with the environment.
+export PYTHONPYCACHEPREFIX="$environment/bytecode"
+unset PYTHONDONTWRITEBYTECODE PYTHONHOME
+
+%prepare%
+exec "$python" -P "%program%" "$@"

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Writes the lock files from pyproject.toml. Needs uv. Pins that still fit are kept, unless you
+# pass --upgrade or --upgrade-package=NAME.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+lock() {
+  uv pip compile --quiet --universal --python-version=3.11 --generate-hashes --no-annotate \
+    --custom-compile-command=bazel/lock.sh "$@"
+}
+
+lock pyproject.toml --extra=dev --output-file=bazel/requirements_cpu.txt "$@"
+lock pyproject.toml --extra=dev --extra=gpu --constraint=bazel/requirements_cpu.txt \
+  --output-file=bazel/requirements_gpu.txt "$@"
+echo uv | lock - --output-file=bazel/requirements_installer.txt "$@"

@@ -1,0 +1,30 @@
+load("//bazel:tests.bzl", "pytest_by_folder")
+
+_MAIN = "//vtg_tf/cli:main"  # conftest.py imports it.
+
+pytest_by_folder(
+    # The other folders' tests also run commands, which reach every package.
+    default_deps = ["//vtg_tf/cli"],
+    heavy = [
+        "cli",
+        "training",
+    ],
+    deps = {
+        "decoding": [
+            _MAIN,
+            "//vtg_tf/models",
+        ],
+        "models": [
+            _MAIN,
+            "//vtg_tf/models",
+        ],
+        "text": [
+            _MAIN,
+            "//vtg_tf/text",
+        ],
+        "top": [
+            "//:project_files",
+            "//vtg_tf/cli",
+        ],
+    },
+)

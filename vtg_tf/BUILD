@@ -1,0 +1,9 @@
+load("//bazel:python.bzl", "package_files", "python_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+# The bottom layer. `vtg_tf.load()` also needs //vtg_tf/serving.
+python_library(
+    name = "vtg_tf",
+    srcs = package_files(),
+)

@@ -1,0 +1,32 @@
+load("//bazel:python.bzl", "package_files", "python_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+_MAIN = [
+    "__init__.py",
+    "main.py",
+]
+
+# The dispatcher, which imports a command only when it is called.
+python_library(
+    name = "main",
+    srcs = _MAIN,
+    deps = ["//vtg_tf"],
+)
+
+python_library(
+    name = "cli",
+    srcs = package_files(exclude = _MAIN),
+    deps = [
+        ":main",
+        "//vtg_tf",
+        "//vtg_tf/data",
+        "//vtg_tf/metrics",
+        "//vtg_tf/render",
+        "//vtg_tf/serving",
+        "//vtg_tf/study",
+        "//vtg_tf/text",
+        "//vtg_tf/training",
+        "//vtg_tf/video",
+    ],
+)

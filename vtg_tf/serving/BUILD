@@ -1,0 +1,18 @@
+load("//bazel:python.bzl", "package_files", "python_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+python_library(
+    name = "serving",
+    srcs = package_files(),
+    deps = [
+        "//:saved_models",
+        "//vtg_tf",
+        "//vtg_tf/data",
+        "//vtg_tf/decoding",
+        "//vtg_tf/models",
+        "//vtg_tf/render",
+        "//vtg_tf/text",
+        "//vtg_tf/video",
+    ],
+)

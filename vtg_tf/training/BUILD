@@ -1,0 +1,20 @@
+load("//bazel:python.bzl", "package_files", "python_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+python_library(
+    name = "training",
+    srcs = package_files(),
+    deps = [
+        "//:configs",
+        "//vtg_tf",
+        "//vtg_tf/data",
+        "//vtg_tf/decoding",
+        "//vtg_tf/metrics",
+        "//vtg_tf/models",
+        "//vtg_tf/render",
+        "//vtg_tf/serving",
+        "//vtg_tf/text",
+        "//vtg_tf/video",
+    ],
+)
