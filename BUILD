@@ -56,5 +56,6 @@ check(
 
 check(
     name = "imports",
+    args = ["--no-logo"],
     program = "lint-imports",
 )

@@ -6,13 +6,12 @@ runfiles="$0.runfiles"
 [[ -d "$runfiles" ]] || runfiles="$RUNFILES_DIR"
 root="$(cd "$runfiles/%workspace%" && pwd)"
 environment="$(<"$root/%location%")"
-python="$environment/venv/bin/python"
 
-# Only declared dependencies can be imported: -P keeps the script's real folder off the path.
+# Of the project's code, only the target's declared dependencies can be imported.
 export PYTHONPATH="$root"
 # Bazel rebuilds runfiles trees, so bytecode is kept with the environment.
 export PYTHONPYCACHEPREFIX="$environment/bytecode"
 unset PYTHONDONTWRITEBYTECODE PYTHONHOME
 
 %prepare%
-exec "$python" -P "%program%" "$@"
+exec "$environment/venv/bin/"%command% "$@"

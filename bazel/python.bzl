@@ -3,15 +3,15 @@
 def _runfiles(ctx, files):
     return ctx.runfiles(files).merge_all([dep[DefaultInfo].default_runfiles for dep in ctx.attr.deps])
 
-def _launch(ctx, *, program, prepare, files):
+def _launch(ctx, *, command, prepare, files):
     launcher = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.expand_template(
         template = ctx.file._launcher,
         output = launcher,
         substitutions = {
+            "%command%": command,
             "%location%": ctx.file._location.short_path,
             "%prepare%": prepare,
-            "%program%": program,
             "%workspace%": ctx.workspace_name,
         },
         is_executable = True,
@@ -39,7 +39,8 @@ def package_files(exclude = []):
 def _python_binary(ctx):
     return _launch(
         ctx,
-        program = "$root/" + ctx.file.main.short_path,
+        # -P keeps the script's own folder off the path, where tensorboard.py would hide TensorBoard.
+        command = 'python -P "$root/%s"' % ctx.file.main.short_path,
         prepare = 'export VTG_LAUNCHER=bazel\ncd "${BUILD_WORKING_DIRECTORY:-.}"',
         files = [ctx.file.main],
     )
@@ -55,7 +56,7 @@ def _program_test(ctx):
     enter_checkout = 'cd "$(dirname "$(readlink "$root/pyproject.toml")")"\nexport PYTHONPATH="$PWD"'
     return _launch(
         ctx,
-        program = "$environment/venv/bin/" + ctx.attr.program,
+        command = ctx.attr.program,
         prepare = enter_checkout if ctx.attr.in_checkout else 'cd "$root"',
         files = ctx.files.srcs + [ctx.file._settings],
     )
