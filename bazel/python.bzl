@@ -4,7 +4,7 @@ def _runfiles(ctx, files):
     return ctx.runfiles(files).merge_all([dep[DefaultInfo].default_runfiles for dep in ctx.attr.deps])
 
 def _launch(ctx, *, command, prepare, files):
-    launcher = ctx.actions.declare_file(ctx.label.name)
+    launcher = ctx.actions.declare_file(ctx.label.name + ".sh")  # A folder may have the bare name.
     ctx.actions.expand_template(
         template = ctx.file._launcher,
         output = launcher,
