@@ -5,5 +5,9 @@ package(default_visibility = ["//:__subpackages__"])
 python_library(
     name = "render",
     srcs = package_files(),
-    deps = ["//vtg_tf"],
+    deps = [
+        "//vtg_tf",
+        "//vtg_tf/data:annotations",
+        "//vtg_tf/metrics",
+    ],
 )

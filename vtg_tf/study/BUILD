@@ -8,8 +8,5 @@ python_library(
     deps = [
         "//vtg_tf",
         "//vtg_tf/data:annotations",
-        "//vtg_tf/metrics",
-        "//vtg_tf/render",
-        "//vtg_tf/video",
     ],
 )

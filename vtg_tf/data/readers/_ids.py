@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 
 _ENDING = re.compile(
-    r"(?<=.)\.(3g2|3gp|asf|avi|f4v|flv|gif|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|vob|webm|wmv"
-    r"|y4m|npy)$",
+    r"(?<=.)\.(3g2|3gp|asf|avi|dv|f4v|flv|gif|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|vob|webm"
+    r"|wmv|y4m|npy)$",
     re.IGNORECASE,
 )
 
