@@ -1,7 +1,7 @@
 """A repository rule that makes the project's virtual environment from a lock file."""
 
 _PYTHONS = ["python3.11", "python3.12", "python3", "python"]
-_PROBE = "import sys; assert (3, 11) <= sys.version_info < (3, 13); print(sys.executable)"
+_PROBE = "import sys; assert (3, 11) <= sys.version_info < (3, 13), sys.version; print(sys.executable)"
 _TIMEOUT_SECONDS = 4 * 3600  # The GPU lock is several gigabytes.
 
 def _python_environment(ctx):
@@ -27,11 +27,13 @@ def _python_environment(ctx):
 def _find_python(ctx):
     chosen = ctx.getenv("VTG_PYTHON")
     names = [chosen] if chosen else _PYTHONS
+    reasons = []
     for name in names:
         result = ctx.execute([name, "-c", _PROBE])
         if result.return_code == 0:
             return result.stdout.strip()
-    fail("Found no Python 3.11 or 3.12 (tried %s). Name one in VTG_PYTHON." % ", ".join(names))
+        reasons.append("\n  %s: %s" % (name, result.stderr.strip().rpartition("\n")[2]))
+    fail("Found no Python 3.11 or 3.12. Name one in VTG_PYTHON. Tried:" + "".join(reasons))
 
 def _install_uv(ctx, python):
     """Installs uv, which unpacks wheels in parallel and links them from its cache."""
