@@ -20,9 +20,12 @@ class UsageError(VtgError):
     exit_code = 2
 
 
-def unknown_name(kind: str, name: str, known: Iterable[str]) -> UsageError:
+def unknown_name(
+    kind: str, name: str, known: Iterable[str], *, list_choices: bool = True
+) -> UsageError:
     """Builds the error for a misspelt `name`, pointing at the nearest of `known`."""
     choices = sorted(known)
     nearest = difflib.get_close_matches(name, choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return UsageError(f"Unknown {kind} {name!r}.{hint} Choices: {', '.join(choices)}.")
+    listing = f" Choices: {', '.join(choices)}." if list_choices or not nearest else ""
+    return UsageError(f"Unknown {kind} {name!r}.{hint}{listing}")
