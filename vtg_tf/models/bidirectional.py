@@ -1,0 +1,44 @@
+"""A bidirectional LSTM over clips."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from vtg_tf.models.layers import LSTMCell, LSTMState, dense
+from vtg_tf.models.packing import Packing
+from vtg_tf.models.pooling import Clips
+
+
+class BidirectionalLSTM(keras.layers.Layer):
+    """`[batch, clips, width]` to `[batch, clips, 2 * units]`, with zeros at the padding."""
+
+    def __init__(self, width: int, units: int, **options: Any) -> None:
+        super().__init__(**options)
+        self.forwards = _Direction(width, units, backwards=False, dtype=self.dtype_policy)
+        self.backwards = _Direction(width, units, backwards=True, dtype=self.dtype_policy)
+        self.built = True
+
+    def call(self, clips: Clips) -> tf.Tensor:
+        return tf.concat([self.forwards(clips), self.backwards(clips)], axis=2)
+
+
+class _Direction(keras.layers.Layer):
+    def __init__(self, width: int, units: int, *, backwards: bool, **options: Any) -> None:
+        super().__init__(**options)
+        self._backwards = backwards
+        self.input_projection = dense(width, 4 * units, use_bias=False, dtype=self.dtype_policy)
+        self.cell = LSTMCell(units, dtype=self.dtype_policy)
+        self.built = True
+
+    def call(self, clips: Clips) -> tf.Tensor:
+        lstm = self.cell.bind()
+
+        def advance(inputs: tf.Tensor, state: LSTMState, _: Any) -> tuple[LSTMState, tf.Tensor]:
+            state = lstm(state, inputs)
+            return state, state.output
+
+        packing = Packing(clips.count, backwards=self._backwards)
+        inputs = self.input_projection(packing.pack(clips.values))
+        outputs = packing.scan(advance, inputs, self.cell.initial_state(tf.size(clips.count)))
+        return packing.unpack(outputs, tf.shape(clips.values)[1])

@@ -1,0 +1,121 @@
+"""What every captioner shares: the word-by-word probability of Zeng et al.'s equation 2."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.decoding.rules import words_only
+from vtg_tf.decoding.step import Decoded, State
+from vtg_tf.models.layers import FeatureProjection, dense
+from vtg_tf.models.packing import Packing, Recurrence, take_rows
+from vtg_tf.models.pooling import Clips
+from vtg_tf.text.vocabulary import PAD, START
+
+
+class Captioner(keras.Model):
+    """A network that gives `p(sentence | clips)`.
+
+    A subclass says how clips become a first state (`encode`), how a word moves that state on
+    (`recurrence`), and what the vocabulary is predicted from (`read_out`). Training and every
+    decoder then run those same three.
+
+    Args:
+        feature_width: The width of the backbone's features.
+        vocabulary_size: The number of token ids.
+        embedding_size: The width of projected clips and of word embeddings.
+        hidden_size: The width of the recurrent state.
+        word_input_size: The width that the subclass wants each previous word projected to.
+        dropout: On what the vocabulary is predicted from.
+        feature_dropout: On the backbone's features.
+    """
+
+    def __init__(
+        self,
+        *,
+        feature_width: int,
+        vocabulary_size: int,
+        embedding_size: int,
+        hidden_size: int,
+        word_input_size: int,
+        dropout: float = 0.5,
+        feature_dropout: float = 0.0,
+        **options: Any,
+    ) -> None:
+        super().__init__(autocast=False, **options)
+        policy = self.dtype_policy
+        self.vocabulary_size = vocabulary_size
+        self.projection = FeatureProjection(
+            feature_width, embedding_size, dropout=feature_dropout, dtype=policy
+        )
+        self.embeddings = self.add_weight(
+            (vocabulary_size, embedding_size),
+            keras.initializers.RandomNormal(stddev=0.5),
+            name="embeddings",
+            autocast=False,
+        )
+        self.word_projection = dense(embedding_size, word_input_size, use_bias=False, dtype=policy)
+        self.dropout = keras.layers.Dropout(dropout, dtype=policy)
+        self.classifier = dense(hidden_size, vocabulary_size, dtype=policy)
+        self.built = True
+
+    def encode(self, projected: Clips) -> tuple[State, Any]:
+        """Returns the state before the first word, and the memory that every step reads."""
+        raise NotImplementedError
+
+    def recurrence(self) -> Recurrence:
+        """Returns the step that takes in one projected word."""
+        raise NotImplementedError
+
+    def read_out(self, words: tf.Tensor, outputs: Any) -> tf.Tensor:
+        """`[n, hidden_size]`, from the projected previous words and the recurrence's outputs."""
+        raise NotImplementedError
+
+    def call(self, clips: Clips, tokens: tf.Tensor, training: bool = False) -> tf.Tensor:
+        """The cross-entropy of equation 3: `-log p(tokens | clips)`, float32 `[batch]`.
+
+        Args:
+            clips: Backbone features, `[batch, clips, feature_width]`.
+            tokens: int32 `[batch, length]`, as `Vocabulary.encode` gives them.
+            training: Whether dropout is on.
+        """
+        projected = self.projection(clips, training=training)
+        return self.cross_entropy(projected, tokens, training=training)
+
+    def cross_entropy(
+        self, projected: Clips, tokens: tf.Tensor, *, training: bool = False
+    ) -> tf.Tensor:
+        """`call`, for clips that have been through `projection` already."""
+        packing, words, outputs = self._teacher_force(projected, tokens)
+        logits = self._logits(words, outputs, training)
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(packing.pack(tokens), logits)
+        return packing.total(losses)
+
+    def generate(self, clips: Clips, decoder: Decoder) -> Decoded:
+        """Equation 1: a sentence for each example of `clips` `[batch, clips, feature_width]`."""
+        state, memory = self.encode(self.projection(clips))
+        advance = self.recurrence()
+
+        def step(previous: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
+            words = self._project_words(previous)
+            state, outputs = advance(words, state, memory)
+            return self._logits(words, outputs, training=False), state
+
+        return decoder(step, state, words_only(self.vocabulary_size))
+
+    def _teacher_force(self, projected: Clips, tokens: tf.Tensor) -> tuple[Packing, tf.Tensor, Any]:
+        packing = Packing(tf.math.count_nonzero(tokens != PAD, axis=1, dtype=tf.int32))
+        previous = tf.pad(tokens[:, :-1], [[0, 0], [1, 0]], constant_values=START)
+        words = self._project_words(packing.pack(previous))
+        return packing, words, packing.scan(self.recurrence(), words, *self.encode(projected))
+
+    def _project_words(self, tokens: tf.Tensor) -> tf.Tensor:
+        """Words recur within a batch, so each distinct one is projected once."""
+        distinct, index = tf.unique(tokens)
+        embedded = take_rows(tf.convert_to_tensor(self.embeddings), distinct)
+        return take_rows(self.word_projection(embedded), index)
+
+    def _logits(self, words: tf.Tensor, outputs: Any, training: bool) -> tf.Tensor:
+        hidden = self.dropout(self.read_out(words, outputs), training=training)
+        return tf.cast(self.classifier(hidden), tf.float32)

@@ -1,0 +1,111 @@
+"""Recurrence over sequences of unequal length, with no work on padding.
+
+A packed tensor holds only the real positions of a batch, `[positions, ...]`: every sequence's
+first, then every second, and so on, the longest sequence first. Whatever does not depend on the
+recurrent state is one large matrix product on that tensor, outside the loop. Inside the loop the
+batch shrinks as sequences end.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from vtg_tf.decoding.step import State, any_batch
+
+Recurrence = Callable[[tf.Tensor, State, Any], tuple[State, Any]]
+"""`(inputs [n, width], state, memory) -> (next state, outputs)`. Memory is read, never changed."""
+
+
+class Packing:
+    """The order in which a batch's positions are packed.
+
+    >>> packing = Packing(tf.constant([1, 3]))
+    >>> packing.pack(tf.constant([[7, 0, 0], [1, 2, 3]])).numpy().tolist()
+    [1, 7, 2, 3]
+
+    Args:
+        lengths: int32 `[batch]`, each at least 1.
+        backwards: Whether each sequence runs from its own end to its start.
+    """
+
+    def __init__(self, lengths: tf.Tensor, *, backwards: bool = False) -> None:
+        self._lengths = lengths
+        self._order = tf.argsort(lengths, direction="DESCENDING", stable=True)
+        alive = tf.transpose(tf.sequence_mask(tf.gather(lengths, self._order)))  # [time, batch]
+        self._batch_sizes = tf.reduce_sum(tf.cast(alive, tf.int32), axis=1)
+        times, ranks = tf.unstack(tf.cast(tf.where(alive), tf.int32), num=2, axis=1)
+        self._rows = tf.gather(self._order, ranks)
+        if backwards:
+            times = tf.gather(lengths, self._rows) - 1 - times
+        self._positions = tf.stack([self._rows, times], axis=1)
+
+    def pack(self, padded: tf.Tensor) -> tf.Tensor:
+        """`[batch, time, ...]` to `[positions, ...]`."""
+        return tf.gather_nd(padded, self._positions)
+
+    def unpack(self, packed: tf.Tensor, time: tf.Tensor | int) -> tf.Tensor:
+        """`[positions, ...]` to `[batch, time, ...]`, padded with zeros."""
+        shape = tf.concat([[tf.size(self._lengths), time], tf.shape(packed)[1:]], axis=0)
+        padded = tf.scatter_nd(self._positions, packed, shape)
+        return tf.ensure_shape(padded, [None, None, *packed.shape[1:]])
+
+    def total(self, packed: tf.Tensor) -> tf.Tensor:
+        """Each sequence's sum: `[positions, ...]` to `[batch, ...]`."""
+        return tf.math.unsorted_segment_sum(packed, self._rows, tf.size(self._lengths))
+
+    def last(self, packed: Any) -> Any:
+        """Each sequence's last step: a nest of `[positions, ...]` to one of `[batch, ...]`."""
+        offsets = tf.cumsum(self._batch_sizes, exclusive=True)
+        index = tf.gather(offsets, self._lengths - 1) + tf.math.invert_permutation(self._order)
+        return tf.nest.map_structure(lambda x: take_rows(x, index), packed)
+
+    def scan(self, advance: Recurrence, inputs: tf.Tensor, state: State, memory: Any = ()) -> Any:
+        """Runs `advance` along every sequence.
+
+        Args:
+            advance: One step.
+            inputs: `[positions, width]`.
+            state: The first state, a nest of `[batch, ...]`.
+            memory: A nest of `[batch, ...]` that every step may read.
+
+        Returns:
+            The outputs of `advance`, each `[positions, ...]`.
+        """
+        time = tf.size(self._batch_sizes)
+        steps = _step_list(inputs, time).split(inputs, self._batch_sizes)
+        carried = tf.nest.map_structure(lambda x: take_rows(x, self._order), (state, memory))
+
+        # The first step runs ahead of the loop, which must be told what its outputs look like.
+        state, first = advance(steps.read(0), *carried)
+        written = [_step_list(x, time).write(0, x) for x in tf.nest.flatten(first)]
+
+        def body(t: tf.Tensor, carried: Any, written: list[tf.TensorArray]) -> tuple:
+            alive = self._batch_sizes[t]
+            state, memory = tf.nest.map_structure(lambda x: x[:alive], carried)
+            state, outputs = advance(steps.read(t), state, memory)
+            pairs = zip(written, tf.nest.flatten(outputs), strict=True)
+            return t + 1, (state, memory), [array.write(t, x) for array, x in pairs]
+
+        carried = (state, carried[1])
+        _, _, written = tf.while_loop(
+            lambda t, *_: t < time,
+            body,
+            (tf.constant(1), carried, written),
+            shape_invariants=(
+                tf.TensorShape([]),
+                any_batch(carried),
+                [tf.TensorShape(None)] * len(written),
+            ),
+        )
+        return tf.nest.pack_sequence_as(first, [array.concat() for array in written])
+
+
+def take_rows(x: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """`tf.gather` on the first axis, but with a dense gradient, which loops and Adam need."""
+    return tf.gather_nd(x, rows[:, None])
+
+
+def _step_list(like: tf.Tensor, size: tf.Tensor) -> tf.TensorArray:
+    shape = [None, *like.shape[1:]]
+    return tf.TensorArray(like.dtype, size, element_shape=shape, infer_shape=False)

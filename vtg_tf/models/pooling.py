@@ -1,0 +1,61 @@
+"""Mean-pooling feature rows into clips. Rows outside a span, padding included, are never read."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+
+class Clips(NamedTuple):
+    """A padded batch of video observations.
+
+    Attributes:
+        values: `[batch, clips, width]`.
+        count: int32 `[batch]`: how many of each example's clips are real.
+    """
+
+    values: tf.Tensor
+    count: tf.Tensor
+
+    def mask(self) -> tf.Tensor:
+        """bool `[batch, clips]`: true for the real clips."""
+        return tf.sequence_mask(self.count, tf.shape(self.values)[1])
+
+
+def pool_spans(
+    rows: tf.Tensor, spans: tf.Tensor, max_clips: int, *, videos: tf.Tensor | None = None
+) -> Clips:
+    """Cuts each span into at most `max_clips` equal clips (Zeng et al., "Video Observation").
+
+    Args:
+        rows: `[batch, rows, width]`.
+        spans: int32 `[n, 2]`: the first row and the row after the last.
+        max_clips: A span with no more rows than this keeps one clip for each row.
+        videos: int32 `[n]`: the example that each span lies in. By default, span i is in example i.
+    """
+    start, length = spans[:, :1], spans[:, 1:] - spans[:, :1]
+    count = tf.minimum(length, max_clips)
+    boundary = tf.minimum(tf.range(tf.reduce_max(count) + 1), count)
+    edges = start + boundary * length // count
+    videos = tf.range(tf.shape(spans)[0]) if videos is None else videos
+    return Clips(_mean_between(rows, videos, edges), count[:, 0])
+
+
+def pool_fixed(rows: tf.Tensor, num_rows: tf.Tensor, rows_per_clip: int) -> Clips:
+    """Cuts `rows` `[batch, rows, width]` into clips of one length. The last may be shorter."""
+    count = (num_rows + rows_per_clip - 1) // rows_per_clip
+    edges = tf.minimum(tf.range(tf.reduce_max(count) + 1) * rows_per_clip, num_rows[:, None])
+    return Clips(_mean_between(rows, tf.range(tf.size(num_rows)), edges), count)
+
+
+def _mean_between(rows: tf.Tensor, videos: tf.Tensor, edges: tf.Tensor) -> tf.Tensor:
+    """`[n, clips, width]`: the means between `edges` `[n, clips + 1]`; zero where two are equal."""
+    width = rows.shape[-1]
+    edges += videos[:, None] * tf.shape(rows)[1]
+    members = tf.ragged.range(tf.reshape(edges[:, :-1], [-1]), tf.reshape(edges[:, 1:], [-1]))
+    means = tf.sparse.segment_mean(
+        tf.reshape(rows, [-1, width]),
+        members.values,
+        members.value_rowids(),
+        num_segments=members.nrows(),
+    )
+    return tf.reshape(means, [tf.shape(edges)[0], tf.shape(edges)[1] - 1, width])

@@ -1,0 +1,70 @@
+"""Sequence to Sequence, Video to Text (Venugopalan et al. 2015)."""
+
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from vtg_tf.models.captioner import Captioner
+from vtg_tf.models.layers import LSTMCell, LSTMState, dense
+from vtg_tf.models.packing import Packing, Recurrence
+from vtg_tf.models.pooling import Clips
+
+
+class _Stack(NamedTuple):
+    lower: LSTMState
+    upper: LSTMState
+
+
+class S2VT(Captioner):
+    """Two stacked LSTMs that read the clips, then write the words.
+
+    While clips are read, the upper layer's word is padding. While words are written, the lower
+    layer's clip is. Padding is a zero vector, so its product is simply left out.
+
+    >>> model = S2VT(feature_width=8, vocabulary_size=20, hidden_size=16)
+    >>> clips = Clips(tf.ones([2, 5, 8]), tf.constant([5, 3]))
+    >>> model(clips, tf.constant([[7, 9, 2], [4, 2, 0]])).shape
+    TensorShape([2])
+
+    See `Captioner` for the arguments.
+    """
+
+    def __init__(
+        self, *, embedding_size: int = 500, hidden_size: int = 1000, **options: Any
+    ) -> None:
+        super().__init__(
+            embedding_size=embedding_size,
+            hidden_size=hidden_size,
+            word_input_size=4 * hidden_size,
+            **options,
+        )
+        policy = self.dtype_policy
+        self.clip_projection = dense(embedding_size, 4 * hidden_size, use_bias=False, dtype=policy)
+        self.lower = LSTMCell(hidden_size, dtype=policy)
+        self.upper = LSTMCell(hidden_size, fed=hidden_size, dtype=policy)
+
+    def encode(self, projected: Clips) -> tuple[_Stack, tuple[()]]:
+        lower, upper = self.lower.bind(), self.upper.bind()
+
+        def read(clips: tf.Tensor, state: _Stack, _: Any) -> tuple[_Stack, _Stack]:
+            below = lower(state.lower, clips)
+            state = _Stack(below, upper(state.upper, fed=below.output))
+            return state, state
+
+        batch, packing = tf.size(projected.count), Packing(projected.count)
+        start = _Stack(self.lower.initial_state(batch), self.upper.initial_state(batch))
+        clips = self.clip_projection(packing.pack(projected.values))
+        return packing.last(packing.scan(read, clips, start)), ()
+
+    def recurrence(self) -> Recurrence:
+        lower, upper = self.lower.bind(), self.upper.bind()
+
+        def write(words: tf.Tensor, state: _Stack, _: Any) -> tuple[_Stack, tf.Tensor]:
+            below = lower(state.lower)
+            above = upper(state.upper, words, below.output)
+            return _Stack(below, above), above.output
+
+        return write
+
+    def read_out(self, words: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:
+        return outputs
