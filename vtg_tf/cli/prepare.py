@@ -1,0 +1,101 @@
+"""Usage: vtg prepare --annotations=FILE... (--videos=DIR | --features=PATH) --out=DATASET
+
+Writes sharded TFRecords, a vocabulary and a manifest, and prints what it read and skipped.
+With --videos, the features are kept in DATASET/features, so a second run extracts nothing.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from absl import flags
+
+from vtg_tf import runtime
+from vtg_tf.cli.backbone_flags import define_backbone_flags, make_extractor
+from vtg_tf.data.readers import read_annotations
+from vtg_tf.errors import UsageError
+from vtg_tf.progress import log
+from vtg_tf.video.backbones import canonical_name
+
+if TYPE_CHECKING:
+    from vtg_tf.data.prepare import Prepared
+
+_MISSING_NAMED = 5
+
+
+def define_flags(flag_values: flags.FlagValues) -> None:
+    into = {"flag_values": flag_values}
+    flags.DEFINE_multi_string(
+        "annotations", None, "A JSON file or a sheet. May repeat.", required=True, **into
+    )
+    flags.DEFINE_string("videos", None, "A folder of video files.", **into)
+    flags.DEFINE_string("features", None, "A folder of .npy files, a .npz or an HDF5 file.", **into)
+    flags.DEFINE_string("out", None, "The dataset's folder.", required=True, **into)
+    flags.DEFINE_integer("seed", 0, "Draws the splits that the annotations lack.", **into)
+    define_backbone_flags(flag_values)
+
+
+def run(options: flags.FlagValues, arguments: list[str]) -> int:
+    if (options.videos is None) == (options.features is None):
+        raise UsageError("Give one of --videos and --features.")
+    paths = [Path(name) for name in (*options.annotations, *arguments)]
+    annotations = read_annotations(paths, seed=options.seed)
+    runtime.start()
+    from vtg_tf.data.prepare import prepare_features, prepare_videos
+
+    out = Path(options.out)
+    if options.videos is not None:
+        extractor = make_extractor(options)
+        prepared = prepare_videos(
+            annotations, Path(options.videos), out, extractor=extractor, seed=options.seed
+        )
+    else:
+        prepared = prepare_features(
+            annotations,
+            Path(options.features),
+            out,
+            backbone=options.backbone and canonical_name(options.backbone),
+            rate=options.feature_rate,
+            seed=options.seed,
+        )
+    for line in annotations.files:
+        print(f"Read {line}")
+    _print_problems(prepared)
+    _print_contents(prepared)
+    return 1 if prepared.failed else 0
+
+
+def _print_problems(prepared: "Prepared") -> None:
+    for note, count in prepared.notes.items():
+        print(f"Note: {count:,} {note}.")
+    if missing := prepared.missing:
+        more = ", ..." if len(missing) > _MISSING_NAMED else "."
+        named = ", ".join(missing[:_MISSING_NAMED])
+        print(f"Skipped {len(missing):,} annotated videos that have no file: {named}{more}")
+    for message in prepared.failed:
+        log.error("error: %s", message)
+    if prepared.failed:
+        print(f"Skipped {len(prepared.failed):,} entries that cannot be used (see the errors).")
+
+
+def _print_contents(prepared: "Prepared") -> None:
+    from vtg_tf.data.summary import split_counts, word_coverage
+
+    dataset = prepared.dataset
+    counts = split_counts(dataset)
+    print(f"\n{'':6}" + "".join(f"{column:>14}" for column in next(iter(counts.values()))))
+    for split, row in counts.items():
+        print(f"{split:6}" + "".join(f"{count:>14,.0f}" for count in row.values()))
+
+    vocabulary = dataset.vocabulary()
+    print(f"\nVocabulary: {len(vocabulary.counts):,} words in training.")
+    for split in counts:
+        if split != "train" and (words := word_coverage(dataset.split(split), vocabulary)).distinct:
+            print(
+                f"Of {words.distinct:,} distinct words in {split}, "
+                f"{words.unseen:,} ({words.unseen / words.distinct:.1%}) are unseen in training "
+                f"and {words.seen_once:,} ({words.seen_once / words.distinct:.1%}) are seen once."
+            )
+    print(
+        f"Features: {dataset.backbone or 'an unknown backbone'}, {dataset.width} wide, "
+        f"{dataset.rate:g} rows a second.\nWrote {dataset.path}"
+    )

@@ -1,0 +1,43 @@
+"""Fits a video's labels to the video itself."""
+
+import collections
+import dataclasses
+
+from vtg_tf.data.annotation import Annotation, Event, Span
+from vtg_tf.text.tokenizer import tokenize
+
+
+def fit_labels(
+    labels: Annotation, *, split: str, duration: float, notes: collections.Counter[str]
+) -> Annotation:
+    """Cuts spans to `duration`, and drops spans outside it and sentences with no word.
+
+    What is dropped is counted in `notes`.
+    """
+
+    def has_words(sentence: str) -> bool:
+        notes["sentences hold no word, and were left out"] += (empty := not tokenize(sentence))
+        return not empty
+
+    def inside(start: float, end: float, kind: str) -> Span | None:
+        start, end = max(start, 0.0), min(end, duration)
+        notes[f"{kind} lie outside their video, and were left out"] += start > end
+        return None if start > end else (start, end)
+
+    paragraphs = [
+        [
+            Event(*span, event.sentence)
+            for event in events
+            if has_words(event.sentence) and (span := inside(event.start, event.end, "events"))
+        ]
+        for events in labels.paragraphs
+    ]
+    return dataclasses.replace(
+        labels,
+        split=split,
+        duration=duration,
+        titles=list(filter(has_words, labels.titles)),
+        descriptions=list(filter(has_words, labels.descriptions)),
+        highlights=[span for pair in labels.highlights if (span := inside(*pair, "highlights"))],
+        paragraphs=[events for events in paragraphs if events],
+    )
