@@ -1,0 +1,3 @@
+# The first round of hl: a detector from the labelled few, and a captioner on its windows.
+#   vtg train --variant=hl-1
+stages: [detect_labels, pick_by_detector, train_captioner]

@@ -1,0 +1,35 @@
+"""Usage: vtg evaluate --model_dir=RUN [--data=DATASET] [--split=val] [--format=text|json]
+
+Runs a trained model on a split and scores it, on the papers' scale (times 100).
+"""
+
+from absl import flags
+
+from vtg_tf import runtime
+from vtg_tf.cli.arguments import refuse_arguments
+from vtg_tf.cli.report import FORMATS, print_scores
+from vtg_tf.data.annotation import SPLITS
+from vtg_tf.progress import log
+
+
+def define_flags(flag_values: flags.FlagValues) -> None:
+    into = {"flag_values": flag_values}
+    flags.DEFINE_string("model_dir", None, "A finished run.", required=True, **into)
+    flags.DEFINE_string("data", None, "A dataset. By default, the run's own.", **into)
+    flags.DEFINE_enum("split", "val", SPLITS, "The split to score.", **into)
+    flags.DEFINE_enum("format", "text", FORMATS, "How to print.", **into)
+    flags.DEFINE_bool("java", True, "--nojava leaves METEOR out, which is quicker.", **into)
+
+
+def run(options: flags.FlagValues, arguments: list[str]) -> int:
+    refuse_arguments(arguments)
+    runtime.start()
+    from vtg_tf.training.workflow import evaluate
+
+    evaluation = evaluate(
+        options.model_dir, data=options.data, split=options.split, java=options.java
+    )
+    for note in evaluation.notes:
+        log.warning("%s", note)
+    print_scores(evaluation.scores, options.format)
+    return 0

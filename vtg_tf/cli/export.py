@@ -1,0 +1,25 @@
+"""Usage: vtg export --model_dir=RUN --out=DIR
+
+Writes the run's SavedModel to DIR/<next version>/, the layout that TF-Serving reads, and prints
+that folder.
+"""
+
+from absl import flags
+
+from vtg_tf import runtime
+from vtg_tf.cli.arguments import refuse_arguments
+
+
+def define_flags(flag_values: flags.FlagValues) -> None:
+    into = {"flag_values": flag_values, "required": True}
+    flags.DEFINE_string("model_dir", None, "A finished run.", **into)
+    flags.DEFINE_string("out", None, "The folder of versions.", **into)
+
+
+def run(options: flags.FlagValues, arguments: list[str]) -> int:
+    refuse_arguments(arguments)
+    runtime.start()
+    from vtg_tf.training.workflow import export
+
+    print(export(options.model_dir, options.out))
+    return 0

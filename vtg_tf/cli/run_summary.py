@@ -1,0 +1,74 @@
+"""What `vtg train` prints when it is done: scores, a few sentences, and what to do next."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vtg_tf import files
+from vtg_tf.cli.arguments import command_line
+from vtg_tf.metrics import run_results
+from vtg_tf.serving import card
+from vtg_tf.training.run import Run
+
+_SAMPLES = 5
+_ROUND_COLUMNS = {
+    "CIDEr": ("val CIDEr", ".1f"),
+    "highlight_mAP": ("val mAP", ".1f"),
+    "windows_moved": ("windows moved", ".0%"),
+}
+
+
+def print_summary(run: Run) -> None:
+    """Prints what a finished run has stored."""
+    outcome = run.outcome()
+    if len(rounds := outcome.get("rounds", ())) > 1:
+        _print_rounds(rounds, outcome["captioner"])
+    splits = run_results.scored_splits(run.path)
+    results = {split: run_results.read_results(run.path, split) for split in splits}
+    print(f"\n{'':18}" + "".join(f"{split:>8}" for split in results))
+    for name, score in results["val"].scores.items():
+        if isinstance(score, float):
+            cells = (stored.scores.get(name) for stored in results.values())
+            print(f"{name:18}" + "".join(" " * 8 if x is None else f"{x:8.1f}" for x in cells))
+    example = _print_samples(results["val"])
+    _print_next_steps(run, example)
+
+
+def _print_rounds(rounds: Sequence[Mapping[str, Any]], kept: str) -> None:
+    print("\nround" + "".join(f"{header:>15}" for header, _ in _ROUND_COLUMNS.values()))
+    for number, figures in enumerate(rounds, start=1):
+        cells = (
+            format(figures[name], style) if name in figures else "-"
+            for name, (_, style) in _ROUND_COLUMNS.items()
+        )
+        mark = "  kept" if figures["captioner"] == kept else ""
+        print(f"{number:5}" + "".join(f"{cell:>15}" for cell in cells) + mark)
+
+
+def _print_samples(stored: run_results.RunResults) -> str:
+    """Returns the id of the first video."""
+    references = files.read_json(stored.references)
+    lines = stored.predictions.read_text(encoding="utf-8").splitlines()
+    samples = [json.loads(line) for line in lines[:_SAMPLES]]
+    print("\nSome validation videos:")
+    for sample in samples:
+        print(f"  {sample['video']}: {sample['title']}")
+        print(f"    reference: {references[sample['video']]['titles'][0]}")
+    return samples[0]["video"]
+
+
+def _print_next_steps(run: Run, example: str) -> None:
+    on_demo_data = run.data().path is None
+    print(f"\nInspect the run:\n  {command_line('tensorboard', f'--logdir={run.tensorboard}')}")
+    if card.versions(run.export):
+        video = run.demo / "videos" / f"{example}.mp4" if on_demo_data else "VIDEO"
+        print(f"Use the model:\n  {command_line('title', video, f'--model={run.path}')}")
+    if on_demo_data:
+        prepare = command_line(
+            "prepare", "--annotations=sheet.csv", "--videos=videos", "--out=data"
+        )
+        train = command_line(
+            "train", f"--variant={run.config().variant}", "--data=data", "--preset=cpu"
+        )
+        print("This was demo data: the model knows only drawn shapes. To bring your own videos:")
+        print(f"  {prepare}\n  {train}")

@@ -1,0 +1,89 @@
+"""Usage: vtg train --variant=NAME [--data=DATASET] [--model_dir=RUN] [--preset=paper|cpu]
+
+Trains every stage of a variant, scores it, and exports it to RUN/export/<version>/. Run again, it
+resumes. With no --data it draws its own demo videos.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from absl import flags
+
+from vtg_tf import runtime
+from vtg_tf.cli.arguments import refuse_arguments
+from vtg_tf.progress import log
+from vtg_tf.training import catalogue
+
+if TYPE_CHECKING:
+    from vtg_tf.training.config import Config
+
+_NAMED = ("variant", "captioner", "preset")
+
+
+def define_flags(flag_values: flags.FlagValues) -> None:
+    into = {"flag_values": flag_values}
+    flags.DEFINE_string("variant", None, f"{', '.join(catalogue.names('variant'))}.", **into)
+    flags.DEFINE_string("captioner", None, "For titles: sa (the default) or s2vt.", **into)
+    flags.DEFINE_string("data", None, "A dataset from `vtg prepare`.", **into)
+    flags.DEFINE_string("model_dir", None, "The run's folder. By default, one in runs/.", **into)
+    flags.DEFINE_string(
+        "preset",
+        None,
+        "paper (the default with --data), cpu, or demo (the default without).",
+        **into,
+    )
+    flags.DEFINE_string("config_file", None, "A YAML file of settings.", **into)
+    flags.DEFINE_multi_string("params_override", [], "Settings, as KEY=VALUE,...", **into)
+    flags.DEFINE_integer("seed", None, "Decides weights, order and dropout. 0 by default.", **into)
+    flags.DEFINE_multi_string(
+        "reuse", [], "A run to take finished stages from, where they apply. May repeat.", **into
+    )
+
+
+def run(options: flags.FlagValues, arguments: list[str]) -> int:
+    refuse_arguments(arguments)
+    for kind in _NAMED:
+        if options[kind].value is not None:
+            catalogue.find(kind, options[kind].value)
+    runtime.start()
+    from vtg_tf.cli.run_summary import print_summary
+    from vtg_tf.training.workflow import train
+
+    config = _config(options)
+    folder = Path(options.model_dir or Path("runs", _default_name(config, options.data)))
+    log.info("Training %s in %s.", config.variant, folder)
+    try:
+        finished = train(config, folder, data=options.data, reuse=options.reuse)
+    except KeyboardInterrupt:
+        log.info("\nEvery finished epoch is saved. The same command resumes from there.")
+        raise
+    print_summary(finished)
+    return 0
+
+
+def _config(options: flags.FlagValues) -> "Config":
+    from vtg_tf.training.resolve import resolve_config
+    from vtg_tf.training.run import Run
+
+    config_file = Path(options.config_file) if options.config_file else None
+    on_demo_data = options.data is None
+    if options.model_dir and (begun := Run(options.model_dir)).has_begun():
+        on_demo_data = on_demo_data and begun.data().path is None
+        if options.variant is None and config_file is None:  # `vtg train --model_dir=RUN` resumes.
+            config_file = begun.config_file
+    if on_demo_data:
+        log.info("There is no --data, so this trains on demo data: drawn videos of shapes.")
+    return resolve_config(
+        options.variant,
+        captioner=options.captioner,
+        preset=options.preset,
+        default_preset="demo" if on_demo_data else "paper",
+        config_file=config_file,
+        overrides=options.params_override,
+        seed=options.seed,
+    )
+
+
+def _default_name(config: "Config", data: str | None) -> str:
+    parts = [Path(data).resolve().name if data else "demo", config.variant, config.captioner.name]
+    return "-".join([*parts, f"seed{config.seed}"] if config.seed else parts)

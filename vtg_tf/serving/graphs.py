@@ -1,0 +1,49 @@
+"""What a SavedModel computes: everything from feature rows to words and seconds."""
+
+import dataclasses
+from collections.abc import Callable
+
+import keras
+import tensorflow as tf
+
+from vtg_tf.models.titler import Titler
+from vtg_tf.text.vocabulary import UNKNOWN, Vocabulary
+
+
+@dataclasses.dataclass(frozen=True)
+class Graph:
+    """A model, ready to export.
+
+    Attributes:
+        task: "title" or "paragraph".
+        model: Owns the weights.
+        serve: `(features [batch, rows, width], num_rows [batch])` to named `[batch, ...]` outputs.
+    """
+
+    task: str
+    model: keras.Model
+    serve: Callable[[tf.Tensor, tf.Tensor], dict[str, tf.Tensor]]
+
+
+def title_graph(titler: Titler, vocabulary: Vocabulary, *, rate: float) -> Graph:
+    """The titler, for features of `rate` rows a second. docs/serving.md lists the outputs."""
+
+    def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
+        titles = titler(features, num_rows)
+        clip_seconds = titler.windows.rows_per_clip / rate
+        return {
+            "text": _spell(titles.tokens, vocabulary),
+            "log_probability": titles.log_probability,
+            "highlight": tf.cast(titles.span, tf.float32) / rate,
+            "highlight_curve": titles.curve,
+            "num_clips": -(-num_rows // titler.windows.rows_per_clip),
+            "clip_seconds": tf.fill(tf.shape(num_rows), clip_seconds),
+        }
+
+    return Graph("title", titler, serve)
+
+
+def _spell(tokens: tf.Tensor, vocabulary: Vocabulary) -> tf.Tensor:
+    """Token ids `[..., length]` to sentences `[...]`."""
+    words = [f"{word} " if index > UNKNOWN else "" for index, word in enumerate(vocabulary.words)]
+    return tf.strings.strip(tf.strings.reduce_join(tf.gather(words, tokens), axis=-1))

@@ -1,0 +1,103 @@
+"""Turns whatever a user points at into the feature rows that a model expects."""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from vtg_tf.errors import InputError
+from vtg_tf.serving.card import ModelCard
+from vtg_tf.serving.results import Failure
+from vtg_tf.video.extract import Extractor
+from vtg_tf.video.features import FEATURE_SUFFIXES, FeatureStore, open_features
+from vtg_tf.video.finder import VIDEO_SUFFIXES, find_videos
+
+
+class Observed(NamedTuple):
+    """One video as a model sees it."""
+
+    name: str
+    rows: np.ndarray  # float32 [rows, width], at the model's rate
+    duration: float
+
+
+class InputReader:
+    """Reads videos, folders and feature files for the model that `card` describes.
+
+    Args:
+        card: Gives the backbone, the rate and the width.
+        backbone_weights: Files or folders to use in place of downloads.
+    """
+
+    def __init__(self, card: ModelCard, backbone_weights: Sequence[str] = ()) -> None:
+        self._card, self._weights = card, backbone_weights
+
+    def read(self, inputs: Iterable[Path]) -> Iterator[Observed | Failure]:
+        """Yields every video of `inputs`, in order. One that fails does not stop the rest."""
+        for path in inputs:
+            try:
+                if _holds_features(path):
+                    yield from self._features(path)
+                else:
+                    yield from self._videos(list(find_videos([path]).values()))
+            except InputError as error:
+                yield Failure(str(path), str(error))
+
+    def _videos(self, paths: Sequence[Path]) -> Iterator[Observed | Failure]:
+        for path, encoded in zip(paths, self._extractor.encode_all(paths), strict=True):
+            if isinstance(encoded, InputError):
+                yield Failure(str(path), str(encoded))
+            else:
+                yield Observed(
+                    str(path), self._of_right_width(encoded.rows, path), encoded.duration
+                )
+
+    def _features(self, path: Path) -> Iterator[Observed | Failure]:
+        store = open_features(path)
+        if None not in (store.spec.backbone, self._card.backbone) and (
+            store.spec.backbone != self._card.backbone
+        ):
+            raise InputError(
+                f"{path}: these features come from {store.spec.backbone}, "
+                f"but the model was trained on {self._card.backbone}."
+            )
+        for video in store:
+            name = str(path) if path.is_file() and list(store) == [path.stem] else video
+            try:
+                yield self._stored(store, video, name)
+            except InputError as error:
+                yield Failure(name, str(error))
+
+    def _stored(self, store: FeatureStore, video: str, name: str) -> Observed:
+        rows, rate = self._of_right_width(store[video], name), store.spec.rate or self._card.rate
+        duration = store.duration(video) or len(rows) / rate
+        if rate != self._card.rate:  # Take the row that covers each new row's middle.
+            middles = np.arange(max(1, round(len(rows) * self._card.rate / rate))) + 0.5
+            rows = rows[np.minimum((middles * rate / self._card.rate).astype(int), len(rows) - 1)]
+        return Observed(name, rows, duration)
+
+    def _of_right_width(self, rows: np.ndarray, name: object) -> np.ndarray:
+        if rows.shape[1] != self._card.width:
+            raise InputError(
+                f"{name}: the features are {rows.shape[1]} wide, "
+                f"but the model takes {self._card.width}."
+            )
+        return rows
+
+    @functools.cached_property
+    def _extractor(self) -> Extractor:
+        if self._card.backbone is None:
+            raise InputError(
+                "The model's features came from an unknown backbone, so it cannot read videos. "
+                "Give it feature files, or prepare its dataset with --backbone."
+            )
+        return Extractor(self._card.backbone, self._card.rate, weights=self._weights)
+
+
+def _holds_features(path: Path) -> bool:
+    if not path.is_dir():
+        return path.suffix.lower() in FEATURE_SUFFIXES
+    endings = {file.suffix.lower() for file in path.iterdir()}
+    return endings.isdisjoint(VIDEO_SUFFIXES) and not endings.isdisjoint(FEATURE_SUFFIXES)

@@ -1,0 +1,44 @@
+"""What a model says of a video. Times are seconds, inside the video."""
+
+import dataclasses
+from typing import Any
+
+from vtg_tf.data.annotation import Span
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Title:
+    """A video's title.
+
+    Attributes:
+        video: The input's name.
+        duration: Its length.
+        title: The title.
+        highlight: The part that the title tells of. With no detector, that is the whole video.
+        curve: Each clip's highlight probability.
+        clip_seconds: The length of a clip of `curve`.
+    """
+
+    video: str
+    duration: float
+    title: str
+    highlight: Span
+    curve: tuple[float, ...] = dataclasses.field(repr=False)
+    clip_seconds: float = dataclasses.field(repr=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The line that `--format=json` prints."""
+        fields = {"video": self.video, "duration": self.duration, "title": self.title}
+        return {**fields, "highlight": list(self.highlight)}
+
+
+@dataclasses.dataclass(frozen=True)
+class Failure:
+    """An input that gave no result, and why."""
+
+    video: str
+    error: str
+
+    def as_dict(self) -> dict[str, Any]:
+        """The line that `--format=json` prints."""
+        return dataclasses.asdict(self)

@@ -1,0 +1,145 @@
+"""The outer loop: epochs, validation, checkpoints, and keeping the best weights."""
+
+import contextlib
+import dataclasses
+import io
+import math
+import shutil
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import orbit
+import tensorflow as tf
+
+from vtg_tf import progress
+from vtg_tf.errors import VtgError
+from vtg_tf.progress import log
+from vtg_tf.training import weights
+from vtg_tf.training.board import Board
+from vtg_tf.training.config import Schedule
+from vtg_tf.training.stages import Stage
+from vtg_tf.training.trainer import Trainer
+
+_STEPS_PER_LOOP = 25
+
+
+@dataclasses.dataclass(frozen=True)
+class Examples:
+    """A stage's training data.
+
+    Attributes:
+        count: How many examples one pass holds.
+        batches: `(batch size, seed) -> ` an endless stream of shuffled batches.
+    """
+
+    count: int
+    batches: Callable[[int, int], tf.data.Dataset]
+
+
+def fit(
+    trainer: Trainer,
+    examples: Examples,
+    schedule: Schedule,
+    *,
+    validate: Callable[[], Mapping[str, float]],
+    stage: Stage,
+    board: Board,
+) -> dict[str, float]:
+    """Trains `trainer.model` from its present weights, and leaves it with its best ones.
+
+    An epoch's batches and dropout depend only on the stage's seed and the epoch's number, so a
+    run that resumes from the last finished epoch equals one that never stopped.
+
+    Args:
+        trainer: Takes the steps.
+        examples: Supplies the batches.
+        schedule: Says how long and how fast.
+        validate: Scores the model. The first score selects it, and higher is better.
+        stage: Keeps the checkpoints, and the best weights.
+        board: Gets the losses and the scores.
+
+    Returns:
+        The best epoch's number, as "epoch", and its scores.
+    """
+    steps = max(schedule.min_epoch_steps, math.ceil(examples.count / schedule.batch_size))
+    if schedule.batch_size % (replicas := trainer.strategy.num_replicas_in_sync):
+        raise VtgError(
+            f"A batch of {schedule.batch_size} cannot be split among {replicas} devices."
+        )
+    best_epoch, best_score = tf.Variable(0), tf.Variable(-math.inf, dtype=tf.float64)
+    checkpoints = _resume(trainer, stage, best_epoch=best_epoch, best_score=best_score)
+    epoch = int(trainer.step.numpy()) // steps
+
+    while epoch < schedule.max_epochs and epoch - int(best_epoch) < schedule.patience:
+        trainer.optimizer.follow(schedule, epoch)
+        epoch += 1
+        label = f"{stage.name}, epoch {epoch}"
+        seed = (stage.seed + epoch) % 2**31
+        trainer.reseed(seed)
+        trainer.train_dataset = trainer.strategy.distribute_datasets_from_function(
+            lambda _, seed=seed: examples.batches(schedule.batch_size // replicas, seed)
+        )
+        loss = _train_until(trainer, epoch * steps, board, label)
+        scores = validate()
+        board.scalars({f"val/{name}": score for name, score in scores.items()}, epoch * steps)
+        name, score = next(iter(scores.items()))
+        log.info("%s: loss %.3f, val %s %.1f", label, loss, name, score)
+        if score > best_score:
+            best_epoch.assign(epoch)
+            best_score.assign(score)
+            weights.save(trainer.model, stage.weights)
+        checkpoints.save(epoch)
+
+    weights.load(trainer.model, stage.weights)
+    return {"epoch": int(best_epoch), **validate()}
+
+
+def _resume(trainer: Trainer, stage: Stage, **more: tf.Variable) -> tf.train.CheckpointManager:
+    """Restores the newest checkpoint that is whole, or else readies `trainer` for step 0."""
+    checkpoint = tf.train.Checkpoint(step=trainer.step, optimizer=trainer.optimizer, **more)
+    manager = tf.train.CheckpointManager(checkpoint, stage.checkpoints, max_to_keep=2)
+    for path in reversed(manager.checkpoints):
+        try:
+            reader = tf.train.load_checkpoint(path)
+            for name in reader.get_variable_to_shape_map():  # Checks before anything is changed.
+                reader.get_tensor(name)
+        except (tf.errors.OpError, IndexError, RuntimeError, ValueError):
+            log.warning("warning: %s: damaged, so an earlier state is used.", path)
+            continue
+        checkpoint.restore(path).expect_partial()
+        log.info("%s: resuming at step %d.", stage.name, trainer.step.numpy())
+        return manager
+    shutil.rmtree(stage.checkpoints, ignore_errors=True)
+    trainer.step.assign(0)
+    trainer.optimizer.reset()
+    return tf.train.CheckpointManager(checkpoint, stage.checkpoints, max_to_keep=2)
+
+
+def _train_until(trainer: Trainer, last_step: int, board: Board, label: str) -> float:
+    """Takes steps up to `last_step`, and returns their mean loss."""
+    first_step, total = int(trainer.step.numpy()), 0.0
+    with progress.bar(label=label, unit="step", total=last_step - first_step) as bar:
+
+        def after_loop(output: Mapping[str, Any]) -> None:
+            nonlocal total
+            if not math.isfinite(loss := float(output["train/loss"])):
+                raise VtgError(
+                    f"{label}: the loss is {loss}. The last finished epoch is kept. "
+                    "Try a lower learning rate in a new --model_dir."
+                )
+            taken = int(trainer.step.numpy()) - first_step - bar.n
+            total += loss * taken
+            bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+            bar.update(taken)
+
+        controller = orbit.Controller(
+            trainer=trainer,
+            strategy=trainer.strategy,
+            global_step=trainer.step,
+            steps_per_loop=_STEPS_PER_LOOP,
+            train_actions=[after_loop],
+            summary_manager=board,
+        )
+        with contextlib.redirect_stdout(io.StringIO()):  # Orbit prints a line for each loop.
+            controller.train(last_step)
+    return total / (last_step - first_step)

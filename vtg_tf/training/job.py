@@ -1,0 +1,49 @@
+"""What every stage of a run works with."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import tensorflow as tf
+from official.common import distribute_utils
+
+from vtg_tf import runtime
+from vtg_tf.data.dataset import Dataset
+from vtg_tf.training.board import Board
+from vtg_tf.training.config import Config
+from vtg_tf.training.run import Run
+from vtg_tf.training.stages import Stages
+
+
+class Job:
+    """One call of `train`.
+
+    Attributes:
+        config: The resolved settings.
+        dataset: What it learns from.
+        run: Where it writes.
+        strategy: The devices that it trains on.
+        dtype: The Keras policy that it trains in.
+        stages: Runs each stage once.
+    """
+
+    def __init__(
+        self, config: Config, dataset: Dataset, run: Run, *, reuse: Sequence[Path] = ()
+    ) -> None:
+        self.config, self.dataset, self.run = config, dataset, run
+        self.strategy = _strategy(config.runtime.distribution)
+        self.dtype = runtime.dtype_policy(config.runtime.precision)
+        common = {"dataset": dataset.fingerprint}
+        self.stages = Stages(run.path, seed=config.seed, common=common, reuse=reuse)
+
+    def board(self, name: str) -> Board:
+        """The TensorBoard run of a stage, or of the whole."""
+        return Board(self.run.tensorboard / name)
+
+
+def _strategy(distribution: str) -> tf.distribute.Strategy:
+    gpus = len(tf.config.list_logical_devices("GPU"))
+    if distribution == "one_device" or (distribution == "auto" and gpus < 2):
+        return distribute_utils.get_distribution_strategy("one_device", num_gpus=min(gpus, 1))
+    if gpus:
+        return distribute_utils.get_distribution_strategy("mirrored", num_gpus=gpus)
+    return tf.distribute.MirroredStrategy(tf.config.list_logical_devices("CPU"))

@@ -1,0 +1,149 @@
+"""A run's folder. docs/training.md describes what it holds."""
+
+import contextlib
+import dataclasses
+import fcntl
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from vtg_tf import files
+from vtg_tf.data.dataset import Dataset
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.text.vocabulary import Vocabulary
+from vtg_tf.training import weights
+from vtg_tf.training.config import Config
+from vtg_tf.training.overrides import flatten, override, read_yaml
+
+FORMAT_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class DataRecord:
+    """The dataset that a run trains on. `path` is None for the run's own demo data."""
+
+    path: str | None
+    fingerprint: str
+    backbone: str | None
+    rate: float
+    width: int
+
+
+class Run:
+    """The files of one run."""
+
+    def __init__(self, path: files.StrPath) -> None:
+        self.path = Path(path)
+        self.config_file = self.path / "config.yaml"
+        self.demo = self.path / "demo"
+        self.tensorboard = self.path / "tensorboard"
+        self.export = self.path / "export"
+        self._record_file = self.path / "run.json"
+        self._vocabulary_file = self.path / "vocabulary.json"
+        self._outcome_file = self.path / "outcome.json"
+
+    def has_begun(self) -> bool:
+        """Whether `begin` has been called on this folder."""
+        return self._record_file.is_file()
+
+    @contextlib.contextmanager
+    def lock(self) -> Iterator[None]:
+        """Keeps other processes out. The system lets go of it however this one ends."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with (self.path / ".lock").open("w") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"{self.path}: another process is training this run.") from None
+            yield
+
+    def check_config(self, config: Config) -> None:
+        """Refuses to resume with other settings, or to overwrite a config that is not ours."""
+        if self.has_begun():
+            stored = dict(flatten(self.config().as_dict()))
+            self._refuse_changes(
+                {
+                    key: (stored[key], value)
+                    for key, value in flatten(config.as_dict())
+                    if not key.startswith("runtime.")
+                }
+            )
+        elif self.config_file.exists() and self.config_file.read_text() != _to_yaml(config):
+            raise UsageError(f"{self.config_file}: would be overwritten. Choose a new --model_dir.")
+
+    def begin(self, config: Config, dataset: Dataset) -> None:
+        """Records the config and the dataset, or checks them against those recorded."""
+        self.check_config(config)
+        if self.has_begun():
+            self._refuse_changes({"dataset": (self.data().fingerprint, dataset.fingerprint)})
+        where = dataset.path.resolve()
+        path = None if where.is_relative_to(self.demo.resolve()) else str(where)
+        data = DataRecord(path, dataset.fingerprint, dataset.backbone, dataset.rate, dataset.width)
+        files.write_text(self.config_file, _to_yaml(config))
+        record = {"format_version": FORMAT_VERSION, "data": dataclasses.asdict(data)}
+        files.write_json(self._record_file, record)
+
+    def finish(self, vocabulary: Vocabulary, outcome: Mapping[str, Any]) -> None:
+        """Records the trained model: its words, and which stages hold its weights."""
+        vocabulary.save(self._vocabulary_file)
+        files.write_json(self._outcome_file, {"format_version": FORMAT_VERSION, **outcome})
+
+    def config(self) -> Config:
+        """The resolved config. Keys that are newer than the run keep their defaults."""
+        self.data()
+        config = Config()
+        override(config, read_yaml(self.config_file), source=self.config_file)
+        return config
+
+    def data(self) -> DataRecord:
+        """What the run was trained on."""
+        if not self.has_begun():
+            cause = "it has no run.json" if self.path.is_dir() else "there is no such folder"
+            raise InputError(f"{self.path}: not a run: {cause}.")
+        return DataRecord(**self._read(self._record_file)["data"])
+
+    def dataset(self) -> Dataset:
+        """Opens the dataset that the run was trained on."""
+        path = Path(self.data().path or self.demo / "dataset")
+        if not path.is_dir():
+            raise InputError(f"{self.path}: its dataset, {path}, has moved. Pass it as --data.")
+        return Dataset(path)
+
+    def outcome(self) -> Mapping[str, Any]:
+        """What `finish` recorded."""
+        self.data()
+        if not self._outcome_file.is_file():
+            raise InputError(
+                f"{self.path}: training has not finished. "
+                f"`vtg train --model_dir={self.path}` resumes it."
+            )
+        return self._read(self._outcome_file)
+
+    def vocabulary(self) -> Vocabulary:
+        """The words of the trained model."""
+        return Vocabulary.load(self._vocabulary_file)
+
+    def weights(self, stage: str) -> Path:
+        """The weights file of a named stage."""
+        return self.path / "stages" / stage / weights.FILE_NAME
+
+    def _read(self, path: Path) -> Mapping[str, Any]:
+        return files.check_format(path, files.read_json(path), FORMAT_VERSION)
+
+    def _refuse_changes(self, pairs: Mapping[str, tuple[Any, Any]]) -> None:
+        if changes := [f"  {key}: {a} -> {b}" for key, (a, b) in pairs.items() if a != b]:
+            raise UsageError(
+                "\n".join(
+                    [
+                        f"{self.path}: holds a run that differs from this one:",
+                        *changes,
+                        "Choose a new --model_dir. --reuse takes over the stages that still apply.",
+                    ]
+                )
+            )
+
+
+def _to_yaml(config: Config) -> str:
+    return yaml.safe_dump(config.as_dict(), sort_keys=False)

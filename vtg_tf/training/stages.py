@@ -1,0 +1,123 @@
+"""Stages on disk. One that has finished, here or in another run, is never done again.
+
+A stage is known by a key: the hash of everything that decides its outcome, which includes the keys
+of the stages that it builds on. To resume, a recipe simply runs again from the top.
+"""
+
+import collections
+import dataclasses
+import hashlib
+import json
+import shutil
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from official.modeling import hyperparams
+
+from vtg_tf import files
+from vtg_tf.progress import log
+from vtg_tf.training import weights
+
+_RECORD = "stage.json"
+_FORMAT_VERSION = 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Stage:
+    """One step of a recipe, and its folder.
+
+    Attributes:
+        name: Its kind and its number, such as "captioner-2".
+        key: The hash of its inputs.
+        seed: For its own random choices.
+        folder: Where it keeps what it makes.
+        result: The figures that it ended with.
+    """
+
+    name: str
+    key: str
+    seed: int
+    folder: Path
+    result: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+    @property
+    def weights(self) -> Path:
+        """The best weights, if the stage trains a model."""
+        return self.folder / weights.FILE_NAME
+
+    @property
+    def checkpoints(self) -> Path:
+        """The state to resume from. It is removed when the stage finishes."""
+        return self.folder / "checkpoints"
+
+
+class Stages:
+    """The stages of one run.
+
+    Args:
+        run: The run's folder.
+        seed: The run's seed.
+        common: Inputs that every stage depends on.
+        reuse: Other runs, to copy finished stages from.
+    """
+
+    def __init__(
+        self, run: Path, *, seed: int, common: Mapping[str, Any], reuse: Sequence[Path] = ()
+    ) -> None:
+        self._run, self._seed, self._common, self._reuse = run, seed, common, reuse
+        self._counts: collections.Counter[str] = collections.Counter()
+
+    def run(self, kind: str, work: Callable[[Stage], Mapping[str, Any]], **inputs: Any) -> Stage:
+        """Returns the next stage of this `kind`, and calls `work` only if it is not done yet.
+
+        Args:
+            kind: What the stage makes.
+            work: Fills the stage's folder, and returns its result.
+            **inputs: All else that the outcome depends on: configs, stages and plain values.
+        """
+        self._counts[kind] += 1
+        name = f"{kind}-{self._counts[kind]}"
+        key = _digest([name, self._seed, self._common, inputs])
+        seed = int(_digest([name, self._seed]), 16) % 2**31
+        stage = Stage(name, key, seed, self._run / "stages" / name)
+
+        record = _finished(stage.folder, key) or self._copy_from_another_run(stage)
+        if record is None:
+            started = time.monotonic()
+            stage.folder.mkdir(parents=True, exist_ok=True)
+            result = dict(work(stage))
+            seconds = round(time.monotonic() - started, 1)
+            record = {"key": key, "seconds": seconds, "result": result}
+            files.write_json(stage.folder / _RECORD, {"format_version": _FORMAT_VERSION, **record})
+        shutil.rmtree(stage.checkpoints, ignore_errors=True)
+        return dataclasses.replace(stage, result=record["result"])
+
+    def _copy_from_another_run(self, stage: Stage) -> Mapping[str, Any] | None:
+        for other in self._reuse:
+            if record := _finished(other / "stages" / stage.name, stage.key):
+                log.info("%s: taken from %s.", stage.name, other)
+                for part in ("tensorboard", "stages"):  # The record arrives last.
+                    source, target = (run / part / stage.name for run in (other, self._run))
+                    if source.is_dir():
+                        shutil.rmtree(target, ignore_errors=True)
+                        with files.atomic(target) as scratch:
+                            shutil.copytree(source, scratch)
+                return record
+        return None
+
+
+def _finished(folder: Path, key: str) -> Mapping[str, Any] | None:
+    if not (path := folder / _RECORD).is_file():
+        return None
+    record = files.check_format(path, files.read_json(path), _FORMAT_VERSION)
+    return record if record["key"] == key else None
+
+
+def _digest(value: Any) -> str:
+    def plain(item: Stage | hyperparams.Config) -> Any:
+        return item.key if isinstance(item, Stage) else item.as_dict()
+
+    text = json.dumps(value, sort_keys=True, default=plain)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

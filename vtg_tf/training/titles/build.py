@@ -1,0 +1,78 @@
+"""From a config to the networks."""
+
+import keras
+
+from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.models.captioner import Captioner
+from vtg_tf.models.highlight_detector import HighlightDetector
+from vtg_tf.models.s2vt import S2VT
+from vtg_tf.models.soft_attention import SoftAttention
+from vtg_tf.models.titler import Titler
+from vtg_tf.models.windows import Windows
+from vtg_tf.training import weights
+from vtg_tf.training.config import Config
+from vtg_tf.training.run import Run
+
+
+def build_titler(
+    config: Config,
+    *,
+    width: int,
+    vocabulary_size: int,
+    windows: Windows,
+    with_detector: bool = True,
+    dtype: str = "float32",
+) -> Titler:
+    """An untrained titler, whose weights depend on `config.seed` alone."""
+    decoding = config.decoding.as_dict()
+    return Titler(
+        _captioner(config, width, vocabulary_size, dtype),
+        _detector(config, width, dtype) if with_detector else None,
+        windows=windows,
+        decoder=Decoder(**decoding, max_words=config.captioner.max_words, seed=config.seed),
+        max_clips=config.captioner.max_clips,
+    )
+
+
+def load_titler(run: Run) -> Titler:
+    """The trained titler of a finished run, in float32."""
+    outcome = run.outcome()
+    titler = build_titler(
+        run.config(),
+        width=run.data().width,
+        vocabulary_size=len(run.vocabulary()),
+        windows=Windows(**outcome["windows"]),
+        with_detector=outcome["detector"] is not None,
+    )
+    weights.load(titler.captioner, run.weights(outcome["captioner"]))
+    if titler.detector is not None:
+        weights.load(titler.detector, run.weights(outcome["detector"]))
+    return titler
+
+
+def _captioner(config: Config, width: int, vocabulary_size: int, dtype: str) -> Captioner:
+    keras.utils.set_random_seed(config.seed)
+    settings = config.captioner
+    options = {
+        "feature_width": width,
+        "vocabulary_size": vocabulary_size,
+        "embedding_size": settings.embedding_size,
+        "hidden_size": settings.hidden_size,
+        "dropout": settings.dropout,
+        "feature_dropout": settings.feature_dropout,
+        "dtype": dtype,
+    }
+    if settings.name == "s2vt":
+        return S2VT(**options)
+    return SoftAttention(attention_size=settings.attention_size, **options)
+
+
+def _detector(config: Config, width: int, dtype: str) -> HighlightDetector:
+    keras.utils.set_random_seed(config.seed)
+    return HighlightDetector(
+        feature_width=width,
+        hidden_size=config.detector.hidden_size,
+        dropout=config.detector.dropout,
+        feature_dropout=config.detector.feature_dropout,
+        dtype=dtype,
+    )

@@ -1,0 +1,97 @@
+"""The stage that trains the highlight detector, on labelled highlights or on chosen windows."""
+
+import dataclasses
+
+import numpy as np
+import tensorflow as tf
+
+from vtg_tf.data.dataset import Split
+from vtg_tf.metrics.highlights import mean_average_precision
+from vtg_tf.models.pooling import Clips
+from vtg_tf.training import weights
+from vtg_tf.training.fit import fit
+from vtg_tf.training.job import Job
+from vtg_tf.training.stages import Stage
+from vtg_tf.training.titles import labels, samples
+from vtg_tf.training.titles.inputs import detector_examples
+from vtg_tf.training.titles.labels import ClipLabels
+from vtg_tf.training.titles.passes import Located, Passes
+from vtg_tf.training.titles.picking import load_spans
+from vtg_tf.training.trainer import Trainer
+
+_ONE_HELD_OUT_IN = 10
+
+
+class DetectorTraining:
+    """Trains and fine-tunes the detector of `passes.titler`, which must still be untrained."""
+
+    def __init__(self, job: Job, passes: Passes) -> None:
+        assert passes.titler.detector is not None
+        self._job, self._passes = job, passes
+        self._model = passes.titler.detector
+        self._model.projection.adapt(*job.dataset.statistics())
+        self._untrained = self._model.get_weights()
+        self._trainer = Trainer(self._model, self._objective, job.strategy)
+
+    def run(self, *, start: Stage | None, windows: Stage | None) -> Stage:
+        """Runs one stage.
+
+        Args:
+            start: The detector to fine-tune, or None to train one from scratch.
+            windows: The windows to learn from, or None for the labelled highlights.
+        """
+        job, grid, config = self._job, self._passes.titler.windows, self._job.config.detector
+        schedule = config.train if start is None else config.finetune
+
+        def work(stage: Stage) -> dict[str, float]:
+            train, val = job.dataset.split("train"), job.dataset.split("val")
+            if start is None:
+                self._model.set_weights(self._untrained)
+            else:
+                weights.load(self._model, start.weights)
+            if windows is None:
+                targets = labels.true_clips(train, grid)
+            else:
+                targets = labels.chosen_clips(train, grid, load_spans(windows))
+
+            truth = labels.true_clips(val, grid)
+            if truth and job.config.highlight.use_labels:
+                name, split, held_out = "highlight_mAP", val, truth
+            else:  # With no labels to validate on, some of its own targets stand in.
+                name, split = "held_out_mAP", train
+                held_out = dict(list(targets.items())[::_ONE_HELD_OUT_IN])
+                targets = {p: clips for p, clips in targets.items() if p not in held_out} or targets
+
+            board = job.board(stage.name)
+            result = fit(
+                self._trainer,
+                detector_examples(train, targets, rows_per_clip=grid.rows_per_clip),
+                schedule,
+                validate=lambda: {name: _map(self._locate(split, held_out), held_out)},
+                stage=stage,
+                board=board,
+            )
+            located = self._passes.locate(val)
+            samples.log_curves(board, val, located, grid, int(self._trainer.step.numpy()))
+            return {**result, "highlight_mAP": _map(located, truth)} if truth else result
+
+        return job.stages.run(
+            "detector",
+            work,
+            network={k: v for k, v in config.as_dict().items() if k not in ("train", "finetune")},
+            schedule=schedule,
+            grid=dataclasses.asdict(grid),
+            use_labels=job.config.highlight.use_labels,
+            after=[start, windows],
+        )
+
+    def _objective(self, batch: tuple[Clips, tf.Tensor]) -> dict[str, tf.Tensor]:
+        return {"loss": self._model.cross_entropy(*batch, training=True)}
+
+    def _locate(self, split: Split, targets: ClipLabels) -> Located:
+        return self._passes.locate(split, np.isin(np.arange(len(split.videos)), list(targets)))
+
+
+def _map(located: Located, truth: ClipLabels) -> float:
+    curves = [located.curves[place] for place in truth]
+    return 100 * mean_average_precision(curves, list(truth.values()))

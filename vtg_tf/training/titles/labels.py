@@ -1,0 +1,58 @@
+"""What a split's labels say, as arrays over its videos."""
+
+import statistics
+
+import numpy as np
+
+from vtg_tf.data.dataset import Split
+from vtg_tf.metrics.highlights import clip_labels
+from vtg_tf.models.windows import Windows
+from vtg_tf.training.config import HighlightConfig
+
+ClipLabels = dict[int, np.ndarray]
+"""A video's place in its split to bool `[clips]`: which clips are its highlight."""
+
+
+def titled(split: Split) -> np.ndarray:
+    """bool `[videos]`: which have a title."""
+    return np.array([bool(video.labels.titles) for video in split.videos])
+
+
+def fit_windows(config: HighlightConfig, train: Split) -> Windows:
+    """The grid of windows: as configured, or as long as the median labelled highlight."""
+    seconds = config.window_seconds
+    if config.fit_window and config.use_labels:
+        lengths = [end - start for video in train.videos for start, end in video.labels.highlights]
+        seconds = statistics.median(lengths or [seconds])
+    return Windows.from_seconds(clip=config.clip_seconds, window=seconds, rate=train.rate)
+
+
+def true_clips(split: Split, windows: Windows) -> ClipLabels:
+    """The labelled highlights, for the videos that have one."""
+    spans = {place: video.labels.highlights for place, video in enumerate(split.videos)}
+    return _clips(split, windows, spans)
+
+
+def chosen_clips(split: Split, windows: Windows, spans: np.ndarray) -> ClipLabels:
+    """Chosen `spans`, int32 `[videos, 2]` in rows, as labels for the videos that have a title."""
+    places = np.flatnonzero(titled(split)).tolist()
+    return _clips(split, windows, {place: [tuple(spans[place] / split.rate)] for place in places})
+
+
+def true_spans(split: Split) -> np.ndarray:
+    """int32 `[videos, 2]`: each video's longest labelled highlight, or else all of it, in rows."""
+    spans = split.whole_spans.copy()
+    for span, video in zip(spans, split.videos, strict=True):
+        if highlights := video.labels.highlights:
+            span[:] = split.to_rows(*max(highlights, key=lambda pair: pair[1] - pair[0]), video)
+    return spans
+
+
+def _clips(split: Split, windows: Windows, spans: dict[int, list]) -> ClipLabels:
+    size = windows.rows_per_clip
+    labels = {
+        place: clip_labels(seconds, -(-split.videos[place].num_rows // size), size / split.rate)
+        for place, seconds in spans.items()
+        if seconds
+    }
+    return {place: clips for place, clips in labels.items() if clips.any()}

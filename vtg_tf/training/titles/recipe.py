@@ -1,0 +1,132 @@
+"""The stages that a title variant puts in order (Zeng et al., sections 4.2 and 5.1)."""
+
+import dataclasses
+import itertools
+from typing import Any
+
+from vtg_tf.errors import InputError
+from vtg_tf.progress import log
+from vtg_tf.training.job import Job
+from vtg_tf.training.stages import Stage
+from vtg_tf.training.titles import labels
+from vtg_tf.training.titles.build import build_titler
+from vtg_tf.training.titles.captioning import CaptionerTraining
+from vtg_tf.training.titles.detecting import DetectorTraining
+from vtg_tf.training.titles.inputs import Sentences
+from vtg_tf.training.titles.passes import Passes
+from vtg_tf.training.titles.picking import WindowPicking
+
+# For each stage: what must exist before it, and what it makes.
+STAGES = {
+    "detect_labels": ((), "detector"),
+    "detect_windows": (("windows",), "detector"),
+    "pick_by_detector": (("detector",), "windows"),
+    "pick_by_captioner": (("captioner",), "windows"),
+    "train_captioner": ((), "captioner"),
+    "finetune_captioner": (("captioner",), "captioner"),
+    "refine": (("captioner",), "detector"),
+}
+
+
+class Recipe:
+    """One method for each of `STAGES`. Each replaces one of the three things that exist so far.
+
+    Attributes:
+        captioner: The stage that holds the present captioner.
+        detector: The stage that holds the present detector.
+        windows: The stage that holds the present window of each training video.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self.captioner: Stage | None = None
+        self.detector: Stage | None = None
+        self.windows: Stage | None = None
+        self._job = job
+        self._rounds: list[dict[str, Any]] = []
+
+        config, train = job.config, job.dataset.split("train")
+        self._vocabulary = job.dataset.vocabulary().frequent(config.captioner.min_word_count)
+        if not self._vocabulary.counts:
+            raise InputError(
+                f"{job.dataset.path}: no word occurs {config.captioner.min_word_count} times. "
+                "Pass --params_override=captioner.min_word_count=1."
+            )
+        self._grid = labels.fit_windows(config.highlight, train)
+        with job.strategy.scope():
+            titler = build_titler(
+                config,
+                width=train.width,
+                vocabulary_size=len(self._vocabulary),
+                windows=self._grid,
+                dtype=job.dtype,
+            )
+        passes = Passes(titler, self._vocabulary, width=train.width)
+        texts = [video.labels.titles for video in train.videos]
+        titles = Sentences(texts, self._vocabulary, max_words=config.captioner.max_words)
+        self._captioning = CaptionerTraining(job, passes, titles)
+        self._detecting = DetectorTraining(job, passes)
+        self._picking = WindowPicking(job, passes, titles)
+
+    def detect_labels(self) -> None:
+        """Trains a detector on the few videos whose highlight is labelled."""
+        self.detector = self._detecting.run(start=None, windows=None)
+
+    def detect_windows(self) -> None:
+        """Trains the detector further, or a first one, on every video's present window."""
+        self.detector = self._detecting.run(start=self.detector, windows=self.windows)
+
+    def pick_by_detector(self) -> None:
+        """Picks the window of each training video that the detector scores highest."""
+        assert self.detector
+        self.windows = self._picking.by_detector(self.detector, before=self.windows)
+
+    def pick_by_captioner(self) -> None:
+        """Picks the window of each training video that best explains its title (equation 4)."""
+        assert self.captioner
+        self.windows = self._picking.by_captioner(self.captioner, before=self.windows)
+
+    def train_captioner(self) -> None:
+        """Trains a new captioner on the present windows, or on whole videos if there are none."""
+        self._caption(start=None)
+
+    def finetune_captioner(self) -> None:
+        """Trains the present captioner further, on the present windows."""
+        self._caption(start=self.captioner)
+
+    def refine(self) -> None:
+        """Solves equation 3 by turns, and keeps the last round that improved on validation."""
+        for _ in range(self._job.config.highlight.max_rounds):
+            best, best_score = (self.captioner, self.detector, self.windows), self._score()
+            self.pick_by_captioner()
+            self.detect_windows()
+            self.finetune_captioner()
+            if self._score() <= best_score:
+                self.captioner, self.detector, self.windows = best
+                log.info("That round was no better on validation, so the one before it stands.")
+                return
+
+    def _caption(self, start: Stage | None) -> None:
+        self.captioner = self._captioning.run(
+            start=start, windows=self.windows, detector=self.detector
+        )
+        parts = (self.windows, self.detector, self.captioner)
+        results = dict(itertools.chain(*(stage.result.items() for stage in parts if stage)))
+        figures = {
+            k: results[k] for k in ("CIDEr", "highlight_mAP", "windows_moved") if k in results
+        }
+        self._rounds.append({"captioner": self.captioner.name, **figures})
+
+    def _score(self) -> float:
+        assert self.captioner
+        return self.captioner.result.get("CIDEr", self.captioner.result["ROUGE_L"])
+
+    def finish(self) -> None:
+        """Records the present networks as the run's model."""
+        assert self.captioner
+        outcome = {
+            "captioner": self.captioner.name,
+            "detector": self.detector and self.detector.name,
+            "windows": dataclasses.asdict(self._grid),
+            "rounds": self._rounds,
+        }
+        self._job.run.finish(self._vocabulary, outcome)

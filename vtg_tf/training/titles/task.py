@@ -1,0 +1,77 @@
+"""Titles, as a `training.task.Task`."""
+
+from collections.abc import Mapping
+
+from vtg_tf.data.dataset import Dataset, Split
+from vtg_tf.errors import InputError
+from vtg_tf.serving.graphs import Graph, title_graph
+from vtg_tf.training.config import Config
+from vtg_tf.training.job import Job
+from vtg_tf.training.run import Run
+from vtg_tf.training.task import Evaluation, check_order
+from vtg_tf.training.titles import labels
+from vtg_tf.training.titles.build import load_titler
+from vtg_tf.training.titles.passes import Passes
+from vtg_tf.training.titles.recipe import STAGES, Recipe
+from vtg_tf.training.titles.scoring import score_titles
+
+
+def check(config: Config, dataset: Dataset) -> None:
+    """See `Task.check`."""
+    check_order(config.stages, STAGES, goal="captioner")
+    for name in ("train", "val"):
+        if not can_score(dataset.split(name)):
+            raise InputError(f"{dataset.path}: no video in {name} has a title.")
+    if "detect_labels" in config.stages and not _has_highlights(dataset.split("train")):
+        raise InputError(
+            f"{dataset.path}: {config.variant} starts from labelled highlights, and no training "
+            "video has one. Label a few, or use --variant=hl-0, which needs none."
+        )
+    held_out = [dataset.split(name) for name in dataset.split_names if name != "train"]
+    if config.highlight.score_true_spans and not any(map(_has_highlights, held_out)):
+        raise InputError(
+            f"{dataset.path}: {config.variant} is scored on labelled highlights, and no "
+            "validation or test video has one."
+        )
+
+
+def can_score(split: Split) -> bool:
+    """See `Task.can_score`."""
+    return bool(labels.titled(split).any())
+
+
+def train(job: Job) -> None:
+    """See `Task.train`."""
+    recipe = Recipe(job)
+    for stage in job.config.stages:
+        getattr(recipe, stage)()
+    recipe.finish()
+
+
+class TrainedTitler:
+    """See `Trained`."""
+
+    def __init__(self, run: Run) -> None:
+        config = run.config()
+        self.names: Mapping[str, str] = {
+            "variant": config.variant,
+            "captioner": config.captioner.name,
+        }
+        self._data = run.data()
+        self._true_spans = config.highlight.score_true_spans
+        self._passes = Passes(load_titler(run), run.vocabulary(), width=self._data.width)
+
+    def score(self, split: Split, *, java: bool) -> Evaluation:
+        return score_titles(self._passes, split, true_spans=self._true_spans, java=java)
+
+    def graph(self) -> Graph | None:
+        if self._true_spans:
+            return None
+        return title_graph(self._passes.titler, self._passes.vocabulary, rate=self._data.rate)
+
+
+load = TrainedTitler
+
+
+def _has_highlights(split: Split) -> bool:
+    return any(video.labels.highlights for video in split.videos)

@@ -1,0 +1,69 @@
+"""The inner loop: gradient steps on one model, under a distribution strategy."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import orbit
+import tensorflow as tf
+
+from vtg_tf.training.optimizer import Adam
+
+Objective = Callable[[Any], Mapping[str, tf.Tensor]]
+"""A batch to named `[batch]` values. "loss" is minimised; the others are only reported."""
+
+
+class Trainer(orbit.StandardTrainer):
+    """Minimises an objective. It is traced once, and then serves every stage of its model.
+
+    Args:
+        model: Built in `strategy`'s scope.
+        objective: Runs on each replica.
+        strategy: Where the steps run.
+        reported: The names that `objective` returns.
+    """
+
+    def __init__(
+        self,
+        model: keras.Model,
+        objective: Objective,
+        strategy: tf.distribute.Strategy,
+        *,
+        reported: Sequence[str] = ("loss",),
+    ) -> None:
+        super().__init__(train_dataset=None)
+        self.model = model
+        self.strategy = strategy
+        self._objective = objective
+        with strategy.scope():
+            self.step = orbit.utils.create_global_step()
+            self.optimizer = Adam([weight.value for weight in model.trainable_weights])
+            self._means = {name: keras.metrics.Mean(dtype="float32") for name in reported}
+
+    def reseed(self, seed: int) -> None:
+        """Makes dropout from here on depend on `seed` alone."""
+        random = np.random.default_rng(seed)
+        for variable in self.model.non_trainable_variables:
+            if variable.name == "seed_generator_state":
+                variable.assign([random.integers(2**30), 0])
+
+    def train_loop_begin(self) -> None:
+        for mean in self._means.values():
+            mean.reset_state()
+
+    def train_step(self, iterator: tf.distribute.DistributedIterator) -> None:
+        def replica_step(batch: Any, step: tf.Tensor) -> None:
+            with tf.GradientTape() as tape:
+                values = self._objective(batch)
+                loss = tf.nn.compute_average_loss(values["loss"])
+            self.optimizer.apply(tape.gradient(loss, list(self.optimizer.weights)), step)
+            for name, mean in self._means.items():
+                mean.update_state(values[name])
+
+        self.step.assign_add(1)
+        self.strategy.run(replica_step, args=(next(iterator), self.step.read_value()))
+
+    def train_loop_end(self) -> dict[str, tf.Tensor]:
+        means = {f"train/{name}": mean.result() for name, mean in self._means.items()}
+        return {**means, "train/learning_rate": self.optimizer.learning_rate.read_value()}

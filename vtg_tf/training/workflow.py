@@ -1,0 +1,170 @@
+"""Train, evaluate and export: what the commands of those names do.
+
+Example:
+    config = resolve_config("hl", preset="cpu")
+    train(config, "runs/hl", data="datasets/mine")
+    evaluate("runs/hl", split="test").scores["CIDEr"]
+"""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from vtg_tf.data.dataset import Dataset
+from vtg_tf.data.demo import prepare_demo
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.files import StrPath
+from vtg_tf.metrics import run_results
+from vtg_tf.progress import log
+from vtg_tf.serving import card
+from vtg_tf.serving.export import write_version
+from vtg_tf.training.config import Config
+from vtg_tf.training.job import Job
+from vtg_tf.training.overrides import flatten
+from vtg_tf.training.run import Run
+from vtg_tf.training.task import Evaluation, Task, Trained
+from vtg_tf.training.titles import task as titles
+
+
+def train(
+    config: Config,
+    model_dir: StrPath,
+    *,
+    data: StrPath | None = None,
+    reuse: Sequence[StrPath] = (),
+) -> Run:
+    """Trains every stage, scores the held-out splits and exports. Called again, it resumes.
+
+    Args:
+        config: From `resolve_config`.
+        model_dir: The run's folder.
+        data: A prepared dataset. By default the run's own, or for a new run the demo data.
+        reuse: Runs to take finished stages from, where their inputs are the same.
+    """
+    run, task = Run(model_dir), _task(config)
+    others = [Run(path) for path in reuse]
+    for other in others:
+        other.data()
+    dataset = Dataset(data) if data else run.dataset() if run.has_begun() else None
+    run.check_config(config)
+    if dataset:
+        task.check(config, dataset)
+    with run.lock():
+        if dataset is None:
+            dataset = prepare_demo(run.demo, train_videos=config.demo_videos)
+            task.check(config, dataset)
+        run.begin(config, dataset)
+        with _naming_damage(dataset):
+            job = Job(config, dataset, run, reuse=[other.path for other in others])
+            task.train(job)
+            _score_and_export(job, task)
+    return run
+
+
+def evaluate(
+    model_dir: StrPath, *, data: StrPath | None = None, split: str = "val", java: bool = True
+) -> Evaluation:
+    """Scores a finished run on a split of `data`, or of the dataset that it was trained on."""
+    run = Run(model_dir)
+    run.outcome()
+    dataset = Dataset(data) if data else run.dataset()
+    _check_features(run, dataset)
+    task = _task(run.config())
+    if not task.can_score(dataset.split(split)):
+        raise InputError(f"{dataset.path}: the {split} split has no references for this model.")
+    with _naming_damage(dataset):
+        return _evaluate(task.load(run), dataset, split, java)
+
+
+def export(model_dir: StrPath, out: StrPath) -> Path:
+    """Writes a finished run's SavedModel as the next version in `out`, and returns its folder."""
+    run = Run(model_dir)
+    version = _export(run, _task(run.config()).load(run), Path(out))
+    if version is None:
+        raise UsageError(f"{run.path}: {run.config().variant} needs true spans, so has no export.")
+    return version
+
+
+def _task(config: Config) -> Task:
+    return titles
+
+
+def _score_and_export(job: Job, task: Task) -> None:
+    run, dataset = job.run, job.dataset
+    splits = [
+        name
+        for name in dataset.split_names
+        if name != "train" and task.can_score(dataset.split(name))
+    ]
+    unscored = [name for name in splits if name not in run_results.scored_splits(run.path)]
+    if not unscored and card.versions(run.export):
+        return
+    trained = task.load(run)
+    for split in unscored:
+        log.info("Scoring the %s split.", split)
+        done = _evaluate(trained, dataset, split, job.config.runtime.java)
+        if split == "val":
+            _log_summary(job, done.scores)
+            for note in done.notes:
+                log.warning("%s", note)
+        run_results.write_results(
+            run.path, split, results=done.results, references=done.references, scores=done.scores
+        )
+    if not card.versions(run.export):
+        _export(run, trained, run.export)
+
+
+def _evaluate(trained: Trained, dataset: Dataset, split: str, java: bool) -> Evaluation:
+    evaluation = trained.score(dataset.split(split), java=java)
+    evaluation.scores |= {**trained.names, "dataset": dataset.fingerprint}
+    return evaluation
+
+
+def _export(run: Run, trained: Trained, out: Path) -> Path | None:
+    if (graph := trained.graph()) is None:
+        return None
+    data = run.data()
+    scored = run_results.scored_splits(run.path)
+    about = card.ModelCard(
+        task=graph.task,
+        variant=run.config().variant,
+        backbone=data.backbone,
+        rate=data.rate,
+        width=data.width,
+        dataset={"name": Path(data.path or "demo").name, "fingerprint": data.fingerprint},
+        scores={split: dict(run_results.read_results(run.path, split).scores) for split in scored},
+    )
+    return write_version(graph, about, out)
+
+
+def _log_summary(job: Job, scores: Mapping[str, Any]) -> None:
+    board = job.board("summary")
+    board.settings(dict(flatten(job.config.as_dict())))
+    board.scalars({f"final/{k}": v for k, v in scores.items() if isinstance(v, float)}, step=0)
+    for number, figures in enumerate(job.run.outcome().get("rounds", ()), start=1):
+        board.scalars(
+            {f"rounds/{k}": v for k, v in figures.items() if isinstance(v, float)}, number
+        )
+
+
+def _check_features(run: Run, dataset: Dataset) -> None:
+    trained = run.data()
+    for name in ("backbone", "width", "rate"):
+        expected, found = getattr(trained, name), getattr(dataset, name)
+        if None not in (expected, found) and expected != found:
+            raise InputError(
+                f"{dataset.path}: its {name} is {found}, but {run.path} was trained on {expected}."
+            )
+
+
+@contextlib.contextmanager
+def _naming_damage(dataset: Dataset) -> Iterator[None]:
+    try:
+        yield
+    except tf.errors.DataLossError as error:
+        raise dataset.damaged_shard() from error
+    except tf.errors.ResourceExhaustedError as error:
+        raise InputError(f"Out of disk or memory: {error.message.splitlines()[0]}") from error
