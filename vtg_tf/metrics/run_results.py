@@ -12,6 +12,7 @@ from typing import Any
 
 from vtg_tf import files
 from vtg_tf.data.annotation import SPLITS, Annotation
+from vtg_tf.data.readers import to_json
 from vtg_tf.errors import InputError
 
 _FORMAT_VERSION = 1
@@ -49,14 +50,19 @@ def write_results(
     (folder / "scores.json").unlink(missing_ok=True)  # Old scores never sit beside new lines.
     lines = "".join(f"{json.dumps(dict(result))}\n" for result in results)
     files.write_text(folder / "predictions.jsonl", lines)
-    records = {video: _record(labels, split) for video, labels in references.items()}
-    files.write_text(folder / "references.json", json.dumps(records) + "\n")
+    labelled = {video: dataclasses.replace(old, split=split) for video, old in references.items()}
+    files.write_text(folder / "references.json", json.dumps(to_json(labelled)) + "\n")
     files.write_json(folder / "scores.json", {"format_version": _FORMAT_VERSION, **scores})
 
 
 def scored_splits(run: Path) -> list[str]:
     """The splits for which `run` holds whole results."""
     return [split for split in SPLITS if (run / "results" / split / "scores.json").is_file()]
+
+
+def common_split(runs: Sequence[Path]) -> str:
+    """The split to compare `runs` on: test if each has results for it, or else val."""
+    return "test" if all("test" in scored_splits(run) for run in runs) else "val"
 
 
 def read_results(run: Path, split: str) -> RunResults:
@@ -70,23 +76,3 @@ def read_results(run: Path, split: str) -> RunResults:
     scores = dict(files.check_format(path, files.read_json(path), _FORMAT_VERSION))
     del scores["format_version"]
     return RunResults(scores, folder / "predictions.jsonl", folder / "references.json")
-
-
-def _record(labels: Annotation, split: str) -> dict[str, Any]:
-    """Our annotation format. It has room for one set of events, so `paragraphs` holds several."""
-    record: dict[str, Any] = {
-        "split": split,
-        "duration": labels.duration,
-        "titles": labels.titles,
-        "descriptions": labels.descriptions,
-        "highlights": labels.highlights,
-    }
-    sets = [
-        {
-            "timestamps": [[event.start, event.end] for event in paragraph],
-            "sentences": [event.sentence for event in paragraph],
-        }
-        for paragraph in labels.paragraphs
-    ]
-    record |= sets[0] if len(sets) == 1 else {"paragraphs": sets}
-    return {field: value for field, value in record.items() if value}

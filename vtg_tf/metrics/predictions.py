@@ -1,0 +1,181 @@
+"""Reads any system's output: our results, COCO results, ActivityNet submissions, the plain form."""
+
+import collections
+import dataclasses
+import json
+import math
+import re
+import reprlib
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vtg_tf import files
+from vtg_tf.data.annotation import Event
+from vtg_tf.errors import InputError
+
+# Per-video figures that only the model can give, and the scores that are their means.
+LINE_SCORES = {
+    "highlight_AP": "highlight_mAP",
+    "highlight_hit": "highlight_hit@1",
+    "event_recall_0.7": "event_recall_0.7",
+}
+
+_ID_FIELDS = ("video", "image_id", "video_id", "id")
+_TEXT_FIELDS = ("title", "caption", "sentence")
+_CONTENT_FIELDS = {*_TEXT_FIELDS, "events", "paragraph", "error"}
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_SPACE = re.compile(r"[\s\ufeff\x1a]*")
+
+
+@dataclasses.dataclass
+class Predictions:
+    """One file's output.
+
+    Attributes:
+        videos: Each video's sentences. One with no times starts and ends at 0.
+        line_scores: For each value of `LINE_SCORES` that the file has, its figure by video.
+        skipped: A message for each entry that could not be read.
+        is_paragraphs: Whether the file holds paragraphs or events, and not one sentence a video.
+        resembles_references: Whether it has a form that references usually have.
+    """
+
+    path: Path
+    videos: dict[str, list[Event]] = dataclasses.field(default_factory=dict)
+    line_scores: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)
+    skipped: list[str] = dataclasses.field(default_factory=list)
+    is_paragraphs: bool = False
+    resembles_references: bool = False
+
+
+class _BadEntryError(Exception):
+    def __init__(self, value: Any, cause: str) -> None:
+        super().__init__(f"{reprlib.repr(value)} {cause}")
+
+
+def read_predictions(path: Path) -> Predictions:
+    """Reads JSON or JSON Lines, telling the form from the content.
+
+    A result line with an `error` is a video with no prediction.
+
+    Raises:
+        InputError: If the whole file cannot be used, or has two predictions for one video.
+    """
+    found = Predictions(path)
+    for name, entry in _entries(found, _documents(path)):
+        video = str(name).strip()
+        if isinstance(entry, dict) and entry.get("error"):
+            continue
+        if video in found.videos:
+            raise InputError(f"{path}: two predictions for video {video!r}. Keep one.")
+        try:
+            found.videos[video] = _events(found, entry)
+        except _BadEntryError as error:
+            found.skipped.append(f"{path}, video {video!r}: {error}.")
+            continue
+        for field, score in LINE_SCORES.items():
+            if isinstance(entry, dict) and isinstance(entry.get(field), int | float):
+                found.line_scores.setdefault(score, {})[video] = entry[field]
+    if not found.videos:
+        first = f" The first fault: {found.skipped[0]}" if found.skipped else ""
+        raise InputError(f"{path}: no predictions.{first}")
+    return found
+
+
+def untimed_events(paragraph: str) -> list[Event]:
+    """Splits a paragraph into sentences, after each full stop, `!` or `?` that a space follows."""
+    return [Event(0.0, 0.0, sentence) for sentence in _SENTENCE_END.split(paragraph.strip())]
+
+
+def _documents(path: Path) -> list[Any]:
+    """The JSON values in a file, one after another."""
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(fields := dict(pairs)) < len(pairs):
+            [(key, _)] = collections.Counter(key for key, _ in pairs).most_common(1)
+            raise InputError(f"{path}: the key {key!r} is in one object twice. Keep one.")
+        return fields
+
+    content = files.read_bytes(path)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False)
+    documents, position = [], 0
+    try:
+        text = content.decode(json.detect_encoding(content))
+        while (space := _SPACE.match(text, position)) and space.end() < len(text):
+            document, position = decoder.raw_decode(text, space.end())
+            documents.append(document)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text (byte {error.start}).") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{path}: not usable JSON ({error}).") from error
+    return documents
+
+
+def _entries(found: Predictions, documents: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """Yields each video's id, and what the file says of it."""
+    records = [r for value in documents for r in (value if isinstance(value, list) else [value])]
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            found.skipped.append(f"{found.path}, entry {number}: {reprlib.repr(record)} has no id.")
+        elif isinstance(record.get("results"), dict):
+            yield from record["results"].items()
+        elif _CONTENT_FIELDS.isdisjoint(record) and not (len(records) > 1 and _id(record)):
+            yield from record.items()
+        elif (video := _id(record)) is not None:
+            yield video, record
+        elif len(records) == 1 and not _CONTENT_FIELDS.issuperset(record):
+            yield from record.items()  # The plain form, with a video that is called "title".
+        else:
+            found.skipped.append(f"{found.path}, entry {number}: no `video` or `image_id`.")
+
+
+def _id(record: dict[str, Any]) -> str | None:
+    names = (record.get(field) for field in _ID_FIELDS)
+    return next((str(name) for name in names if isinstance(name, str | int)), None)
+
+
+def _events(found: Predictions, entry: Any) -> list[Event]:
+    if isinstance(entry, dict) and isinstance(entry.get("events"), list):
+        found.is_paragraphs, entry = True, entry["events"]
+    elif isinstance(entry, dict) and "paragraph" in entry:
+        found.is_paragraphs = True
+        return untimed_events(_text(entry["paragraph"]))
+    elif isinstance(entry, dict) and "sentences" in entry:
+        sentences, spans = entry["sentences"], entry.get("timestamps")
+        if not (isinstance(sentences, list) and isinstance(spans, list)):
+            raise _BadEntryError(entry, "needs lists of `sentences` and `timestamps`")
+        if len(sentences) != len(spans):
+            raise _BadEntryError(spans, f"are not times for {len(sentences)} sentences")
+        found.resembles_references = True
+        entry = [{"sentence": s, "timestamp": t} for s, t in zip(sentences, spans, strict=True)]
+    parts = entry if isinstance(entry, list) else [entry]
+    events = [_event(part) for part in parts]
+    found.is_paragraphs |= len(events) > 1 or any(event.end for event in events)
+    found.resembles_references |= len(parts) > 1 and isinstance(parts[0], str)
+    return events
+
+
+def _event(part: Any) -> Event:
+    if not isinstance(part, dict):
+        return Event(0.0, 0.0, _text(part))
+    field = next((field for field in _TEXT_FIELDS if field in part), None)
+    if field is None:
+        raise _BadEntryError(part, "has no `title`, `caption` or `sentence`")
+    span = part.get("timestamp", [part.get("start", 0), part.get("end", 0)])
+    try:
+        start, end = map(float, span if isinstance(span, list) else ())
+    except (OverflowError, TypeError, ValueError):
+        start = end = math.nan
+    if not (math.isfinite(start) and math.isfinite(end)):
+        raise _BadEntryError(span, "is not a start and an end in seconds")
+    return Event(start, end, _text(part[field]))
+
+
+def _text(value: Any) -> str:
+    """Text in the normal form that references are read in. Null is the empty sentence."""
+    if not isinstance(value, str | None):
+        raise _BadEntryError(value, "is not a sentence")
+    return unicodedata.normalize("NFC", (value or "").encode(errors="replace").decode())

@@ -1,0 +1,64 @@
+"""Puts users' text into a table so that it stays text: never markup, a formula or a new row."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$#!]")
+_LATEX = str.maketrans(
+    {
+        **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def markdown_text(text: str) -> str:
+    """`text` for a cell of a Markdown table."""
+    return _MARKDOWN.sub(r"\\\g<0>", _one_line(text))
+
+
+def latex_text(text: str) -> str:
+    """`text` for a cell of a LaTeX table."""
+    return _one_line(text).translate(_LATEX)
+
+
+def csv_text(records: Sequence[Mapping[str, object]]) -> str:
+    """A header and a row for each record. Text that would start a formula gets a `'` before it."""
+
+    def guarded(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        text = _one_line(value)
+        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+    sheet = io.StringIO()
+    columns = list(dict.fromkeys(column for record in records for column in record))
+    writer = csv.DictWriter(sheet, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: guarded(value) for key, value in row.items()} for row in records)
+    return sheet.getvalue()
+
+
+def aligned(rows: Sequence[Sequence[str]], *, labels: int = 1) -> str:
+    """Columns for a terminal. The first `labels` keep to the left, and the rest to the right."""
+    rows = [[_one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if column < labels else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )
+
+
+def _one_line(text: str) -> str:
+    return _CONTROL.sub(" ", text)
