@@ -1,0 +1,90 @@
+"""The rater's page, in a real browser."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    page, errors = browser.new_page(), []
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    page.close()
+    assert not errors
+
+
+def start(page, address, name):
+    page.goto(address)
+    page.get_by_label("Your name").fill(name)
+    page.get_by_role("button", name="Start").click()
+
+
+def choose(page, question, mark):
+    """Picks the text that holds `mark`, on whichever side it is. None is "On par"."""
+    label = page.locator("article", has_text=mark).locator("h2").inner_text() if mark else "On par"
+    page.get_by_role("radiogroup", name=question).get_by_label(label, exact=True).check()
+
+
+def go_on(page, heading):
+    page.get_by_role("button", name="Save and go on").click()
+    expect(page.get_by_role("heading", name=heading)).to_be_visible()
+
+
+def test_a_rater_judges_titles_leaves_returns_and_changes_an_answer(page, create, serve, tally):
+    folder = create(text="{mark} <img src=x> title {video}").folder
+    address = serve(folder)
+    start(page, address, "Rater 1")
+    expect(page.locator("article").first).to_contain_text("<img src=x>")
+    expect(page.locator("video")).to_have_js_property("videoWidth", 64)
+    shown = page.locator("article p").first.inner_text()
+    assert page.locator("video").get_attribute("src") == f"videos/{shown[-1]}"
+
+    go_on(page, "Video 1 of 4")  # Nothing is chosen yet.
+    choose(page, "better title", "Green")
+    go_on(page, "Video 2 of 4")
+    choose(page, "better title", "Green")
+    go_on(page, "Video 3 of 4")
+
+    start(page, address, " rater 1")
+    expect(page.get_by_role("heading", name="Video 3 of 4")).to_be_visible()
+    page.get_by_role("button", name="Back").click()
+    expect(page.locator("input:checked")).to_have_count(1)
+    for mark, heading in [(None, "Video 3"), ("Green", "Video 4"), ("Red", "Thank you")]:
+        choose(page, "better title", mark)
+        go_on(page, heading)
+
+    shares = {verdict: record["percent"] for (_, verdict), record in tally(folder).items()}
+    assert shares == {"better": 50, "on par": 25, "worse": 25, "on par or better": 75}
+
+
+def test_paragraphs_get_three_questions_and_a_lost_answer_is_sent_again(page, create, serve, tally):
+    folder = create(
+        "--max_videos=2", systems=3, field="paragraph", text="{mark} runs. It ends."
+    ).folder
+    start(page, serve(folder), "Rater 2")
+    for question, mark in [("Relevance", "Blue"), ("Coherence", "Red"), ("Conciseness", None)]:
+        choose(page, question, mark)
+
+    page.route("**/api/trials/*", lambda route: route.abort(), times=1)
+    go_on(page, "Video 1 of 2")
+    expect(page.get_by_role("alert")).to_contain_text("Your answer was not saved")
+    go_on(page, "Video 2 of 2")
+    page.get_by_role("button", name="Skip").click()
+    expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
+
+    assert [key for key, record in tally(folder).items() if record["percent"] == 100] == [
+        ("relevance", "system-three is best"),
+        ("coherence", "system-one is best"),
+        ("conciseness", "on par"),
+    ]
