@@ -52,16 +52,21 @@ class Decoder:
 
     def _decode(self, wanted: np.ndarray | None) -> Iterator[tuple[float, av.VideoFrame]]:
         times = self._timeline.times
-        in_order = iter(np.sort(times))
+        index, delay = -1, None
         for frame in self._run_codec(wanted):
             self.damaged |= frame.is_corrupt
-            if self._timeline.reordered:
-                yield float(next(in_order, times.max())), frame
-            elif frame.pts is not None and 0 <= frame.pts < len(times):
-                yield float(times[frame.pts]), frame
+            if not self._timeline.reordered:
+                index = -1 if frame.pts is None else frame.pts
+            elif frame.dts is None:
+                index += 1
+            else:  # Frames come out a fixed number of packets late, which bridges lost ones.
+                delay = frame.dts if delay is None else delay
+                index = frame.dts - delay
+            if 0 <= index < len(times):
+                yield float(times[index]), frame
 
     def _run_codec(self, wanted: np.ndarray | None) -> Iterator[av.VideoFrame]:
-        """Yields frames whose `pts` is the index of their packet."""
+        """Yields frames. `pts` is the index of their packet, `dts` of the one that let them out."""
         with open_container(self._path) as container:
             stream = container.streams[self._timeline.stream]
             assert isinstance(stream, av.VideoStream)
@@ -82,7 +87,7 @@ class Decoder:
                     codec.skip_frame = skip
                 elif skip == "ALL":
                     continue
-                packet.pts, packet.dts = index, None
+                packet.pts = packet.dts = index
                 yield from self._send(codec, packet)
             yield from self._send(codec, None)
 

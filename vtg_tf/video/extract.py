@@ -8,7 +8,7 @@ Example:
 import collections
 import contextlib
 import dataclasses
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ from vtg_tf.video.sources import Source
 DEFAULT_RATE = 0.5
 
 _MIN_RATE, _MAX_RATE = 0.001, 120
+_BAR = "{l_bar}{bar}| {n:.1f}/{total} videos [{elapsed}<{remaining}]"
 _ROWS_AHEAD = 128  # Enough to keep the decoder busy while TensorFlow starts.
 
 
@@ -48,11 +49,16 @@ class ExtractSummary:
 
 @dataclasses.dataclass
 class _Job:
-    """One video on its way through. The decoding thread sets `sampler` and `error`."""
+    """One video on its way through. Only `rows` is not the decoding thread's to set.
+
+    Rows with the same pictures as the one before, as in a slide show, go through the network
+    once: `repeats` says how many rows each of `rows` stands for.
+    """
 
     video: Path
     sampler: Sampler | None = None
     error: InputError | None = None
+    repeats: list[int] = dataclasses.field(default_factory=list)
     rows: list[np.ndarray] = dataclasses.field(default_factory=list)
 
     def result(self) -> Encoded | InputError:
@@ -61,7 +67,7 @@ class _Job:
         assert self.sampler
         if damage := self.sampler.damage:
             progress.log.warning("warning: %s: %s. Using what can be decoded.", self.video, damage)
-        return Encoded(np.stack(self.rows), self.sampler.duration)
+        return Encoded(np.repeat(self.rows, self.repeats, axis=0), self.sampler.duration)
 
 
 class Extractor:
@@ -96,24 +102,24 @@ class Extractor:
             raise result
         return result
 
-    def encode_all(self, videos: Iterable[Path]) -> Generator[Encoded | InputError, None, None]:
+    def encode_all(self, videos: Sequence[Path]) -> Generator[Encoded | InputError, None, None]:
         """Yields each video's features, or its error, in order. Short videos share batches."""
         batch: list[tuple[_Job, list[np.ndarray]]] = []
         decoded: collections.deque[_Job] = collections.deque()
         with (
             prefetched(self._decode(videos), ahead=_ROWS_AHEAD) as items,
-            progress.bar(label="Encoding", unit="row", total=0) as bar,
+            progress.bar(
+                label="Extracting", unit="video", total=len(videos), bar_format=_BAR
+            ) as bar,
         ):
-            current = None
-            for job, pictures in items:
+            for job, pictures, position in items:
+                bar.update(position - bar.n)
                 if pictures is None:
                     decoded.append(job)
-                else:
-                    if job is not current and job.sampler:
-                        current, bar.total = job, bar.total + job.sampler.num_rows
+                elif pictures:
                     batch.append((job, pictures))
                     if len(batch) == self._network.batch_size:
-                        bar.update(self._run(batch))
+                        self._run(batch)
                 while decoded and not (batch and batch[0][0] is decoded[0]):
                     yield decoded.popleft().result()
             self._run(batch)
@@ -121,29 +127,38 @@ class Extractor:
             yield decoded.popleft().result()
 
     def _decode(
-        self, videos: Iterable[Path]
-    ) -> Generator[tuple[_Job, list[np.ndarray] | None], None, None]:
-        """Yields the pictures of each row, then None at each video's end."""
-        for video in videos:
+        self, videos: Sequence[Path]
+    ) -> Generator[tuple[_Job, list[np.ndarray] | None, float], None, None]:
+        """Yields the pictures of each row ([] if they repeat), then None at each video's end.
+
+        With each comes the position in `videos`, such as 2.5 for the middle of the third.
+        """
+        for index, video in enumerate(videos):
             job = _Job(Path(video))
             try:
                 job.sampler = Sampler(job.video, self._rate, self._network.views)
-                for pictures in job.sampler:
-                    yield job, pictures
+                previous: list[np.ndarray] = []
+                for row, pictures in enumerate(job.sampler):
+                    position = index + row / job.sampler.num_rows
+                    if previous and all(map(np.array_equal, pictures, previous)):
+                        job.repeats[-1] += 1
+                        yield job, [], position
+                    else:
+                        job.repeats.append(1)
+                        yield job, pictures, position
+                    previous = pictures
             except InputError as error:
                 job.error = error
-            yield job, None
+            yield job, None, index + 1
 
-    def _run(self, batch: list[tuple[_Job, list[np.ndarray]]]) -> int:
-        """Empties `batch` through the network, into its jobs. Returns how many rows that made."""
-        count = len(batch)
-        if count:
+    def _run(self, batch: list[tuple[_Job, list[np.ndarray]]]) -> None:
+        """Empties `batch` through the network, into its jobs."""
+        if batch:
             jobs, pictures = zip(*batch, strict=True)
             rows = self._network([np.stack(view) for view in zip(*pictures, strict=True)])
             for job, row in zip(jobs, rows, strict=True):
                 job.rows.append(row)
             batch.clear()
-        return count
 
 
 def extract_videos(videos: Mapping[str, Path], out: Path, extractor: Extractor) -> ExtractSummary:
@@ -164,9 +179,8 @@ def extract_videos(videos: Mapping[str, Path], out: Path, extractor: Extractor) 
         except InputError as error:
             summary.failed[video_id] = str(error)
 
-    with contextlib.closing(extractor.encode_all(todo.values())) as results:
-        ids = progress.bar(todo, label="Extracting", unit="video")
-        for video_id, result in zip(ids, results, strict=True):
+    with contextlib.closing(extractor.encode_all(list(todo.values()))) as results:
+        for video_id, result in zip(todo, results, strict=True):
             if isinstance(result, InputError):
                 summary.failed[video_id] = str(result)
             else:

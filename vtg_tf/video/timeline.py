@@ -6,6 +6,7 @@ Headers can lack a duration or a frame count, or give wrong ones. The packets ar
 import array
 import dataclasses
 import math
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,6 +21,7 @@ MAX_PIXELS = 16384 * 8192
 
 _CLOCK_JUMP = 10.0  # Seconds. In a broadcast stream, a longer step is a new clock, not a pause.
 _READ_RETRIES = 100
+_TRANSPORT_PACKETS = (188, 192, 204)  # Bytes.
 _MATROSKA_SLACK, _MATROSKA_BLOCK_HEADER = 512, 32  # Bytes.
 
 
@@ -32,7 +34,8 @@ class Timeline:
         times: Seconds from the first frame shown. Negative for frames that an edit list hides.
         keyframes: Whether decoding can start at each packet.
         duration: Seconds from the first frame to the end of the last.
-        reordered: The file has no display times, so the nth frame decoded has the nth time.
+        reordered: The codec reorders frames but the file has no display times, as in AVI. The nth
+            frame shown then has the nth time.
         damage: What is wrong with the file, as far as its packets show.
     """
 
@@ -63,7 +66,8 @@ def scan(path: Path) -> Timeline:
                 continue
             if matroska and packet.pos is not None:  # Its reader steps over damage in silence.
                 damaged |= end is not None and packet.pos - end > _MATROSKA_SLACK
-                end = max(end or 0, packet.pos) + packet.size + _MATROSKA_BLOCK_HEADER
+                size = packet.size + sum(side.data_size for side in packet.iter_sidedata())
+                end = max(end or 0, packet.pos) + size + _MATROSKA_BLOCK_HEADER
             if track := tracks.get(packet.stream_index):
                 track.add(packet)
         return max(tracks.values(), key=_Track.rank).timeline(path, damaged=damaged)
@@ -79,6 +83,17 @@ def read_packets(container: av.container.InputContainer) -> Iterator[av.Packet |
             yield None
 
 
+def _ends_abruptly(path: Path, format_name: str) -> bool:
+    """Whether a file of a format that states no length stops in the middle of something."""
+    if format_name == "mpegts":
+        return all(path.stat().st_size % size for size in _TRANSPORT_PACKETS)
+    if format_name == "gif":
+        with path.open("rb") as file:
+            file.seek(-1, os.SEEK_END)
+            return file.read() != b";"
+    return False
+
+
 class _Track:
     """Collects the packets of one video stream."""
 
@@ -90,19 +105,21 @@ class _Track:
         self._tick = float(stream.time_base or 0)
         self._step = 1 / float(stream.guessed_rate or stream.average_rate or 25)
         self._packets = array.array("d")
+        self._count = 0
         self._corrupt = False
 
     def add(self, packet: av.Packet) -> None:
         pts, dts = (math.nan if t is None else t * self._tick for t in (packet.pts, packet.dts))
         length = (packet.duration or 0) * self._tick
         self._packets.extend((pts, dts, length, packet.is_keyframe, packet.is_discard))
+        self._count += 1
         self._corrupt |= packet.is_corrupt
 
-    def rank(self) -> tuple[bool, ...] | tuple[bool, bool, bool, int]:
-        if self._codec is None or not self._packets:
-            return (False,)
+    def rank(self) -> tuple[int, ...]:
+        if self._codec is None or not self._count:
+            return ()
         default = bool(self._stream.disposition & av.stream.Disposition.default)
-        return True, len(self._packets) > 5, default, self._codec.width * self._codec.height
+        return self._count > 1, default, self._codec.width * self._codec.height
 
     def timeline(self, path: Path, *, damaged: bool) -> Timeline:
         if self._codec is None:
@@ -127,6 +144,8 @@ class _Track:
             raise InputError(f"{path}: its timestamps span {hours}.")
 
         damage = "it is damaged" if damaged or self._corrupt else None
+        if _ends_abruptly(path, self._format.name):
+            damage = "it is cut short"
         promised = self._promised_seconds()
         if promised - duration > max(0.25, 2 * self._step):
             damage = f"it is cut short or damaged: {duration:.1f} s of {promised:.1f} s are there"
@@ -154,7 +173,7 @@ class _Track:
         if self._format.name == "avi":
             return stream.frames * self._tick
         if "mov" in self._format.name:
-            return (stream.duration or 0) * self._tick
+            return 0.0 if stream.frames == self._count else (stream.duration or 0) * self._tick
         if "matroska" in self._format.name:
             try:
                 hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))

@@ -62,7 +62,7 @@ _FIXED = {
         Backbone("pixels", "pixels.Pixels", View(12, "BOX"), "none"),
     )
 }
-_TIMM_RESNET = re.compile(r"timm/(resnet\d+d?|wide_resnet\d+_2|resnext\d+d?_\d+x\d+d)\.\w+")
+_TIMM_RESNET = re.compile(r"timm/(resnet\d+d?|wide_resnet\d+_2)\.\w+")
 _ALIASES = {
     "siglip": DEFAULT_BACKBONE,
     "siglip-base-patch16-224": DEFAULT_BACKBONE,

@@ -49,7 +49,7 @@ class Linear(keras.layers.Layer):
 class Conv(keras.layers.Layer):
     """A 2-D or 3-D convolution over channels-last input, padded evenly as in PyTorch.
 
-    `weight` is `[out, in / groups, *window]`.
+    `weight` is `[out, in, *window]`.
     """
 
     def __init__(

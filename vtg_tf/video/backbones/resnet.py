@@ -1,4 +1,4 @@
-"""timm's ResNets (He et al. 2016): plain, wide, ResNeXt and "d". The weights give the layout."""
+"""timm's ResNets (He et al. 2016): plain, wide and "d". The weights give the layout."""
 
 import keras
 import numpy as np
