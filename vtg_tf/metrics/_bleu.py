@@ -10,7 +10,7 @@ _TINY, _SMALL = 1e-15, 1e-9
 
 def bleu_counts(candidates: NGrams, references: NGrams) -> np.ndarray:
     """Counts for one candidate an item, in the items' order. See `stack_counts` for the shape."""
-    rows, reference_rows = candidates.match(references)
+    rows, reference_rows = references.slots.find(candidates.slot)
     most = np.zeros_like(candidates.count)
     np.maximum.at(most, rows, references.count[reference_rows])
     correct = candidates.sum_by_order(np.minimum(candidates.count, most))

@@ -1,6 +1,7 @@
 """CIDEr-D (Vedantam et al. 2015). The metric and the training reward share this code."""
 
 import dataclasses
+import functools
 import zipfile
 from pathlib import Path
 from typing import Self
@@ -9,7 +10,7 @@ import numpy as np
 
 from vtg_tf import files
 from vtg_tf.errors import InputError
-from vtg_tf.metrics._ngrams import ORDERS, NGrams, run_starts
+from vtg_tf.metrics._ngrams import ORDERS, HashIndex, NGrams, run_starts
 
 _SIGMA = 6.0
 _FORMAT_VERSION = 1
@@ -32,7 +33,7 @@ class DocumentFrequencies:
     def save(self, path: Path) -> None:
         """Writes an `.npz` file, atomically. It holds no pickle."""
         with files.atomic(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, format_version=_FORMAT_VERSION, **vars(self))
+            np.savez(file, format_version=_FORMAT_VERSION, **dataclasses.asdict(self))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -46,6 +47,17 @@ class DocumentFrequencies:
             raise InputError(f"{path}: {error.strerror or error}.") from error
         except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise InputError(f"{path}: not a table of document frequencies ({error}).") from error
+
+    @functools.cached_property
+    def _index(self) -> HashIndex:
+        return HashIndex(self.keys)
+
+    def _look_up(self, keys: np.ndarray) -> np.ndarray:
+        """Document counts. An n-gram that no reference holds counts as 1."""
+        counts = np.ones(len(keys), np.int32)
+        rows, places = self._index.find(keys)
+        counts[rows] = self.counts[places]
+        return counts
 
 
 class CiderD:
@@ -71,7 +83,7 @@ class CiderD:
             documents_of_slot = counts[inverse]
         else:
             self.frequencies = frequencies
-            documents_of_slot = self._look_up(references.key[is_first])
+            documents_of_slot = self.frequencies._look_up(references.key[is_first])
 
         sizes = self.frequencies.documents if corpora is None else np.bincount(corpora)[corpora]
         self._log_documents = np.broadcast_to(np.log(sizes), items)
@@ -81,8 +93,8 @@ class CiderD:
 
     def __call__(self, candidates: NGrams) -> np.ndarray:
         """`[candidates]` scores, 0 to 10. Several candidates may share an item."""
-        weights, norms = self._weigh(candidates, self._look_up(candidates.key))
-        rows, reference_rows = candidates.match(self._references)
+        weights, norms = self._weigh(candidates, self.frequencies._look_up(candidates.key))
+        rows, reference_rows = self._references.slots.find(candidates.slot)
         sentence, order = candidates.sentence[rows], candidates.order[rows]
         reference = self._references.sentence[reference_rows]
 
@@ -94,17 +106,6 @@ class CiderD:
         penalised = cosines * np.exp(gap**2 / (-2 * _SIGMA**2))
         totals = np.bincount(sentence, penalised, minlength=len(candidates.lengths))
         return 10 * totals / (ORDERS * self._references_of_item[candidates.items])
-
-    def _look_up(self, keys: np.ndarray) -> np.ndarray:
-        """Document counts. An n-gram that no reference holds counts as 1."""
-        table = self.frequencies
-        counts = np.ones(len(keys), np.int32)
-        if len(table.keys):
-            ascending = np.argsort(keys)  # A search in order stays in the processor's cache.
-            wanted = keys[ascending]
-            places = np.minimum(np.searchsorted(table.keys, wanted), len(table.keys) - 1)
-            counts[ascending] = np.where(table.keys[places] == wanted, table.counts[places], 1)
-        return counts
 
     def _weigh(self, ngrams: NGrams, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns tf-idf weights, `[rows]`, and their norms, `[sentences, ORDERS]`, never 0."""

@@ -1,11 +1,12 @@
 """Counts the n-grams of many sentences at once. BLEU, CIDEr-D and repetition all start here.
 
 An n-gram is a 64-bit hash of its token ids, so that counting and matching are one sort and one
-binary search. Two different n-grams share a hash with a chance of about 1 in 10^19.
+look-up. Two different n-grams share a hash with a chance of about 1 in 10^19.
 """
 
 import collections
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterable, Sequence
 
@@ -49,10 +50,31 @@ class NGrams:
         totals = np.bincount(cells, values, minlength=len(self.lengths) * ORDERS)
         return totals.reshape(-1, ORDERS).astype(np.float64, copy=False)
 
-    def match(self, references: "NGrams") -> tuple[np.ndarray, np.ndarray]:
-        """Pairs each row with every row of `references` that has its n-gram and its item."""
-        first = np.searchsorted(references.slot, self.slot, side="left")
-        return expand(first, np.searchsorted(references.slot, self.slot, side="right") - first)
+    @functools.cached_property
+    def slots(self) -> "HashIndex":
+        """Finds the rows that another set's n-grams match."""
+        return HashIndex(self.slot)
+
+
+class HashIndex:
+    """Finds hashes in a sorted array by their leading bits, with far fewer reads than bisection."""
+
+    def __init__(self, hashes: np.ndarray) -> None:
+        bits = max(len(hashes).bit_length(), 1)
+        self._hashes, self._shift = hashes, np.uint64(64 - bits)
+        sizes = np.bincount(self._buckets(hashes), minlength=1 << bits)
+        self._starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
+
+    def find(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every pair of equal hashes, as indices into `wanted` and into the sorted array."""
+        buckets = self._buckets(wanted)
+        first = self._starts[buckets]
+        rows, places = expand(first, self._starts[buckets + 1] - first)
+        equal = np.flatnonzero(self._hashes[places] == wanted[rows])
+        return rows[equal], places[equal]
+
+    def _buckets(self, hashes: np.ndarray) -> np.ndarray:
+        return (hashes >> self._shift).view(np.int64)
 
 
 def count_ngrams(
