@@ -91,11 +91,20 @@ def test_paragraph_runs_keep_every_set_of_references(compare, make_run, tmp_path
     assert "cannot be compared" in compare(tmp_path / "mft", make_run("hl", 4)).err
 
 
-def test_files_compare_with_runs_against_several_reference_files(compare, make_run, tmp_path):
-    theirs, first, second = (tmp_path / name for name in ("theirs.json", "1.json", "2.csv"))
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "video,title\nextra,a title\n",
+        '{"extra": {"titles": ["a title"]}}',
+        '{"extra": ["a title", "another"]}',
+        json.dumps({"annotations": [{"image_id": 1, "caption": "a title"}] * 2}),
+    ],
+)
+def test_files_compare_with_runs_against_several_references(compare, make_run, tmp_path, extra):
+    theirs, first, second = (tmp_path / name for name in ("theirs.json", "1.json", "2.txt"))
     theirs.write_text(json.dumps(dict(list(TITLES.items())[1:])))
     first.write_text(json.dumps({video: [title] for video, title in TITLES.items()}))
-    second.write_text("video,title\nextra,a title\n")
+    second.write_text(extra)
     worst = tmp_path / "worst.jsonl"
     result = compare(make_run("hl", 4), theirs, "--references", first, second, "--per_video", worst)
     counts = [(row["system"], row["videos_scored"], row["videos_missing"]) for row in result.rows]

@@ -154,7 +154,8 @@ def _events(found: Predictions, entry: Any) -> list[Event]:
     parts = entry if isinstance(entry, list) else [entry]
     events = [_event(part) for part in parts]
     found.is_paragraphs |= len(events) > 1 or any(event.end for event in events)
-    found.resembles_references |= len(parts) > 1 and isinstance(parts[0], str)
+    if len(parts) > 1 and not events[0].end:  # Several captions for one video, or COCO's list.
+        found.resembles_references |= not isinstance(parts[0], dict) or "caption" in parts[0]
     return events
 
 

@@ -3,6 +3,7 @@
 import html
 import re
 import subprocess
+import unicodedata
 from collections.abc import Sequence
 
 from vtg_tf.metrics import _java
@@ -23,6 +24,7 @@ _PLAIN_MARKS = str.maketrans(
 )
 _BRACKETS = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}
 _TWO_WORDS = re.compile(r"\b(can(?=not\b)|(?:gon|wan)(?=na\b)|got(?=ta\b)|(?:lem|gim)(?=me\b))")
+_LONE_AMPERSAND = re.compile("(?<![A-Z])&|&(?![A-Z])")  # AT&T is one token.
 _NEGATION = re.compile(r"(?<=[a-z])n't\b")
 _TOKEN = re.compile(
     r"""
@@ -33,7 +35,7 @@ _TOKEN = re.compile(
     | [a-z](?:\.[a-z])+\.(?!\w) | [a-z]\.(?=\s+\S)                  # u.s., and initials
     | n't\b | '(?:s|m|d|re|ve|ll|em|till?|cause|[2-9]0s)\b | 'n\b'? | y'(?=[a-z]) | ma'am\b
     | (?:[-+]?\d*(?:[.,:]\d+)+)(?:-\w+)* | (?<!\w)[-+]\d+           # 3.5, 1,000-foot, 10:30
-    | [a-z]{1,2}&[a-z]\b | [\#@][a-z]\w*
+    | [a-z]+&[a-z]+ | [\#@][a-z]\w*
     | [a-z][a-z\d]*(?:[.!?][a-z][a-z\d]*)+                          # example.com
     | (?:[dol]'(?=\w\w))?\w+(?:[-/](?:[dol]'(?=\w\w))?\w+)*         # o'clock, t-shirt, and/or
     | [!?]+ | \*+ | \#+
@@ -71,10 +73,10 @@ def ptb(sentences: Sequence[str]) -> list[str]:
 
 def python_ptb(sentence: str) -> str:
     """Nearly the tokens of `ptb`, with no Java."""
-    text = _java.one_line(sentence).lower()
+    text = unicodedata.normalize("NFC", _java.one_line(sentence))
     if "&" in text:
-        text = html.unescape(text)
-    text = _NEGATION.sub(" n't", _TWO_WORDS.sub(r"\1 ", text.translate(_PLAIN_MARKS)))
+        text = _LONE_AMPERSAND.sub(" & ", html.unescape(text))
+    text = _NEGATION.sub(" n't", _TWO_WORDS.sub(r"\1 ", text.lower().translate(_PLAIN_MARKS)))
     return _without_punctuation([_BRACKETS.get(token, token) for token in _TOKEN.findall(text)])
 
 
