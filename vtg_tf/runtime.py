@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import functools
 import os
+import platform
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -25,6 +26,10 @@ def start() -> None:
     """
     verbose = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0"
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    if (
+        platform.machine() == "x86_64"
+    ):  # TensorFlow leaves oneDNN off with AVX2, where it helps too.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     _keep_freed_memory()
     with contextlib.nullcontext() if verbose else _held_stderr():
         import keras  # noqa: F401

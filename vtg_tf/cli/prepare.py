@@ -4,6 +4,7 @@ Writes sharded TFRecords, a vocabulary and a manifest, and prints what it read a
 With --videos, the features are kept in DATASET/features, so a second run extracts nothing.
 """
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,8 @@ def define_flags(flag_values: flags.FlagValues) -> None:
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
     if (options.videos is None) == (options.features is None):
         raise UsageError("Give one of --videos and --features.")
+    if options.feature_rate is not None and not 0 < options.feature_rate < math.inf:
+        raise UsageError(f"--feature_rate must be more than 0, not {options.feature_rate}.")
     paths = [Path(name) for name in (*options.annotations, *arguments)]
     annotations = read_annotations(paths, seed=options.seed)
     runtime.start()

@@ -66,12 +66,10 @@ class Split:
         middle = min(int((start + end) / 2 * self.rate), video.num_rows - 1)
         return middle, middle + 1
 
-    def to_seconds(self, first: int, last: int, video: Video) -> Span:
-        """The times, inside the video, of the rows from `first` up to `last`."""
+    def to_seconds(self, span: np.ndarray, video: Video) -> Span:
+        """The times, inside the video, of `span`: a first row, and the row after the last."""
         assert video.labels.duration is not None
-        return inside(
-            first / self.rate, last / self.rate, video.num_rows / self.rate, video.labels.duration
-        )
+        return inside(span / self.rate, video.num_rows / self.rate, video.labels.duration)
 
 
 class Dataset:

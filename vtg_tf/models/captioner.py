@@ -9,7 +9,7 @@ from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.decoding.rules import words_only
 from vtg_tf.decoding.step import Decoded, State
 from vtg_tf.models.layers import FeatureProjection, dense
-from vtg_tf.models.packing import Packing, Recurrence, take_rows
+from vtg_tf.models.packing import Packing, Recurrence
 from vtg_tf.models.pooling import Clips
 from vtg_tf.text.vocabulary import PAD, START
 
@@ -26,7 +26,7 @@ class Captioner(keras.Model):
         vocabulary_size: The number of token ids.
         embedding_size: The width of projected clips and of word embeddings.
         hidden_size: The width of the recurrent state.
-        word_input_size: The width that the subclass wants each previous word projected to.
+        num_gates: How many multiples of `hidden_size` each previous word is projected to.
         dropout: On what the vocabulary is predicted from.
         feature_dropout: On the backbone's features.
     """
@@ -38,7 +38,7 @@ class Captioner(keras.Model):
         vocabulary_size: int,
         embedding_size: int,
         hidden_size: int,
-        word_input_size: int,
+        num_gates: int = 4,
         dropout: float = 0.5,
         feature_dropout: float = 0.0,
         **options: Any,
@@ -55,7 +55,9 @@ class Captioner(keras.Model):
             name="embeddings",
             autocast=False,
         )
-        self.word_projection = dense(embedding_size, word_input_size, use_bias=False, dtype=policy)
+        self.word_projection = dense(
+            embedding_size, num_gates * hidden_size, use_bias=False, dtype=policy
+        )
         self.dropout = keras.layers.Dropout(dropout, dtype=policy)
         self.classifier = dense(hidden_size, vocabulary_size, dtype=policy)
         self.built = True
@@ -69,7 +71,7 @@ class Captioner(keras.Model):
         raise NotImplementedError
 
     def read_out(self, words: tf.Tensor, outputs: Any) -> tf.Tensor:
-        """`[n, hidden_size]`, from the projected previous words and the recurrence's outputs."""
+        """`[n, hidden_size]`, from the previous words' embeddings and the recurrence's outputs."""
         raise NotImplementedError
 
     def call(self, clips: Clips, tokens: tf.Tensor, training: bool = False) -> tf.Tensor:
@@ -98,8 +100,8 @@ class Captioner(keras.Model):
         advance = self.recurrence()
 
         def step(previous: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
-            words = self._project_words(previous)
-            state, outputs = advance(words, state, memory)
+            words, gates = self._embed(previous)
+            state, outputs = advance(gates, state, memory)
             return self._logits(words, outputs, training=False), state
 
         return decoder(step, state, words_only(self.vocabulary_size))
@@ -107,14 +109,15 @@ class Captioner(keras.Model):
     def _teacher_force(self, projected: Clips, tokens: tf.Tensor) -> tuple[Packing, tf.Tensor, Any]:
         packing = Packing(tf.math.count_nonzero(tokens != PAD, axis=1, dtype=tf.int32))
         previous = tf.pad(tokens[:, :-1], [[0, 0], [1, 0]], constant_values=START)
-        words = self._project_words(packing.pack(previous))
-        return packing, words, packing.scan(self.recurrence(), words, *self.encode(projected))
+        words, gates = self._embed(packing.pack(previous))
+        return packing, words, packing.scan(self.recurrence(), gates, *self.encode(projected))
 
-    def _project_words(self, tokens: tf.Tensor) -> tf.Tensor:
-        """Words recur within a batch, so each distinct one is projected once."""
+    def _embed(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Each token's embedding, and its share of the gates. A repeated one is projected once."""
         distinct, index = tf.unique(tokens)
-        embedded = take_rows(tf.convert_to_tensor(self.embeddings), distinct)
-        return take_rows(self.word_projection(embedded), index)
+        embedded = tf.gather(self.embeddings, distinct)
+        embedded = tf.cast(embedded, self.compute_dtype)
+        return tf.gather(embedded, index), tf.gather(self.word_projection(embedded), index)
 
     def _logits(self, words: tf.Tensor, outputs: Any, training: bool) -> tf.Tensor:
         hidden = self.dropout(self.read_out(words, outputs), training=training)

@@ -58,7 +58,7 @@ class Packing:
         """Each sequence's last step: a nest of `[positions, ...]` to one of `[batch, ...]`."""
         offsets = tf.cumsum(self._batch_sizes, exclusive=True)
         index = tf.gather(offsets, self._lengths - 1) + tf.math.invert_permutation(self._order)
-        return tf.nest.map_structure(lambda x: take_rows(x, index), packed)
+        return tf.nest.map_structure(lambda x: tf.gather(x, index), packed)
 
     def scan(self, advance: Recurrence, inputs: tf.Tensor, state: State, memory: Any = ()) -> Any:
         """Runs `advance` along every sequence.
@@ -74,7 +74,10 @@ class Packing:
         """
         time = tf.size(self._batch_sizes)
         steps = _step_list(inputs, time).split(inputs, self._batch_sizes)
-        carried = tf.nest.map_structure(lambda x: take_rows(x, self._order), (state, memory))
+        # This slice keeps every row, but hides their number from Grappler. Given a static batch,
+        # it would take that for the size of every step, and break the gradient.
+        order = self._order[: tf.shape(steps.read(0))[0]]
+        carried = tf.nest.map_structure(lambda x: tf.gather(x, order), (state, memory))
 
         # The first step runs ahead of the loop, which must be told what its outputs look like.
         state, first = advance(steps.read(0), *carried)
@@ -82,7 +85,7 @@ class Packing:
 
         def body(t: tf.Tensor, carried: Any, written: list[tf.TensorArray]) -> tuple:
             alive = self._batch_sizes[t]
-            state, memory = tf.nest.map_structure(lambda x: x[:alive], carried)
+            state, memory = tf.nest.map_structure(lambda x: _first_rows(x, alive), carried)
             state, outputs = advance(steps.read(t), state, memory)
             pairs = zip(written, tf.nest.flatten(outputs), strict=True)
             return t + 1, (state, memory), [array.write(t, x) for array, x in pairs]
@@ -101,11 +104,13 @@ class Packing:
         return tf.nest.pack_sequence_as(first, [array.concat() for array in written])
 
 
-def take_rows(x: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
-    """`tf.gather` on the first axis, but with a dense gradient, which loops and Adam need."""
-    return tf.gather_nd(x, rows[:, None])
+def _first_rows(x: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """`x[:count]`. The gradient of a split is a plain copy, many times quicker than a slice's."""
+    return tf.ensure_shape(tf.split(x, [count, -1])[0], [None, *x.shape[1:]])
 
 
 def _step_list(like: tf.Tensor, size: tf.Tensor) -> tf.TensorArray:
     shape = [None, *like.shape[1:]]
-    return tf.TensorArray(like.dtype, size, element_shape=shape, infer_shape=False)
+    return tf.TensorArray(
+        like.dtype, size, element_shape=shape, infer_shape=False, clear_after_read=False
+    )

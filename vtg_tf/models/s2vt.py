@@ -32,12 +32,7 @@ class S2VT(Captioner):
     def __init__(
         self, *, embedding_size: int = 500, hidden_size: int = 1000, **options: Any
     ) -> None:
-        super().__init__(
-            embedding_size=embedding_size,
-            hidden_size=hidden_size,
-            word_input_size=4 * hidden_size,
-            **options,
-        )
+        super().__init__(embedding_size=embedding_size, hidden_size=hidden_size, **options)
         policy = self.dtype_policy
         self.clip_projection = dense(embedding_size, 4 * hidden_size, use_bias=False, dtype=policy)
         self.lower = LSTMCell(hidden_size, dtype=policy)

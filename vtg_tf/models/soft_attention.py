@@ -36,20 +36,15 @@ class SoftAttention(Captioner):
         attention_size: int = 1024,
         **options: Any,
     ) -> None:
-        # One product gives a word's share of the LSTM's four gates and of the output layer.
-        super().__init__(
-            embedding_size=embedding_size,
-            hidden_size=hidden_size,
-            word_input_size=5 * hidden_size,
-            **options,
-        )
+        super().__init__(embedding_size=embedding_size, hidden_size=hidden_size, **options)
         policy = self.dtype_policy
-        self._gate_width = 4 * hidden_size
         self.attention = AdditiveAttention(
             hidden_size, embedding_size, attention_size, dtype=policy
         )
         self.lstm = LSTMCell(hidden_size, fed=embedding_size, dtype=policy)
-        self.output_layer = dense(hidden_size + embedding_size, hidden_size, dtype=policy)
+        self.output_layer = dense(
+            hidden_size + 2 * embedding_size, hidden_size, activation="tanh", dtype=policy
+        )
 
     def encode(self, projected: Clips) -> tuple[LSTMState, AttentionMemory]:
         return self.lstm.initial_state(tf.size(projected.count)), self.attention.remember(projected)
@@ -61,14 +56,13 @@ class SoftAttention(Captioner):
             words: tf.Tensor, state: LSTMState, memory: AttentionMemory
         ) -> tuple[LSTMState, _Outputs]:
             context, weights = attend(state.output, memory)
-            state = lstm(state, words[:, : self._gate_width], context)  # Equation 5.
+            state = lstm(state, words, context)  # Equation 5.
             return state, _Outputs(state.output, context, tf.stop_gradient(weights))
 
         return advance
 
     def read_out(self, words: tf.Tensor, outputs: _Outputs) -> tf.Tensor:
-        seen = self.output_layer(tf.concat([outputs.output, outputs.context], axis=1))
-        return tf.tanh(seen + words[:, self._gate_width :])
+        return self.output_layer(tf.concat([outputs.output, outputs.context, words], axis=1))
 
     def attention_weights(self, clips: Clips, tokens: tf.Tensor) -> tf.Tensor:
         """`[batch, length, clips]`: where the model looks as it writes each of `tokens`."""

@@ -57,7 +57,7 @@ class Model:
             video=video.name,
             duration=video.duration,
             title=outputs["text"].decode(),
-            highlight=inside(*outputs["highlight"], covered, video.duration),
+            highlight=inside(outputs["highlight"], covered, video.duration),
             curve=tuple(outputs["highlight_curve"].tolist()),
             clip_seconds=float(outputs["clip_seconds"]),
         )

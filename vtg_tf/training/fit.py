@@ -29,11 +29,11 @@ class Examples:
 
     Attributes:
         count: How many examples one pass holds.
-        batches: `(batch size, seed) -> ` an endless stream of shuffled batches.
+        batches: From a batch size, a seed and a number of passes to shuffled batches.
     """
 
     count: int
-    batches: Callable[[int, int], tf.data.Dataset]
+    batches: Callable[[int, int, int], tf.data.Dataset]
 
 
 def fit(
@@ -41,11 +41,12 @@ def fit(
     examples: Examples,
     schedule: Schedule,
     *,
+    start: Stage | None,
     validate: Callable[[], Mapping[str, float]],
     stage: Stage,
     board: Board,
 ) -> dict[str, float]:
-    """Trains `trainer.model` from its present weights, and leaves it with its best ones.
+    """Trains `trainer.model`, and leaves it with its best ones.
 
     An epoch's batches and dropout depend only on the stage's seed and the epoch's number, so a
     run that resumes from the last finished epoch equals one that never stopped.
@@ -54,6 +55,7 @@ def fit(
         trainer: Takes the steps.
         examples: Supplies the batches.
         schedule: Says how long and how fast.
+        start: The stage whose weights to go on from, or None to start untrained.
         validate: Scores the model. The first score selects it, and higher is better.
         stage: Keeps the checkpoints, and the best weights.
         board: Gets the losses and the scores.
@@ -61,11 +63,15 @@ def fit(
     Returns:
         The best epoch's number, as "epoch", and its scores.
     """
-    steps = max(schedule.min_epoch_steps, math.ceil(examples.count / schedule.batch_size))
+    passes = math.ceil(schedule.min_epoch_steps * schedule.batch_size / examples.count)
+    steps = passes * examples.count // schedule.batch_size
     if schedule.batch_size % (replicas := trainer.strategy.num_replicas_in_sync):
         raise VtgError(
             f"A batch of {schedule.batch_size} cannot be split among {replicas} devices."
         )
+    trainer.restart()
+    if start is not None:
+        weights.load(trainer.model, start.weights)
     best_epoch, best_score = tf.Variable(0), tf.Variable(-math.inf, dtype=tf.float64)
     checkpoints = _resume(trainer, stage, best_epoch=best_epoch, best_score=best_score)
     epoch = int(trainer.step.numpy()) // steps
@@ -76,9 +82,7 @@ def fit(
         label = f"{stage.name}, epoch {epoch}"
         seed = (stage.seed + epoch) % 2**31
         trainer.reseed(seed)
-        trainer.train_dataset = trainer.strategy.distribute_datasets_from_function(
-            lambda _, seed=seed: examples.batches(schedule.batch_size // replicas, seed)
-        )
+        trainer.feed(examples.batches(schedule.batch_size // replicas, seed, passes))
         loss = _train_until(trainer, epoch * steps, board, label)
         scores = validate()
         board.scalars({f"val/{name}": score for name, score in scores.items()}, epoch * steps)
@@ -95,7 +99,7 @@ def fit(
 
 
 def _resume(trainer: Trainer, stage: Stage, **more: tf.Variable) -> tf.train.CheckpointManager:
-    """Restores the newest checkpoint that is whole, or else readies `trainer` for step 0."""
+    """Restores the newest checkpoint that is whole, if there is one."""
     checkpoint = tf.train.Checkpoint(step=trainer.step, optimizer=trainer.optimizer, **more)
     manager = tf.train.CheckpointManager(checkpoint, stage.checkpoints, max_to_keep=2)
     for path in reversed(manager.checkpoints):
@@ -110,8 +114,6 @@ def _resume(trainer: Trainer, stage: Stage, **more: tf.Variable) -> tf.train.Che
         log.info("%s: resuming at step %d.", stage.name, trainer.step.numpy())
         return manager
     shutil.rmtree(stage.checkpoints, ignore_errors=True)
-    trainer.step.assign(0)
-    trainer.optimizer.reset()
     return tf.train.CheckpointManager(checkpoint, stage.checkpoints, max_to_keep=2)
 
 

@@ -14,7 +14,7 @@ _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8  # TensorFlow's defaults, which th
 
 
 class Adam(tf.Module):
-    """Adam with decoupled weight decay. Create it in the strategy's scope.
+    """Adam, with the gradient clipped by its global norm. Create it in the strategy's scope.
 
     Its settings are variables, so one traced step serves every stage and epoch.
     """
@@ -23,7 +23,7 @@ class Adam(tf.Module):
         super().__init__()
         self.weights = list(weights)
         self.moments = [[tf.Variable(tf.zeros(w.shape)) for _ in range(2)] for w in self.weights]
-        self.learning_rate, self.weight_decay, self.clip_norm = (tf.Variable(0.0) for _ in range(3))
+        self.learning_rate, self.clip_norm = tf.Variable(0.0), tf.Variable(0.0)
 
     def reset(self) -> None:
         """Forgets every earlier gradient."""
@@ -33,7 +33,6 @@ class Adam(tf.Module):
     def follow(self, schedule: Schedule, epoch: int) -> None:
         """Takes the settings for `epoch`, counted from 0."""
         self.learning_rate.assign(schedule.learning_rate * schedule.learning_rate_decay**epoch)
-        self.weight_decay.assign(schedule.weight_decay)
         self.clip_norm.assign(schedule.clip_norm)
 
     def apply(self, gradients: Sequence[tf.Tensor], step: tf.Tensor) -> None:
@@ -45,10 +44,6 @@ class Adam(tf.Module):
         for weight, (first, second), gradient in zip(
             self.weights, self.moments, gradients, strict=True
         ):
-            if weight.shape.rank > 1:
-                tf.raw_ops.ResourceApplyGradientDescent(
-                    var=weight.handle, alpha=self.learning_rate * self.weight_decay, delta=weight
-                )
             tf.raw_ops.ResourceApplyAdam(
                 var=weight.handle,
                 m=first.handle,

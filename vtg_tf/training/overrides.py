@@ -14,12 +14,11 @@ from vtg_tf.decoding.decoder import METHODS
 from vtg_tf.errors import InputError, UsageError, unknown_name
 
 _CHOICES = {
-    "captioner.name": ("sa", "s2vt"),
     "decoding.method": METHODS,
     "runtime.distribution": ("auto", "one_device", "mirrored"),
     "runtime.precision": ("auto", "float32", "bfloat16"),
 }
-_MAY_BE_ZERO = ("seed", "dropout", "weight_decay", "length_penalty", "max_rounds")
+_MAY_BE_ZERO = ("seed", "dropout", "length_penalty", "max_rounds")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w.]+\s*=)")
 

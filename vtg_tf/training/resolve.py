@@ -4,10 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from vtg_tf.errors import UsageError
+from vtg_tf.errors import UsageError, unknown_name
 from vtg_tf.training import catalogue
 from vtg_tf.training.config import Config
 from vtg_tf.training.overrides import flatten, override, parse_overrides, read_yaml
+from vtg_tf.training.titles.config import TitleConfig
+
+_TASKS = {"titles": TitleConfig}
+
+
+def default_config(task: object) -> Config:
+    """The paper's settings for "titles" or for "paragraphs"."""
+    if str(task) not in _TASKS:
+        raise unknown_name("task", str(task), _TASKS)
+    return _TASKS[str(task)]()
 
 
 def resolve_config(
@@ -23,30 +33,37 @@ def resolve_config(
     """Layers the captioner's file, the preset's, the variant's, `config_file` and `overrides`.
 
     Later layers win, and the other arguments win over all. A user's layer may itself name the
-    variant, the preset or the captioner.
+    variant, the preset or the captioner. With a `task` and `stages` it may name a new variant.
 
     >>> config = resolve_config("hl", preset="cpu", overrides=["decoding.beam_size=2"])
     >>> config.decoding.beam_size
     2
     """
     arguments = {"variant": variant, "preset": preset, "captioner.name": captioner, "seed": seed}
-    own: list[tuple[object, dict[str, Any]]] = [
+    layers: list[tuple[object, dict[str, Any]]] = [
         *([(config_file, read_yaml(config_file))] if config_file else []),
         *(("--params_override", parse_overrides(text)) for text in overrides),
         ("flags", {key: value for key, value in arguments.items() if value is not None}),
     ]
-    named = {"preset": default_preset, "captioner.name": "sa"}
-    named.update(pair for _, settings in own for pair in flatten(settings))
-    if not named.get("variant"):
-        raise UsageError(f"Name a --variant: {', '.join(catalogue.names('variant'))}.")
 
-    shipped = [
-        catalogue.find("captioner", str(named["captioner.name"])),
-        catalogue.find("preset", str(named["preset"])),
-    ]
-    if "stages" not in named or named["variant"] in catalogue.names("variant"):
-        shipped.append(catalogue.find("variant", str(named["variant"])))
-    config = Config(preset=named["preset"])
-    for source, settings in [*((path, read_yaml(path)) for path in shipped), *own]:
+    def named(key: str, default: str = "") -> str:
+        merged = dict(pair for _, settings in layers for pair in flatten(settings))
+        return str(merged.get(key) or default)
+
+    def put_beneath(path: Path) -> None:
+        layers.insert(0, (path, read_yaml(path)))
+
+    if not named("variant"):
+        raise UsageError(f"Name a --variant: {', '.join(catalogue.names('variant'))}.")
+    if not named("stages") or named("variant") in catalogue.names("variant"):
+        put_beneath(catalogue.find("variant", named("variant")))
+    config = default_config(named("task", "titles"))
+    config.preset = named("preset", default_preset)
+    put_beneath(catalogue.find("preset", config.preset, task=config.task))
+    if isinstance(config, TitleConfig):
+        put_beneath(catalogue.find("captioner", named("captioner.name", "sa")))
+    elif captioner is not None:
+        raise UsageError(f"--captioner is for title variants, and {named('variant')} is not one.")
+    for source, settings in layers:
         override(config, settings, source=source)
     return config

@@ -16,6 +16,7 @@ from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training import weights
 from vtg_tf.training.config import Config
 from vtg_tf.training.overrides import flatten, override, read_yaml
+from vtg_tf.training.resolve import default_config
 
 FORMAT_VERSION = 1
 
@@ -67,7 +68,7 @@ class Run:
                 {
                     key: (stored[key], value)
                     for key, value in flatten(config.as_dict())
-                    if not key.startswith("runtime.")
+                    if not key.startswith("runtime.") and key in stored
                 }
             )
         elif self.config_file.exists() and self.config_file.read_text() != _to_yaml(config):
@@ -93,8 +94,9 @@ class Run:
     def config(self) -> Config:
         """The resolved config. Keys that are newer than the run keep their defaults."""
         self.data()
-        config = Config()
-        override(config, read_yaml(self.config_file), source=self.config_file)
+        settings = read_yaml(self.config_file)
+        config = default_config(settings.get("task"))
+        override(config, settings, source=self.config_file)
         return config
 
     def data(self) -> DataRecord:

@@ -34,15 +34,15 @@ def records(split: Split, wanted: np.ndarray, *, seed: int | None = None) -> tf.
 
 
 def shuffled(
-    examples: tf.data.Dataset, split: Split, seed: int, *, per_video: float = 1
+    examples: tf.data.Dataset, split: Split, seed: int, passes: int, *, per_video: float = 1
 ) -> tf.data.Dataset:
-    """`examples`, shuffled in bounded memory and repeated without end.
+    """`passes` over `examples`, each shuffled in bounded memory.
 
     `per_video` says how many of them share one video's rows, and so its memory.
     """
     video_bytes = 2 * split.width * split.whole_spans[:, 1].mean()
     size = int(max(_SHUFFLE_BYTES / video_bytes, _VIDEOS_AT_ONCE) * max(per_video, 1))
-    return examples.shuffle(size, seed=seed).repeat()
+    return examples.shuffle(size, seed=seed).repeat(passes)
 
 
 def batch_videos(stream: tf.data.Dataset, batch_size: int) -> tf.data.Dataset:

@@ -36,10 +36,22 @@ class Trainer(orbit.StandardTrainer):
         self.model = model
         self.strategy = strategy
         self._objective = objective
+        self._untrained = tuple(model.get_weights())
         with strategy.scope():
             self.step = orbit.utils.create_global_step()
             self.optimizer = Adam([weight.value for weight in model.trainable_weights])
             self._means = {name: keras.metrics.Mean(dtype="float32") for name in reported}
+
+    def restart(self) -> None:
+        """Goes back to step 0, and to the weights that the model came with."""
+        self.model.set_weights(self._untrained)
+        self.optimizer.reset()
+        self.step.assign(0)
+
+    def feed(self, batches: tf.data.Dataset) -> None:
+        """Takes the next steps from `batches`, which are dealt to the replicas in turn."""
+        distribute = self.strategy.distribute_datasets_from_function
+        self.train_dataset = distribute(lambda _: batches.prefetch(2))
 
     def reseed(self, seed: int) -> None:
         """Makes dropout from here on depend on `seed` alone."""

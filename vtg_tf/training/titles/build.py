@@ -10,12 +10,12 @@ from vtg_tf.models.soft_attention import SoftAttention
 from vtg_tf.models.titler import Titler
 from vtg_tf.models.windows import Windows
 from vtg_tf.training import weights
-from vtg_tf.training.config import Config
 from vtg_tf.training.run import Run
+from vtg_tf.training.titles.config import TitleConfig
 
 
 def build_titler(
-    config: Config,
+    config: TitleConfig,
     *,
     width: int,
     vocabulary_size: int,
@@ -50,7 +50,7 @@ def load_titler(run: Run) -> Titler:
     return titler
 
 
-def _captioner(config: Config, width: int, vocabulary_size: int, dtype: str) -> Captioner:
+def _captioner(config: TitleConfig, width: int, vocabulary_size: int, dtype: str) -> Captioner:
     keras.utils.set_random_seed(config.seed)
     settings = config.captioner
     options = {
@@ -67,7 +67,7 @@ def _captioner(config: Config, width: int, vocabulary_size: int, dtype: str) -> 
     return SoftAttention(attention_size=settings.attention_size, **options)
 
 
-def _detector(config: Config, width: int, dtype: str) -> HighlightDetector:
+def _detector(config: TitleConfig, width: int, dtype: str) -> HighlightDetector:
     keras.utils.set_random_seed(config.seed)
     return HighlightDetector(
         feature_width=width,

@@ -6,6 +6,7 @@ from vtg_tf.data.dataset import Split
 from vtg_tf.metrics.protocols import score_captions
 from vtg_tf.models.pooling import Clips
 from vtg_tf.training import weights
+from vtg_tf.training.config import without_schedules
 from vtg_tf.training.fit import fit
 from vtg_tf.training.job import Job
 from vtg_tf.training.stages import Stage
@@ -23,7 +24,6 @@ class CaptionerTraining:
         self._job, self._passes, self._titles = job, passes, titles
         self._model = passes.titler.captioner
         self._model.projection.adapt(*job.dataset.statistics())
-        self._untrained = self._model.get_weights()
         self._trainer = Trainer(self._model, self._objective, job.strategy)
 
     def run(self, *, start: Stage | None, windows: Stage | None, detector: Stage | None) -> Stage:
@@ -39,10 +39,6 @@ class CaptionerTraining:
 
         def work(stage: Stage) -> dict[str, float]:
             train, val = job.dataset.split("train"), job.dataset.split("val")
-            if start is None:
-                self._model.set_weights(self._untrained)
-            else:
-                weights.load(self._model, start.weights)
             val_spans = val.whole_spans
             if detector is not None:
                 weights.load(passes.titler.detector, detector.weights)
@@ -57,16 +53,21 @@ class CaptionerTraining:
 
             examples = caption_examples(train, self._titles, spans, max_clips=config.max_clips)
             result = fit(
-                self._trainer, examples, schedule, validate=validate, stage=stage, board=board
+                self._trainer,
+                examples,
+                schedule,
+                start=start,
+                validate=validate,
+                stage=stage,
+                board=board,
             )
             samples.log_attention(board, passes, val, val_spans, int(self._trainer.step.numpy()))
             return result
 
-        network = {k: v for k, v in config.as_dict().items() if k not in ("train", "finetune")}
         return job.stages.run(
             "captioner",
             work,
-            network=network,
+            network=without_schedules(config),
             schedule=schedule,
             decoding=job.config.decoding,
             after=[start, windows, detector],

@@ -8,7 +8,7 @@ import tensorflow as tf
 from vtg_tf.data.dataset import Split
 from vtg_tf.metrics.highlights import mean_average_precision
 from vtg_tf.models.pooling import Clips
-from vtg_tf.training import weights
+from vtg_tf.training.config import without_schedules
 from vtg_tf.training.fit import fit
 from vtg_tf.training.job import Job
 from vtg_tf.training.stages import Stage
@@ -30,7 +30,6 @@ class DetectorTraining:
         self._job, self._passes = job, passes
         self._model = passes.titler.detector
         self._model.projection.adapt(*job.dataset.statistics())
-        self._untrained = self._model.get_weights()
         self._trainer = Trainer(self._model, self._objective, job.strategy)
 
     def run(self, *, start: Stage | None, windows: Stage | None) -> Stage:
@@ -45,10 +44,6 @@ class DetectorTraining:
 
         def work(stage: Stage) -> dict[str, float]:
             train, val = job.dataset.split("train"), job.dataset.split("val")
-            if start is None:
-                self._model.set_weights(self._untrained)
-            else:
-                weights.load(self._model, start.weights)
             if windows is None:
                 targets = labels.true_clips(train, grid)
             else:
@@ -67,6 +62,7 @@ class DetectorTraining:
                 self._trainer,
                 detector_examples(train, targets, rows_per_clip=grid.rows_per_clip),
                 schedule,
+                start=start,
                 validate=lambda: {name: _map(self._locate(split, held_out), held_out)},
                 stage=stage,
                 board=board,
@@ -78,7 +74,7 @@ class DetectorTraining:
         return job.stages.run(
             "detector",
             work,
-            network={k: v for k, v in config.as_dict().items() if k not in ("train", "finetune")},
+            network=without_schedules(config),
             schedule=schedule,
             grid=dataclasses.asdict(grid),
             use_labels=job.config.highlight.use_labels,

@@ -69,10 +69,10 @@ def caption_examples(
         whole = tf.stack([tf.zeros_like(batch.num_rows), batch.num_rows], axis=1)
         return pool_spans(tf.cast(batch.rows, tf.float32), whole, max_clips), batch.tokens
 
-    def batches(batch_size: int, seed: int) -> tf.data.Dataset:
+    def batches(batch_size: int, seed: int, passes: int) -> tf.data.Dataset:
         pairs = sentences.pairs(streams.records(split, sentences.counts > 0, seed=seed), spans)
-        pairs = streams.shuffled(pairs, split, seed, per_video=sentences.counts.mean())
-        return pairs.padded_batch(batch_size).map(pool).prefetch(2)
+        pairs = streams.shuffled(pairs, split, seed, passes, per_video=sentences.counts.mean())
+        return pairs.padded_batch(batch_size).map(pool)
 
     return Examples(len(sentences.tokens), batches)
 
@@ -87,8 +87,10 @@ def detector_examples(split: Split, labels: ClipLabels, *, rows_per_clip: int) -
         clips = pool_fixed(batch.rows, batch.num_rows, rows_per_clip)
         return clips, tf.gather(table, batch.places).to_tensor()
 
-    def batches(batch_size: int, seed: int) -> tf.data.Dataset:
-        records = streams.shuffled(streams.records(split, lengths > 0, seed=seed), split, seed)
-        return streams.batch_videos(records, batch_size).map(label).prefetch(2)
+    def batches(batch_size: int, seed: int, passes: int) -> tf.data.Dataset:
+        records = streams.shuffled(
+            streams.records(split, lengths > 0, seed=seed), split, seed, passes
+        )
+        return streams.batch_videos(records, batch_size).map(label)
 
     return Examples(len(labels), batches)

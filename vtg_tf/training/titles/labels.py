@@ -7,7 +7,7 @@ import numpy as np
 from vtg_tf.data.dataset import Split
 from vtg_tf.metrics.highlights import clip_labels
 from vtg_tf.models.windows import Windows
-from vtg_tf.training.config import HighlightConfig
+from vtg_tf.training.titles.config import HighlightConfig
 
 ClipLabels = dict[int, np.ndarray]
 """A video's place in its split to bool `[clips]`: which clips are its highlight."""
@@ -44,7 +44,8 @@ def true_spans(split: Split) -> np.ndarray:
     spans = split.whole_spans.copy()
     for span, video in zip(spans, split.videos, strict=True):
         if highlights := video.labels.highlights:
-            span[:] = split.to_rows(*max(highlights, key=lambda pair: pair[1] - pair[0]), video)
+            start, end = max(highlights, key=lambda pair: pair[1] - pair[0])
+            span[:] = split.to_rows(start, end, video)
     return spans
 
 

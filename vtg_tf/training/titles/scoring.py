@@ -30,7 +30,7 @@ def score_titles(passes: Passes, split: Split, *, true_spans: bool, java: bool) 
     results: list[dict[str, Any]] = []
     for place, title in passes.caption(split, spans, wanted).items():
         video = split.videos[place]
-        highlight = split.to_seconds(*spans[place], video)
+        highlight = split.to_seconds(spans[place], video)
         result = {"video": video.id, "duration": video.labels.duration}
         results.append({**result, "title": title, "highlight": highlight})
         if place in truth:

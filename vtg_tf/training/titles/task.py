@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.errors import InputError
 from vtg_tf.serving.graphs import Graph, title_graph
-from vtg_tf.training.config import Config
 from vtg_tf.training.job import Job
 from vtg_tf.training.run import Run
 from vtg_tf.training.task import Evaluation, check_order
 from vtg_tf.training.titles import labels
 from vtg_tf.training.titles.build import load_titler
+from vtg_tf.training.titles.config import TitleConfig
 from vtg_tf.training.titles.passes import Passes
 from vtg_tf.training.titles.recipe import STAGES, Recipe
 from vtg_tf.training.titles.scoring import score_titles
 
 
-def check(config: Config, dataset: Dataset) -> None:
+def check(config: TitleConfig, dataset: Dataset) -> None:
     """See `Task.check`."""
     check_order(config.stages, STAGES, goal="captioner")
     for name in ("train", "val"):

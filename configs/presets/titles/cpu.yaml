@@ -6,11 +6,11 @@ captioner:
   feature_dropout: 0.3
   max_words: 20
   min_word_count: 3
-  train: {learning_rate: 3.0e-3, learning_rate_decay: 0.85, batch_size: 64, max_epochs: 20, patience: 3, min_epoch_steps: 50}
-  finetune: {learning_rate: 7.0e-4, learning_rate_decay: 0.7, batch_size: 64, max_epochs: 5, patience: 2, min_epoch_steps: 50}
+  train: {learning_rate: 5.0e-3, learning_rate_decay: 0.85, batch_size: 64, max_epochs: 20, patience: 3, min_epoch_steps: 50}
+  finetune: {learning_rate: 1.0e-3, learning_rate_decay: 0.7, batch_size: 64, max_epochs: 5, patience: 2, min_epoch_steps: 50}
 detector:
   hidden_size: 64
-  feature_dropout: 0.3
+  feature_dropout: 0.6
   train: {learning_rate: 3.0e-3, learning_rate_decay: 0.85, batch_size: 32, max_epochs: 15, patience: 3, min_epoch_steps: 30}
   finetune: {learning_rate: 1.0e-3, learning_rate_decay: 0.7, batch_size: 64, max_epochs: 4, patience: 2, min_epoch_steps: 30}
 highlight:

@@ -1,0 +1,59 @@
+"""The settings of a title run. The defaults are the paper's."""
+
+import dataclasses
+
+from official.modeling import hyperparams
+
+from vtg_tf.training.config import Config, Schedule
+
+
+@dataclasses.dataclass
+class CaptionerConfig(hyperparams.Config):
+    """The network that writes titles."""
+
+    name: str = "sa"
+    embedding_size: int = 1024
+    hidden_size: int = 1024
+    attention_size: int = 1024  # Soft attention only.
+    dropout: float = 0.5
+    feature_dropout: float = 0.0
+    max_clips: int = 45
+    max_words: int = 35
+    min_word_count: int = 1
+    train: Schedule = dataclasses.field(default_factory=Schedule)
+    finetune: Schedule = dataclasses.field(default_factory=lambda: Schedule(max_epochs=50))
+
+
+@dataclasses.dataclass
+class DetectorConfig(hyperparams.Config):
+    """The network that finds highlights. The paper does not give its size or its schedule."""
+
+    hidden_size: int = 256
+    dropout: float = 0.5
+    feature_dropout: float = 0.0
+    train: Schedule = dataclasses.field(default_factory=lambda: Schedule(patience=20))
+    finetune: Schedule = dataclasses.field(
+        default_factory=lambda: Schedule(max_epochs=50, patience=10)
+    )
+
+
+@dataclasses.dataclass
+class HighlightConfig(hyperparams.Config):
+    """Clips, windows, and the rounds that move them."""
+
+    clip_seconds: float = 3.3
+    window_seconds: float = 26.7
+    fit_window: bool = False  # Take the labelled training highlights' median length instead.
+    use_labels: bool = True  # If false, labelled highlights only ever score the result.
+    score_true_spans: bool = False  # Title the labelled highlights. Such a run has no export.
+    max_rounds: int = 10
+
+
+@dataclasses.dataclass
+class TitleConfig(Config):
+    """A title variant."""
+
+    task: str = "titles"
+    captioner: CaptionerConfig = dataclasses.field(default_factory=CaptionerConfig)
+    detector: DetectorConfig = dataclasses.field(default_factory=DetectorConfig)
+    highlight: HighlightConfig = dataclasses.field(default_factory=HighlightConfig)
