@@ -69,7 +69,7 @@ def test_a_wide_beam_is_exhaustive_search(penalty):
 @pytest.mark.parametrize("method", ["greedy", "sample", "beam"])
 def test_the_probability_and_the_state_belong_to_the_sentence(method):
     decoder = Decoder(method=method, max_words=6, beam_size=3)
-    decoded = tf.function(lambda first: decoder(step, first, RULE))(FIRST)
+    decoded = tf.function(lambda first: decoder(step, first, SIZE))(FIRST)
     totals, states = zip(*map(replay, range(BATCH), sentences(decoded)), strict=True)
     np.testing.assert_allclose(decoded.log_probability, totals, rtol=1e-5)
     assert decoded.state.numpy().tolist() == list(states)

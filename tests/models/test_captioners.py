@@ -10,7 +10,9 @@ from vtg_tf.models.soft_attention import SoftAttention
 from vtg_tf.text.vocabulary import END, PAD, START
 
 COUNTS = [2, 6, 1, 4]
-TOKENS = np.array([[5, 6, END, 0, 0], [7, END, 0, 0, 0], [4, 8, 8, 9, END], [9, 4, END, 0, 0]], "i4")
+TOKENS = np.array(
+    [[5, 6, END, 0, 0], [7, END, 0, 0, 0], [4, 8, 8, 9, END], [9, 4, END, 0, 0]], "i4"
+)
 VALUES = np.random.default_rng(0).normal(size=(4, 6, 5)).astype(np.float32)
 CLIPS = Clips(tf.constant(VALUES), tf.constant(COUNTS))
 

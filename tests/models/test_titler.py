@@ -89,7 +89,10 @@ def test_the_bidirectional_lstm_equals_keras_own():
     ours = BidirectionalLSTM(4, 3)
     theirs = keras.layers.Bidirectional(keras.layers.LSTM(3, return_sequences=True))
     theirs.build((None, None, 4))
-    for mine, other in ((ours.forwards, theirs.forward_layer), (ours.backwards, theirs.backward_layer)):
+    for mine, other in (
+        (ours.forwards, theirs.forward_layer),
+        (ours.backwards, theirs.backward_layer),
+    ):
         weights = (mine.input_projection.kernel, mine.cell.kernel, mine.cell.bias)
         other.set_weights([weight.numpy() for weight in weights])
     found = ours(Clips(PADDED, NUM_ROWS))

@@ -14,6 +14,7 @@ from vtg_tf.progress import log
 
 COMMANDS = {
     "title": "write a title for each video, and find its highlight",
+    "describe": "tell each video's events as a paragraph, or as subtitles",
     "extract": "turn videos into feature files",
     "prepare": "turn annotations and videos, or features, into a dataset",
     "train": "train, score and export a variant",

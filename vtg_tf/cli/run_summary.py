@@ -1,16 +1,17 @@
 """What `vtg train` prints when it is done: scores, a few sentences, and what to do next."""
 
 import json
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vtg_tf import files
 from vtg_tf.cli.arguments import command_line
+from vtg_tf.data.dataset import Split
 from vtg_tf.metrics import run_results
 from vtg_tf.serving import card
 from vtg_tf.training.run import Run
 
-_SAMPLES = 5
+_SAMPLES, _LONGEST = 5, 300
 _ROUND_COLUMNS = {
     "CIDEr": ("val CIDEr", ".1f"),
     "highlight_mAP": ("val mAP", ".1f"),
@@ -30,7 +31,7 @@ def print_summary(run: Run) -> None:
         if isinstance(score, float):
             cells = (stored.scores.get(name) for stored in results.values())
             print(f"{name:18}" + "".join(" " * 8 if x is None else f"{x:8.1f}" for x in cells))
-    example = _print_samples(results["val"])
+    example = _print_samples(results["val"], run.dataset().split("val"))
     _print_next_steps(run, example)
 
 
@@ -45,15 +46,23 @@ def _print_rounds(rounds: Sequence[Mapping[str, Any]], kept: str) -> None:
         print(f"{number:5}" + "".join(f"{cell:>15}" for cell in cells) + mark)
 
 
-def _print_samples(stored: run_results.RunResults) -> str:
+def _print_samples(stored: run_results.RunResults, val: Split) -> str:
     """Returns the id of the first video."""
-    references = files.read_json(stored.references)
+    references = {video.id: video.labels for video in val.videos}
     lines = stored.predictions.read_text(encoding="utf-8").splitlines()
     samples = [json.loads(line) for line in lines[:_SAMPLES]]
     print("\nSome validation videos:")
     for sample in samples:
-        print(f"  {sample['video']}: {sample['title']}")
-        print(f"    reference: {references[sample['video']]['titles'][0]}")
+        labels = references[sample["video"]]
+        if "title" in sample:
+            text, reference = sample["title"], labels.titles[0]
+        else:
+            text, reference = (
+                sample["paragraph"],
+                " / ".join(e.sentence for e in labels.paragraphs[0]),
+            )
+        print(f"  {sample['video']}: {textwrap.shorten(text, _LONGEST)}")
+        print(f"    reference: {textwrap.shorten(reference, _LONGEST)}")
     return samples[0]["video"]
 
 
@@ -62,7 +71,8 @@ def _print_next_steps(run: Run, example: str) -> None:
     print(f"\nInspect the run:\n  {command_line('tensorboard', f'--logdir={run.tensorboard}')}")
     if card.versions(run.export):
         video = run.demo / "videos" / f"{example}.mp4" if on_demo_data else "VIDEO"
-        print(f"Use the model:\n  {command_line('title', video, f'--model={run.path}')}")
+        tool = "title" if run.config().task == "titles" else "describe"
+        print(f"Use the model:\n  {command_line(tool, video, f'--model={run.path}')}")
     if on_demo_data:
         prepare = command_line(
             "prepare", "--annotations=sheet.csv", "--videos=videos", "--out=data"

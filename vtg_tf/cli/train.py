@@ -85,5 +85,7 @@ def _config(options: flags.FlagValues) -> "Config":
 
 
 def _default_name(config: "Config", data: str | None) -> str:
-    parts = [Path(data).resolve().name if data else "demo", config.variant, config.captioner.name]
+    parts = [Path(data).resolve().name if data else "demo", config.variant]
+    if config.task == "titles":
+        parts.append(config.captioner.name)
     return "-".join([*parts, f"seed{config.seed}"] if config.seed else parts)

@@ -4,6 +4,8 @@ A video is a run of short scenes, each of one shape doing one thing. One scene, 
 a lamp lit in a corner, and the title tells of that scene: "a red square rises". The other scenes
 are drawn from the same shapes, colours and actions, so a captioner that is shown the whole video
 must find the lamp by itself. As in VTW, few training videos have their highlight labelled.
+
+For paragraphs, several scenes are lit, and each has its sentence: "then a blue ring falls".
 """
 
 import json
@@ -41,7 +43,6 @@ _PIXELS = 48
 _FRAME_RATE = 4
 _FEATURE_RATE = 1.0
 _SCENE_SECONDS = 2
-_SCENES = (8, 13)
 _LABELLED_SHARE = 0.25
 
 
@@ -54,21 +55,27 @@ class _Scene(NamedTuple):
         return f"a {self.colour} {self.shape} {self.action}"
 
 
-def prepare_demo(folder: Path, *, train_videos: int) -> Dataset:
+class _Plot(NamedTuple):
+    scenes: list[_Scene]
+    lit: list[int]
+    labels: dict[str, Any]
+
+
+def prepare_demo(folder: Path, task: str, *, train_videos: int) -> Dataset:
     """Draws videos into `folder` and prepares them like any others, unless that is done already.
 
-    Validation and test each get a fifth as many videos as training.
+    `task` is "titles" or "paragraphs". Validation and test are each a fifth of training.
     """
     out = folder / "dataset"
     if (out / MANIFEST).exists():
         return Dataset(out)
-    annotations = draw_videos(folder, train_videos=train_videos)
+    annotations = draw_videos(folder, task, train_videos=train_videos)
     extractor = Extractor("pixels", _FEATURE_RATE)
     found = read_annotations([annotations])
     return prepare_videos(found, folder / "videos", out, extractor=extractor).dataset
 
 
-def draw_videos(folder: Path, *, train_videos: int) -> Path:
+def draw_videos(folder: Path, task: str, *, train_videos: int) -> Path:
     """Writes `folder/videos/*.mp4`, always the same ones, and returns their annotation file."""
     held_out = max(2, train_videos // 5)
     sizes = {"train": train_videos, "val": held_out, "test": held_out}
@@ -76,17 +83,36 @@ def draw_videos(folder: Path, *, train_videos: int) -> Path:
     entries: dict[str, dict[str, Any]] = {}
     for split, number in progress.bar(names, label="Drawing demo videos", unit="video"):
         random = np.random.default_rng([list(sizes).index(split), number])
-        scenes = [_random_scene(random) for _ in range(random.integers(*_SCENES))]
-        lit = int(random.integers(len(scenes)))
+        scenes, lit, labels = _PLOTS[task](random)
         name = f"{split}-{number:04d}"
         if not (path := folder / "videos" / f"{name}.mp4").exists():
-            frames = [_draw(scene, place == lit, random) for place, scene in enumerate(scenes)]
+            frames = [_draw(scene, place in lit, random) for place, scene in enumerate(scenes)]
             _encode(np.concatenate(frames), path)
-        entries[name] = {"split": split, "titles": [str(scenes[lit])]}
-        if split != "train" or number < _LABELLED_SHARE * train_videos:
-            entries[name]["highlights"] = [[lit * _SCENE_SECONDS, (lit + 1) * _SCENE_SECONDS]]
+        if split == "train" and number >= _LABELLED_SHARE * train_videos:
+            labels.pop("highlights", None)
+        entries[name] = {"split": split, **labels}
     files.write_text(folder / "annotations.json", json.dumps(entries))
     return folder / "annotations.json"
+
+
+def _one_highlight(random: np.random.Generator) -> _Plot:
+    scenes = [_random_scene(random) for _ in range(random.integers(12, 19))]
+    lit = int(random.integers(len(scenes)))
+    return _Plot(scenes, [lit], {"titles": [str(scenes[lit])], "highlights": [_span(lit)]})
+
+
+def _several_events(random: np.random.Generator) -> _Plot:
+    scenes = [_random_scene(random) for _ in range(random.integers(4, 8))]
+    lit = sorted(random.choice(len(scenes), random.integers(2, 5), replace=False).tolist())
+    sentences = [f"{'then ' if place > lit[0] else ''}{scenes[place]}" for place in lit]
+    return _Plot(scenes, lit, {"timestamps": list(map(_span, lit)), "sentences": sentences})
+
+
+_PLOTS = {"titles": _one_highlight, "paragraphs": _several_events}
+
+
+def _span(scene: int) -> list[int]:
+    return [scene * _SCENE_SECONDS, (scene + 1) * _SCENE_SECONDS]
 
 
 def _random_scene(random: np.random.Generator) -> _Scene:

@@ -4,6 +4,7 @@ import dataclasses
 
 import tensorflow as tf
 
+from vtg_tf.decoding import rules
 from vtg_tf.decoding.beam import beam_search
 from vtg_tf.decoding.sampling import greedy, sample
 from vtg_tf.decoding.step import Decoded, Rule, State, Step
@@ -21,7 +22,9 @@ class Decoder:
         beam_size: For "beam".
         length_penalty: For "beam".
         temperature: For "sample".
-        seed: For "sample".
+        seed: For "sample": a number, or an int32 scalar.
+        block_ngrams: If not 0, no run of this many words occurs twice in a title or a paragraph.
+        bad_endings: Ids that no sentence ends on.
     """
 
     method: str = "greedy"
@@ -29,14 +32,22 @@ class Decoder:
     beam_size: int = 5
     length_penalty: float = 0.0
     temperature: float = 1.0
-    seed: int = 0
+    seed: int | tf.Tensor = 0
+    block_ngrams: int = 0
+    bad_endings: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise ValueError(f"method must be one of {METHODS}, not {self.method!r}.")
 
-    def __call__(self, step: Step, state: State, rule: Rule | None = None) -> Decoded:
-        """Decodes one sentence for each row of `state`."""
+    def __call__(
+        self, step: Step, state: State, vocabulary_size: int, said: tf.Tensor | None = None
+    ) -> Decoded:
+        """Decodes one sentence for each row of `state`.
+
+        `said`, int32 `[batch, sentences, length]`, holds the paragraph so far, if there is one.
+        """
+        rule = self._rule(vocabulary_size, said)
         if self.method == "greedy":
             return greedy(step, state, max_tokens=self.max_words, rule=rule)
         if self.method == "sample":
@@ -44,7 +55,7 @@ class Decoder:
                 step,
                 state,
                 max_tokens=self.max_words,
-                seed=tf.constant([self.seed, 0]),
+                seed=tf.stack([self.seed, 0 if said is None else tf.shape(said)[1]]),
                 temperature=self.temperature,
                 rule=rule,
             )
@@ -56,3 +67,11 @@ class Decoder:
             length_penalty=self.length_penalty,
             rule=rule,
         )
+
+    def _rule(self, size: int, said: tf.Tensor | None) -> Rule:
+        chosen = [rules.words_only(size)]
+        if self.bad_endings:
+            chosen.append(rules.no_ending_on(self.bad_endings, size, max_tokens=self.max_words))
+        if self.block_ngrams:
+            chosen.append(rules.no_repeated_ngrams(self.block_ngrams, size, said))
+        return rules.all_of(*chosen)

@@ -1,9 +1,17 @@
 """Rules on which token may come next. They hold for every decoder."""
 
+import functools
+from collections.abc import Sequence
+
 import tensorflow as tf
 
 from vtg_tf.decoding.step import Rule
-from vtg_tf.text.vocabulary import END, UNKNOWN
+from vtg_tf.text.vocabulary import END, PAD, UNKNOWN
+
+
+def all_of(*rules: Rule) -> Rule:
+    """Forbids what any of `rules` forbids."""
+    return lambda tokens: functools.reduce(tf.logical_or, (rule(tokens) for rule in rules))
 
 
 def words_only(vocabulary_size: int) -> Rule:
@@ -13,5 +21,46 @@ def words_only(vocabulary_size: int) -> Rule:
         ids = tf.range(vocabulary_size)
         may_end = tf.shape(tokens)[1] > 0
         return (ids <= UNKNOWN) & ~(tf.equal(ids, END) & may_end)
+
+    return forbidden
+
+
+def no_ending_on(words: Sequence[int], vocabulary_size: int, *, max_tokens: int) -> Rule:
+    """Forbids a sentence to end on one of `words`, by choice or by reaching `max_tokens`."""
+
+    def forbidden(tokens: tf.Tensor) -> tf.Tensor:
+        ids = tf.range(vocabulary_size)
+        listed = tf.reduce_any(tf.equal(ids[:, None], tf.constant(words, tf.int32)), axis=1)
+        after_one = tf.reduce_any(tf.gather(listed, tokens[:, -1:]), axis=1, keepdims=True)
+        last_chance = tf.equal(tf.shape(tokens)[1], max_tokens - 1)
+        return (after_one & tf.equal(ids, END)) | (listed & last_chance)
+
+    return forbidden
+
+
+def no_repeated_ngrams(n: int, vocabulary_size: int, said: tf.Tensor | None = None) -> Rule:
+    """Forbids `n` words in a row that this sentence, or an earlier one, already holds.
+
+    Args:
+        n: The length of what may not recur.
+        vocabulary_size: The number of token ids.
+        said: int32 `[batch, sentences, length]`: each example's earlier sentences.
+    """
+
+    def forbidden(tokens: tf.Tensor) -> tf.Tensor:
+        rows = tf.shape(tokens)[0]
+        text = tf.pad(tokens, [[0, 0], [n, 0]], constant_values=PAD)
+        if said is not None:
+            batch = tf.shape(said)[0]
+            apart = tf.pad(said, [[0, 0], [0, 0], [0, 1]], constant_values=PAD)
+            earlier = tf.reshape(apart, [batch, tf.size(apart) // batch])
+            text = tf.concat([tf.repeat(earlier, rows // batch, axis=0), text], axis=1)
+        starts = tf.range(tf.shape(text)[1] - n + 1)
+        ngrams = tf.gather(text, starts[:, None] + tf.range(n), axis=1)  # [rows, starts, n]
+        same_opening = tf.reduce_all(tf.equal(ngrams[..., :-1], ngrams[:, -1:, 1:]), axis=2)
+        repeats = same_opening & tf.reduce_all(ngrams > UNKNOWN, axis=2)
+        row = tf.cast(tf.where(repeats)[:, 0], tf.int32)
+        places = tf.stack([row, tf.boolean_mask(ngrams[..., -1], repeats)], axis=1)
+        return tf.scatter_nd(places, tf.ones_like(row), [rows, vocabulary_size]) > 0
 
     return forbidden

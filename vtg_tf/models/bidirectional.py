@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from vtg_tf.models.layers import LSTMCell, LSTMState, dense
+from vtg_tf.models.layers import LSTMCell, dense
 from vtg_tf.models.packing import Packing
 from vtg_tf.models.pooling import Clips
 
@@ -32,13 +32,7 @@ class _Direction(keras.layers.Layer):
         self.built = True
 
     def call(self, clips: Clips) -> tf.Tensor:
-        lstm = self.cell.bind()
-
-        def advance(inputs: tf.Tensor, state: LSTMState, _: Any) -> tuple[LSTMState, tf.Tensor]:
-            state = lstm(state, inputs)
-            return state, state.output
-
         packing = Packing(clips.count, backwards=self._backwards)
         inputs = self.input_projection(packing.pack(clips.values))
-        outputs = packing.scan(advance, inputs, self.cell.initial_state(tf.size(clips.count)))
+        outputs = self.cell.run(packing, inputs)
         return packing.unpack(outputs, tf.shape(clips.values)[1])

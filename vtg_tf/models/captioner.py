@@ -6,12 +6,16 @@ import keras
 import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
-from vtg_tf.decoding.rules import words_only
 from vtg_tf.decoding.step import Decoded, State
 from vtg_tf.models.layers import FeatureProjection, dense
 from vtg_tf.models.packing import Packing, Recurrence
 from vtg_tf.models.pooling import Clips
 from vtg_tf.text.vocabulary import PAD, START
+
+
+def previous_tokens(tokens: tf.Tensor) -> tf.Tensor:
+    """What teacher forcing feeds in for `tokens` `[batch, length]`: `START`, then each in turn."""
+    return tf.pad(tokens[:, :-1], [[0, 0], [1, 0]], constant_values=START)
 
 
 class Captioner(keras.Model):
@@ -90,13 +94,29 @@ class Captioner(keras.Model):
     ) -> tf.Tensor:
         """`call`, for clips that have been through `projection` already."""
         packing, words, outputs = self._teacher_force(projected, tokens)
-        logits = self._logits(words, outputs, training)
-        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(packing.pack(tokens), logits)
-        return packing.total(losses)
+        return packing.total(self._word_losses(words, outputs, packing.pack(tokens), training))
 
     def generate(self, clips: Clips, decoder: Decoder) -> Decoded:
         """Equation 1: a sentence for each example of `clips` `[batch, clips, feature_width]`."""
-        state, memory = self.encode(self.projection(clips))
+        return self.decode(self.projection(clips), decoder)
+
+    def decode(
+        self,
+        projected: Clips,
+        decoder: Decoder,
+        *,
+        state: State | None = None,
+        said: tf.Tensor | None = None,
+    ) -> Decoded:
+        """`generate`, for clips that have been through `projection` already.
+
+        Args:
+            projected: `[batch, clips, embedding_size]`.
+            decoder: How to choose the words.
+            state: Where the previous sentence left off, if this one continues a paragraph.
+            said: That paragraph so far, int32 `[batch, sentences, length]`.
+        """
+        first_state, memory = self.encode(projected)
         advance = self.recurrence()
 
         def step(previous: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
@@ -104,12 +124,11 @@ class Captioner(keras.Model):
             state, outputs = advance(gates, state, memory)
             return self._logits(words, outputs, training=False), state
 
-        return decoder(step, state, words_only(self.vocabulary_size))
+        return decoder(step, first_state if state is None else state, self.vocabulary_size, said)
 
     def _teacher_force(self, projected: Clips, tokens: tf.Tensor) -> tuple[Packing, tf.Tensor, Any]:
         packing = Packing(tf.math.count_nonzero(tokens != PAD, axis=1, dtype=tf.int32))
-        previous = tf.pad(tokens[:, :-1], [[0, 0], [1, 0]], constant_values=START)
-        words, gates = self._embed(packing.pack(previous))
+        words, gates = self._embed(packing.pack(previous_tokens(tokens)))
         return packing, words, packing.scan(self.recurrence(), gates, *self.encode(projected))
 
     def _embed(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -118,6 +137,12 @@ class Captioner(keras.Model):
         embedded = tf.gather(self.embeddings, distinct)
         embedded = tf.cast(embedded, self.compute_dtype)
         return tf.gather(embedded, index), tf.gather(self.word_projection(embedded), index)
+
+    def _word_losses(
+        self, words: tf.Tensor, outputs: Any, targets: tf.Tensor, training: bool
+    ) -> tf.Tensor:
+        logits = self._logits(words, outputs, training)
+        return tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
 
     def _logits(self, words: tf.Tensor, outputs: Any, training: bool) -> tf.Tensor:
         hidden = self.dropout(self.read_out(words, outputs), training=training)

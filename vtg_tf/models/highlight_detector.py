@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from vtg_tf.models.bidirectional import BidirectionalLSTM
 from vtg_tf.models.layers import FeatureProjection, dense
-from vtg_tf.models.pooling import Clips
+from vtg_tf.models.pooling import Clips, masked_mean
 
 
 class HighlightDetector(keras.Model):
@@ -54,5 +54,4 @@ class HighlightDetector(keras.Model):
     ) -> tf.Tensor:
         """`[batch]`: each video's mean binary loss, against float32 `labels` `[batch, clips]`."""
         losses = tf.nn.sigmoid_cross_entropy_with_logits(labels, self(clips, training=training))
-        total = tf.reduce_sum(tf.where(clips.mask(), losses, 0.0), axis=1)
-        return total / tf.cast(clips.count, tf.float32)
+        return masked_mean(losses, clips.count)

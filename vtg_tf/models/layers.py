@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.decoding.step import IMPOSSIBLE
+from vtg_tf.models.packing import Packing
 from vtg_tf.models.pooling import Clips
 
 
@@ -20,6 +21,15 @@ def dense(inputs: int, outputs: int, **options: Any) -> keras.layers.Dense:
     layer = keras.layers.Dense(outputs, **options)
     layer.build((None, inputs))
     return layer
+
+
+def setting(layer: keras.layers.Layer, name: str, value: Any) -> keras.Variable:
+    """A float32 value that is set rather than learnt, and saved with the weights of `layer`."""
+    variable = layer.add_weight(
+        np.shape(value), "zeros", name=name, trainable=False, autocast=False
+    )
+    variable.assign(value)
+    return variable
 
 
 def on_real_clips(function: Callable[[tf.Tensor], tf.Tensor], clips: Clips) -> Clips:
@@ -39,9 +49,8 @@ class FeatureProjection(keras.layers.Layer):
 
     def __init__(self, width: int, size: int, *, dropout: float, **options: Any) -> None:
         super().__init__(autocast=False, **options)
-        fixed = {"trainable": False, "autocast": False}
-        self.mean = self.add_weight((width,), "zeros", name="mean", **fixed)
-        self.scale = self.add_weight((width,), "ones", name="scale", **fixed)
+        self.mean = setting(self, "mean", np.zeros(width))
+        self.scale = setting(self, "scale", np.ones(width))
         # Neighbouring clips are alike, so a dimension is dropped from a whole video at once.
         self.dropout = keras.layers.SpatialDropout1D(dropout, dtype="float32")
         self.linear = dense(width, size, dtype=self.dtype_policy)
@@ -106,6 +115,16 @@ class LSTMCell(keras.layers.Layer):
             return LSTMState(tf.sigmoid(show) * tf.tanh(cell), cell)
 
         return advance
+
+    def run(self, packing: Packing, projected: tf.Tensor) -> tf.Tensor:
+        """The outputs `[positions, units]`, from a zero state, for packed `projected` inputs."""
+        lstm = self.bind()
+
+        def advance(inputs: tf.Tensor, state: LSTMState, _: Any) -> tuple[LSTMState, tf.Tensor]:
+            state = lstm(state, inputs)
+            return state, state.output
+
+        return packing.scan(advance, projected, self.initial_state(packing.batch))
 
 
 class AttentionMemory(NamedTuple):

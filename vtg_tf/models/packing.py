@@ -13,8 +13,8 @@ import tensorflow as tf
 
 from vtg_tf.decoding.step import State, any_batch
 
-Recurrence = Callable[[tf.Tensor, State, Any], tuple[State, Any]]
-"""`(inputs [n, width], state, memory) -> (next state, outputs)`. Memory is read, never changed."""
+Recurrence = Callable[[Any, State, Any], tuple[State, Any]]
+"""`(inputs, state, memory) -> (next state, outputs)`. Memory is read, never changed."""
 
 
 class Packing:
@@ -30,6 +30,7 @@ class Packing:
     """
 
     def __init__(self, lengths: tf.Tensor, *, backwards: bool = False) -> None:
+        self.batch = tf.size(lengths)
         self._lengths = lengths
         self._order = tf.argsort(lengths, direction="DESCENDING", stable=True)
         alive = tf.transpose(tf.sequence_mask(tf.gather(lengths, self._order)))  # [time, batch]
@@ -46,13 +47,13 @@ class Packing:
 
     def unpack(self, packed: tf.Tensor, time: tf.Tensor | int) -> tf.Tensor:
         """`[positions, ...]` to `[batch, time, ...]`, padded with zeros."""
-        shape = tf.concat([[tf.size(self._lengths), time], tf.shape(packed)[1:]], axis=0)
+        shape = tf.concat([[self.batch, time], tf.shape(packed)[1:]], axis=0)
         padded = tf.scatter_nd(self._positions, packed, shape)
         return tf.ensure_shape(padded, [None, None, *packed.shape[1:]])
 
     def total(self, packed: tf.Tensor) -> tf.Tensor:
         """Each sequence's sum: `[positions, ...]` to `[batch, ...]`."""
-        return tf.math.unsorted_segment_sum(packed, self._rows, tf.size(self._lengths))
+        return tf.math.unsorted_segment_sum(packed, self._rows, self.batch)
 
     def last(self, packed: Any) -> Any:
         """Each sequence's last step: a nest of `[positions, ...]` to one of `[batch, ...]`."""
@@ -60,12 +61,12 @@ class Packing:
         index = tf.gather(offsets, self._lengths - 1) + tf.math.invert_permutation(self._order)
         return tf.nest.map_structure(lambda x: tf.gather(x, index), packed)
 
-    def scan(self, advance: Recurrence, inputs: tf.Tensor, state: State, memory: Any = ()) -> Any:
+    def scan(self, advance: Recurrence, inputs: Any, state: State, memory: Any = ()) -> Any:
         """Runs `advance` along every sequence.
 
         Args:
             advance: One step.
-            inputs: `[positions, width]`.
+            inputs: A nest of `[positions, ...]`.
             state: The first state, a nest of `[batch, ...]`.
             memory: A nest of `[batch, ...]` that every step may read.
 
@@ -73,20 +74,24 @@ class Packing:
             The outputs of `advance`, each `[positions, ...]`.
         """
         time = tf.size(self._batch_sizes)
-        steps = _step_list(inputs, time).split(inputs, self._batch_sizes)
+        steps = [_step_list(x, time).split(x, self._batch_sizes) for x in tf.nest.flatten(inputs)]
+
+        def inputs_at(t: tf.Tensor | int) -> Any:
+            return tf.nest.pack_sequence_as(inputs, [array.read(t) for array in steps])
+
         # This slice keeps every row, but hides their number from Grappler. Given a static batch,
         # it would take that for the size of every step, and break the gradient.
-        order = self._order[: tf.shape(steps.read(0))[0]]
+        order = self._order[: tf.shape(steps[0].read(0))[0]]
         carried = tf.nest.map_structure(lambda x: tf.gather(x, order), (state, memory))
 
         # The first step runs ahead of the loop, which must be told what its outputs look like.
-        state, first = advance(steps.read(0), *carried)
+        state, first = advance(inputs_at(0), *carried)
         written = [_step_list(x, time).write(0, x) for x in tf.nest.flatten(first)]
 
         def body(t: tf.Tensor, carried: Any, written: list[tf.TensorArray]) -> tuple:
             alive = self._batch_sizes[t]
             state, memory = tf.nest.map_structure(lambda x: _first_rows(x, alive), carried)
-            state, outputs = advance(steps.read(t), state, memory)
+            state, outputs = advance(inputs_at(t), state, memory)
             pairs = zip(written, tf.nest.flatten(outputs), strict=True)
             return t + 1, (state, memory), [array.write(t, x) for array, x in pairs]
 

@@ -47,6 +47,12 @@ def pool_fixed(rows: tf.Tensor, num_rows: tf.Tensor, rows_per_clip: int) -> Clip
     return Clips(_mean_between(rows, tf.range(tf.size(num_rows)), edges), count)
 
 
+def masked_mean(values: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """`[batch]`: the mean of the first `count` of each row of `values` `[batch, n]`."""
+    real = tf.sequence_mask(count, tf.shape(values)[1])
+    return tf.reduce_sum(tf.where(real, values, 0.0), axis=1) / tf.cast(count, values.dtype)
+
+
 def _mean_between(rows: tf.Tensor, videos: tf.Tensor, edges: tf.Tensor) -> tf.Tensor:
     """`[n, clips, width]`: the means between `edges` `[n, clips + 1]`; zero where two are equal."""
     width = rows.shape[-1]

@@ -33,6 +33,32 @@ class AttentionMap(NamedTuple):
     span: Span
 
 
+class Timeline(NamedTuple):
+    """One video's events."""
+
+    name: str
+    candidates: Sequence[Span]
+    selected: Sequence[Span]
+    true: Sequence[Span]
+
+
+def timelines(videos: Sequence[Timeline]) -> np.ndarray:
+    """One panel for each video: a band of true events, one of selected, and one of candidates."""
+    figure, panels = _panels([video.name for video in videos], height=2.0)
+    bands = {"true": (0, 1, _TRUE), "selected": (1.3, 1, _CHOSEN), "candidates": (2.6, 3, "gray")}
+    for panel, video in zip(panels, videos, strict=True):
+        for name, (top, height, colour) in bands.items():
+            spans = getattr(video, name)
+            for number, (start, end) in enumerate(spans):
+                step = height / len(spans)
+                panel.barh(
+                    top + number * step, end - start, 0.8 * step, start, align="edge", color=colour
+                )
+        panel.set_yticks([top + height / 2 for top, height, _ in bands.values()], list(bands))
+        panel.set(xlim=(0, None), ylim=(5.8, -0.2))
+    return _pixels(figure)
+
+
 def highlight_curves(curves: Sequence[HighlightCurve]) -> np.ndarray:
     """One panel for each video."""
     figure, panels = _panels([curve.name for curve in curves], height=1.4)

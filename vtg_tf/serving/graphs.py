@@ -1,13 +1,14 @@
 """What a SavedModel computes: everything from feature rows to words and seconds."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import keras
 import tensorflow as tf
 
+from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.models.titler import Titler
-from vtg_tf.text.vocabulary import UNKNOWN, Vocabulary
+from vtg_tf.text.vocabulary import UNKNOWN, Vocabulary, capitalize
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,7 +33,7 @@ def title_graph(titler: Titler, vocabulary: Vocabulary, *, rate: float) -> Graph
         titles = titler(features, num_rows)
         clip_seconds = titler.windows.rows_per_clip / rate
         return {
-            "text": _spell(titles.tokens, vocabulary),
+            "text": tf.strings.strip(_spell(titles.tokens, vocabulary.words)),
             "log_probability": titles.log_probability,
             "highlight": tf.cast(titles.span, tf.float32) / rate,
             "highlight_curve": titles.curve,
@@ -43,7 +44,26 @@ def title_graph(titler: Titler, vocabulary: Vocabulary, *, rate: float) -> Graph
     return Graph("title", titler, serve)
 
 
-def _spell(tokens: tf.Tensor, vocabulary: Vocabulary) -> tf.Tensor:
-    """Token ids `[..., length]` to sentences `[...]`."""
-    words = [f"{word} " if index > UNKNOWN else "" for index, word in enumerate(vocabulary.words)]
-    return tf.strings.strip(tf.strings.reduce_join(tf.gather(words, tokens), axis=-1))
+def paragraph_graph(describer: Describer, vocabulary: Vocabulary, *, rate: float) -> Graph:
+    """The describer, for features of `rate` rows a second. docs/serving.md lists the outputs."""
+
+    def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
+        events, tokens = describer(features, num_rows)
+        opening = _spell(tokens[..., :1], map(capitalize, vocabulary.words))
+        words = tf.strings.strip(opening + _spell(tokens[..., 1:], vocabulary.words))
+        sentences = tf.where(events.mask(), words + ".", "")
+        seconds = tf.cast(events.spans, tf.float32) / rate
+        return {
+            "text": tf.strings.strip(tf.strings.reduce_join(sentences, axis=1, separator=" ")),
+            "sentences": sentences,
+            "spans": tf.where(events.mask()[..., None], seconds, 0.0),
+            "num_events": events.count,
+        }
+
+    return Graph("paragraph", describer, serve)
+
+
+def _spell(tokens: tf.Tensor, words: Iterable[str]) -> tf.Tensor:
+    """Token ids `[..., length]` to strings `[...]`, with a space after each word."""
+    spaced = [f"{word} " if index > UNKNOWN else "" for index, word in enumerate(words)]
+    return tf.strings.reduce_join(tf.gather(spaced, tokens), axis=-1)

@@ -1,19 +1,20 @@
 """The one path of inference: an exported SavedModel, run on videos or on features."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from vtg_tf import runtime
+from vtg_tf.data.annotation import Event
 from vtg_tf.data.times import inside
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import StrPath
 from vtg_tf.serving.card import ModelCard, find_version
 from vtg_tf.serving.inputs import InputReader, Observed
-from vtg_tf.serving.results import Failure, Title
+from vtg_tf.serving.results import Failure, Paragraph, Title
 
 _Result = TypeVar("_Result")
 _COMMANDS = {"title": "title", "paragraph": "describe"}
@@ -38,17 +39,26 @@ class Model:
 
     def titles(self, inputs: Iterable[StrPath]) -> Iterator[Title | Failure]:
         """A result for each video in `inputs`: video files, folders and feature files."""
-        return (
-            x if isinstance(x, Failure) else self._title(x) for x in self._read(inputs, "title")
-        )
+        return self._each(inputs, "title", self._title)
 
-    def _read(self, inputs: Iterable[StrPath], task: str) -> Iterator[Observed | Failure]:
+    def describe(self, video: StrPath) -> Paragraph:
+        """The paragraph of one video, or of one video's feature file. Raises `InputError`."""
+        return _only(self.paragraphs([video]), video)
+
+    def paragraphs(self, inputs: Iterable[StrPath]) -> Iterator[Paragraph | Failure]:
+        """A result for each video in `inputs`: video files, folders and feature files."""
+        return self._each(inputs, "paragraph", self._paragraph)
+
+    def _each(
+        self, inputs: Iterable[StrPath], task: str, run: Callable[[Observed], _Result]
+    ) -> Iterator[_Result | Failure]:
         if self.card.task != task:
             raise UsageError(
                 f"{self.path}: this model writes {self.card.task}s, not {task}s. "
                 f"Use `{_COMMANDS[self.card.task]}`."
             )
-        return self._reader.read(map(Path, inputs))
+        videos = self._reader.read(map(Path, inputs))
+        return (video if isinstance(video, Failure) else run(video) for video in videos)
 
     def _title(self, video: Observed) -> Title:
         outputs = self._predict(video.rows)
@@ -61,6 +71,15 @@ class Model:
             curve=tuple(outputs["highlight_curve"].tolist()),
             clip_seconds=float(outputs["clip_seconds"]),
         )
+
+    def _paragraph(self, video: Observed) -> Paragraph:
+        outputs = self._predict(video.rows)
+        covered = len(video.rows) / self.card.rate
+        events = tuple(
+            Event(*inside(span, covered, video.duration), sentence.decode())
+            for span, sentence in zip(outputs["spans"], outputs["sentences"], strict=True)
+        )
+        return Paragraph(video=video.name, duration=video.duration, events=events)
 
     def _predict(self, rows: np.ndarray) -> dict[str, Any]:
         signature = self._saved_model.signatures["serving_default"]

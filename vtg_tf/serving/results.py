@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from vtg_tf.data.annotation import Span
+from vtg_tf.data.annotation import Event, Span
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -30,6 +30,31 @@ class Title:
         """The line that `--format=json` prints."""
         fields = {"video": self.video, "duration": self.duration, "title": self.title}
         return {**fields, "highlight": list(self.highlight)}
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Paragraph:
+    """A video's story.
+
+    Attributes:
+        video: The input's name.
+        duration: Its length.
+        events: At least one timed sentence, in the order of their starts.
+    """
+
+    video: str
+    duration: float
+    events: tuple[Event, ...]
+
+    @property
+    def paragraph(self) -> str:
+        """The sentences, joined."""
+        return " ".join(event.sentence for event in self.events)
+
+    def as_dict(self) -> dict[str, Any]:
+        """The line that `--format=json` prints."""
+        fields = {"video": self.video, "duration": self.duration, "paragraph": self.paragraph}
+        return {**fields, "events": [event._asdict() for event in self.events]}
 
 
 @dataclasses.dataclass(frozen=True)

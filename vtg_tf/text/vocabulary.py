@@ -67,3 +67,12 @@ class Vocabulary:
     def decode(self, tokens: Iterable[int]) -> str:
         """The sentence that one row of ids spells."""
         return " ".join(self.words[token] for token in tokens if token not in (PAD, END))
+
+    def sentence(self, tokens: Iterable[int]) -> str:
+        """`decode`, with a capital and a full stop, as a paragraph needs."""
+        return f"{capitalize(self.decode(tokens))}."
+
+
+def capitalize(text: str) -> str:
+    """`text` with its first letter in title case."""
+    return text[:1].title() + text[1:]

@@ -8,7 +8,7 @@ from official.modeling import hyperparams
 
 @dataclasses.dataclass
 class Schedule(hyperparams.Config):
-    """How one stage is optimised, with Adam."""
+    """How one stage is optimised."""
 
     learning_rate: float = 1e-4
     learning_rate_decay: float = 1.0  # The rate is multiplied by this after each epoch.
@@ -27,6 +27,8 @@ class DecodingConfig(hyperparams.Config):
     beam_size: int = 5
     length_penalty: float = 0.0
     temperature: float = 1.0
+    block_ngrams: int = 0  # If not 0, no run of this many words occurs twice.
+    block_bad_endings: bool = False  # No sentence ends on an article or a preposition.
 
 
 @dataclasses.dataclass

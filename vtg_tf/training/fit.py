@@ -41,7 +41,7 @@ def fit(
     examples: Examples,
     schedule: Schedule,
     *,
-    start: Stage | None,
+    start: Stage | None = None,
     validate: Callable[[], Mapping[str, float]],
     stage: Stage,
     board: Board,

@@ -8,6 +8,8 @@ from official.common import distribute_utils
 
 from vtg_tf import runtime
 from vtg_tf.data.dataset import Dataset
+from vtg_tf.errors import InputError
+from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.board import Board
 from vtg_tf.training.config import Config
 from vtg_tf.training.run import Run
@@ -34,6 +36,16 @@ class Job:
         self.dtype = runtime.dtype_policy(config.runtime.precision)
         common = {"dataset": dataset.fingerprint}
         self.stages = Stages(run.path, seed=config.seed, common=common, reuse=reuse)
+
+    def vocabulary(self, min_count: int) -> Vocabulary:
+        """The training words that occur at least `min_count` times."""
+        vocabulary = self.dataset.vocabulary().frequent(min_count)
+        if not vocabulary.counts:
+            raise InputError(
+                f"{self.dataset.path}: no word occurs {min_count} times. "
+                "Pass --params_override=captioner.min_word_count=1."
+            )
+        return vocabulary
 
     def board(self, name: str) -> Board:
         """The TensorBoard run of a stage, or of the whole."""

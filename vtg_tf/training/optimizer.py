@@ -1,7 +1,7 @@
-"""Adam, as one fused kernel for each variable.
+"""The papers' two optimisers, each as one fused kernel for each variable.
 
-Keras 3 spells an update out as a dozen element-wise ops, which on a CPU is a large share of a
-recurrent model's step. It also clips before it sums over devices, so two would not match one.
+Keras 3 spells an update out as a dozen element-wise ops. It also clips before it sums over
+devices, so two devices would not match one.
 """
 
 from collections.abc import Sequence
@@ -10,19 +10,22 @@ import tensorflow as tf
 
 from vtg_tf.training.config import Schedule
 
-_BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-8  # TensorFlow's defaults, which the papers use.
 
-
-class Adam(tf.Module):
-    """Adam, with the gradient clipped by its global norm. Create it in the strategy's scope.
+class Optimizer(tf.Module):
+    """Sums gradients over devices, clips them and applies them. Make it in the strategy's scope.
 
     Its settings are variables, so one traced step serves every stage and epoch.
     """
 
+    num_moments: int
+
     def __init__(self, weights: Sequence[tf.Variable]) -> None:
         super().__init__()
         self.weights = list(weights)
-        self.moments = [[tf.Variable(tf.zeros(w.shape)) for _ in range(2)] for w in self.weights]
+        self.moments = [
+            [tf.Variable(tf.zeros(weight.shape)) for _ in range(self.num_moments)]
+            for weight in self.weights
+        ]
         self.learning_rate, self.clip_norm = tf.Variable(0.0), tf.Variable(0.0)
 
     def reset(self) -> None:
@@ -41,18 +44,50 @@ class Adam(tf.Module):
         gradients = tf.distribute.get_replica_context().all_reduce("SUM", gradients)
         gradients, _ = tf.clip_by_global_norm(gradients, self.clip_norm)
         step = tf.cast(step, tf.float32)
-        for weight, (first, second), gradient in zip(
-            self.weights, self.moments, gradients, strict=True
-        ):
-            tf.raw_ops.ResourceApplyAdam(
-                var=weight.handle,
-                m=first.handle,
-                v=second.handle,
-                beta1_power=_BETA_1**step,
-                beta2_power=_BETA_2**step,
-                lr=self.learning_rate,
-                beta1=_BETA_1,
-                beta2=_BETA_2,
-                epsilon=_EPSILON,
-                grad=gradient,
-            )
+        for weight, gradient, moments in zip(self.weights, gradients, self.moments, strict=True):
+            self._update(weight, gradient, moments, step)
+
+    def _update(
+        self, weight: tf.Variable, gradient: tf.Tensor, moments: list[tf.Variable], step: tf.Tensor
+    ) -> None:
+        raise NotImplementedError
+
+
+class Adam(Optimizer):
+    """Adam, with TensorFlow's default constants, as in both papers."""
+
+    num_moments = 2
+
+    def _update(
+        self, weight: tf.Variable, gradient: tf.Tensor, moments: list[tf.Variable], step: tf.Tensor
+    ) -> None:
+        beta_1, beta_2 = 0.9, 0.999
+        tf.raw_ops.ResourceApplyAdam(
+            var=weight.handle,
+            m=moments[0].handle,
+            v=moments[1].handle,
+            beta1_power=beta_1**step,
+            beta2_power=beta_2**step,
+            lr=self.learning_rate,
+            beta1=beta_1,
+            beta2=beta_2,
+            epsilon=1e-8,
+            grad=gradient,
+        )
+
+
+class Momentum(Optimizer):
+    """SGD with momentum 0.9 and weight decay 0.0005, as Xiong et al. train their selector."""
+
+    num_moments = 1
+
+    def _update(
+        self, weight: tf.Variable, gradient: tf.Tensor, moments: list[tf.Variable], step: tf.Tensor
+    ) -> None:
+        tf.raw_ops.ResourceApplyMomentum(
+            var=weight.handle,
+            accum=moments[0].handle,
+            lr=self.learning_rate,
+            grad=gradient + 0.0005 * weight,
+            momentum=0.9,
+        )

@@ -15,10 +15,21 @@ from vtg_tf.errors import InputError, UsageError, unknown_name
 
 _CHOICES = {
     "decoding.method": METHODS,
+    "scst.baseline": ("greedy", "mean"),
+    "selector.optimizer": ("momentum", "adam"),
+    "selector.sequences": ("s1", "s2", "s3"),
     "runtime.distribution": ("auto", "one_device", "mirrored"),
     "runtime.precision": ("auto", "float32", "bfloat16"),
 }
-_MAY_BE_ZERO = ("seed", "dropout", "length_penalty", "max_rounds")
+_MAY_BE_ZERO = (
+    "seed",
+    "dropout",
+    "length_penalty",
+    "max_rounds",
+    "block_ngrams",
+    "_weight",
+    "sigma_seconds",
+)
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w.]+\s*=)")
 
@@ -90,7 +101,7 @@ def _checked(key: str, value: Any, kind: type) -> Any:
 
 def _check_range(key: str, value: float) -> None:
     may_be_zero = key.endswith(_MAY_BE_ZERO)
-    limit = 1 if key.endswith("dropout") else 2**31 if key == "seed" else math.inf
+    limit = 1 if key.endswith(("dropout", "threshold")) else 2**31 if key == "seed" else math.inf
     if not 0 <= value < limit or (value == 0 and not may_be_zero):
         lower = "0 or more" if may_be_zero else "more than 0"
         upper = "" if limit == math.inf else f", and less than {limit}"

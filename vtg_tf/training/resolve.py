@@ -8,9 +8,10 @@ from vtg_tf.errors import UsageError, unknown_name
 from vtg_tf.training import catalogue
 from vtg_tf.training.config import Config
 from vtg_tf.training.overrides import flatten, override, parse_overrides, read_yaml
+from vtg_tf.training.paragraphs.config import ParagraphConfig
 from vtg_tf.training.titles.config import TitleConfig
 
-_TASKS = {"titles": TitleConfig}
+_TASKS = {"titles": TitleConfig, "paragraphs": ParagraphConfig}
 
 
 def default_config(task: object) -> Config:

@@ -8,10 +8,10 @@ import numpy as np
 import orbit
 import tensorflow as tf
 
-from vtg_tf.training.optimizer import Adam
+from vtg_tf.training.optimizer import Adam, Optimizer
 
 Objective = Callable[[Any], Mapping[str, tf.Tensor]]
-"""A batch to named `[batch]` values. "loss" is minimised; the others are only reported."""
+"""A batch to named vectors. The mean of "loss", one value an example, is minimised."""
 
 
 class Trainer(orbit.StandardTrainer):
@@ -22,6 +22,7 @@ class Trainer(orbit.StandardTrainer):
         objective: Runs on each replica.
         strategy: Where the steps run.
         reported: The names that `objective` returns.
+        optimizer: How the gradients are applied.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Trainer(orbit.StandardTrainer):
         strategy: tf.distribute.Strategy,
         *,
         reported: Sequence[str] = ("loss",),
+        optimizer: type[Optimizer] = Adam,
     ) -> None:
         super().__init__(train_dataset=None)
         self.model = model
@@ -39,7 +41,7 @@ class Trainer(orbit.StandardTrainer):
         self._untrained = tuple(model.get_weights())
         with strategy.scope():
             self.step = orbit.utils.create_global_step()
-            self.optimizer = Adam([weight.value for weight in model.trainable_weights])
+            self.optimizer = optimizer([weight.value for weight in model.trainable_weights])
             self._means = {name: keras.metrics.Mean(dtype="float32") for name in reported}
 
     def restart(self) -> None:

@@ -24,9 +24,12 @@ from vtg_tf.serving.export import write_version
 from vtg_tf.training.config import Config
 from vtg_tf.training.job import Job
 from vtg_tf.training.overrides import flatten
+from vtg_tf.training.paragraphs import task as paragraphs
 from vtg_tf.training.run import Run
 from vtg_tf.training.task import Evaluation, Task, Trained
 from vtg_tf.training.titles import task as titles
+
+_TASKS: Mapping[str, Task] = {"titles": titles, "paragraphs": paragraphs}
 
 
 def train(
@@ -44,7 +47,7 @@ def train(
         data: A prepared dataset. By default the run's own, or for a new run the demo data.
         reuse: Runs to take finished stages from, where their inputs are the same.
     """
-    run, task = Run(model_dir), _task(config)
+    run, task = Run(model_dir), _TASKS[config.task]
     others = [Run(path) for path in reuse]
     for other in others:
         other.data()
@@ -54,7 +57,7 @@ def train(
         task.check(config, dataset)
     with run.lock():
         if dataset is None:
-            dataset = prepare_demo(run.demo, train_videos=config.demo_videos)
+            dataset = prepare_demo(run.demo, config.task, train_videos=config.demo_videos)
             task.check(config, dataset)
         run.begin(config, dataset)
         with _naming_damage(dataset):
@@ -72,7 +75,7 @@ def evaluate(
     run.outcome()
     dataset = Dataset(data) if data else run.dataset()
     _check_features(run, dataset)
-    task = _task(run.config())
+    task = _TASKS[run.config().task]
     if not task.can_score(dataset.split(split)):
         raise InputError(f"{dataset.path}: the {split} split has no references for this model.")
     with _naming_damage(dataset):
@@ -82,14 +85,10 @@ def evaluate(
 def export(model_dir: StrPath, out: StrPath) -> Path:
     """Writes a finished run's SavedModel as the next version in `out`, and returns its folder."""
     run = Run(model_dir)
-    version = _export(run, _task(run.config()).load(run), Path(out))
+    version = _export(run, _TASKS[run.config().task].load(run), Path(out))
     if version is None:
         raise UsageError(f"{run.path}: {run.config().variant} needs true spans, so has no export.")
     return version
-
-
-def _task(config: Config) -> Task:
-    return titles
 
 
 def _score_and_export(job: Job, task: Task) -> None:

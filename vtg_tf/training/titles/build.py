@@ -2,14 +2,15 @@
 
 import keras
 
-from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.highlight_detector import HighlightDetector
 from vtg_tf.models.s2vt import S2VT
 from vtg_tf.models.soft_attention import SoftAttention
 from vtg_tf.models.titler import Titler
 from vtg_tf.models.windows import Windows
+from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training import weights
+from vtg_tf.training.decoder import build_decoder
 from vtg_tf.training.run import Run
 from vtg_tf.training.titles.config import TitleConfig
 
@@ -18,18 +19,17 @@ def build_titler(
     config: TitleConfig,
     *,
     width: int,
-    vocabulary_size: int,
+    vocabulary: Vocabulary,
     windows: Windows,
     with_detector: bool = True,
     dtype: str = "float32",
 ) -> Titler:
     """An untrained titler, whose weights depend on `config.seed` alone."""
-    decoding = config.decoding.as_dict()
     return Titler(
-        _captioner(config, width, vocabulary_size, dtype),
+        _captioner(config, width, len(vocabulary), dtype),
         _detector(config, width, dtype) if with_detector else None,
         windows=windows,
-        decoder=Decoder(**decoding, max_words=config.captioner.max_words, seed=config.seed),
+        decoder=build_decoder(config, vocabulary, max_words=config.captioner.max_words),
         max_clips=config.captioner.max_clips,
     )
 
@@ -40,7 +40,7 @@ def load_titler(run: Run) -> Titler:
     titler = build_titler(
         run.config(),
         width=run.data().width,
-        vocabulary_size=len(run.vocabulary()),
+        vocabulary=run.vocabulary(),
         windows=Windows(**outcome["windows"]),
         with_detector=outcome["detector"] is not None,
     )

@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 from typing import Any
 
-from vtg_tf.errors import InputError
 from vtg_tf.progress import log
 from vtg_tf.training.job import Job
 from vtg_tf.training.stages import Stage
@@ -45,18 +44,13 @@ class Recipe:
         self._rounds: list[dict[str, Any]] = []
 
         config, train = job.config, job.dataset.split("train")
-        self._vocabulary = job.dataset.vocabulary().frequent(config.captioner.min_word_count)
-        if not self._vocabulary.counts:
-            raise InputError(
-                f"{job.dataset.path}: no word occurs {config.captioner.min_word_count} times. "
-                "Pass --params_override=captioner.min_word_count=1."
-            )
+        self._vocabulary = job.vocabulary(config.captioner.min_word_count)
         self._grid = labels.fit_windows(config.highlight, train)
         with job.strategy.scope():
             titler = build_titler(
                 config,
                 width=train.width,
-                vocabulary_size=len(self._vocabulary),
+                vocabulary=self._vocabulary,
                 windows=self._grid,
                 dtype=job.dtype,
             )

@@ -1,0 +1,27 @@
+# The same models, smaller and with shorter schedules: minutes on two cores. Batches count videos.
+localizer:
+  hidden_size: 48
+  dropout: 0.3
+  feature_dropout: 0.4
+  train: {learning_rate: 4.0e-3, learning_rate_decay: 0.7, batch_size: 48, max_epochs: 4, patience: 2, min_epoch_steps: 80}
+captioner:
+  embedding_size: 160
+  hidden_size: 160
+  attention_size: 32
+  dropout: 0.3
+  feature_dropout: 0.3
+  max_words: 20
+  min_word_count: 5
+  train: {learning_rate: 5.0e-3, learning_rate_decay: 0.7, batch_size: 32, max_epochs: 6, patience: 2, min_epoch_steps: 80}
+scst:
+  train: {learning_rate: 5.0e-4, learning_rate_decay: 0.7, batch_size: 64, max_epochs: 3, patience: 2, min_epoch_steps: 50}
+selector:
+  hidden_size: 48
+  feature_dropout: 0.3
+  use_confidence: true
+  tune_threshold: true
+  optimizer: adam
+  train: {learning_rate: 1.0e-2, learning_rate_decay: 0.5, batch_size: 64, max_epochs: 2, patience: 2, min_epoch_steps: 80}
+hierarchy:
+  hidden_size: 64
+  train: {learning_rate: 5.0e-3, learning_rate_decay: 0.8, batch_size: 32, max_epochs: 8, patience: 2, min_epoch_steps: 80}

@@ -1,0 +1,138 @@
+"""The README's commands, on the demo data, through the real `main`."""
+
+import contextlib
+import io
+import json
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import vtg_tf
+from vtg_tf.cli.main import main
+
+NO_JAVA = "--params_override=runtime.java=false"
+PLAIN_SESSION = """
+import json, sys
+import numpy as np, tensorflow as tf
+sys.modules["vtg_tf"] = None
+videos = [np.load(path) for path in sys.argv[2:]]
+batch = np.full((len(videos), max(map(len, videos)), videos[0].shape[1]), 7.0, np.float32)
+for padded, rows in zip(batch, videos):
+    padded[: len(rows)] = rows
+with tf.compat.v1.Session(graph=tf.Graph()) as session:
+    graph = tf.compat.v1.saved_model.load(session, ["serve"], sys.argv[1])
+    signature = graph.signature_def["serving_default"]
+    feed = {"features": batch, "num_rows": [len(rows) for rows in videos]}
+    assert set(signature.inputs) == set(feed)
+    feed = {signature.inputs[name].name: value for name, value in feed.items()}
+    outputs = session.run({name: x.name for name, x in signature.outputs.items()}, feed)
+assert all(len(output) == len(videos) for output in outputs.values())
+print(json.dumps([[t.decode(), h.tolist()] for t, h in zip(outputs["text"], outputs["highlight"])]))
+"""
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("home")
+    with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
+        assert main(["train", "--variant=hl", NO_JAVA]) == 0
+    return folder / "runs" / "demo-hl-sa", printed.getvalue()
+
+
+@pytest.fixture
+def hl(trained):
+    return trained[0]
+
+
+def stored_results(run):
+    lines = (run / "results/val/predictions.jsonl").read_text().splitlines()
+    return {result["video"]: result for result in map(json.loads, lines)}
+
+
+def test_hl_clearly_beats_vanilla(vtg, hl, tmp_path):
+    data = f"--data={hl}/demo/dataset"
+    done = vtg(
+        "train", "--variant=vanilla", data, "--preset=demo", f"--model_dir={tmp_path}", NO_JAVA
+    )
+    assert done.code == 0
+    vanilla, ours = (
+        json.loads((run / "results/test/scores.json").read_text()) for run in (tmp_path, hl)
+    )
+    assert ours["CIDEr"] > 1.3 * vanilla["CIDEr"]
+    assert ours["highlight_mAP"] > 80
+    assert "highlight_mAP" not in vanilla
+    whole = vtg_tf.load(tmp_path).title(hl / "demo/videos/test-0000.mp4")
+    assert whole.highlight == (0, whole.duration)
+    table = vtg("compare", tmp_path, hl, "--nojava")
+    assert (table.code, "vanilla" in table.out) == (0, True)
+
+
+def test_training_ends_with_scores_titles_and_a_command_that_works(vtg, trained, monkeypatch):
+    hl, printed = trained
+    for part in ("CIDEr", "reference: a ", "--logdir=runs/demo-hl-sa", "demo data", "prepare"):
+        assert part in printed
+    [command] = [line for line in printed.splitlines() if "--model=" in line]
+    monkeypatch.chdir(hl.parents[1])
+    video, model = shlex.split(command)[-2:]
+    assert next(iter(stored_results(hl).values()))["title"] in vtg("title", video, model).out
+
+
+def test_a_finished_run_is_not_trained_or_exported_again(vtg, hl):
+    done = vtg("train", f"--model_dir={hl}")
+    assert (done.code, "epoch" in done.err, "CIDEr" in done.out) == (0, False, True)
+    assert [path.name for path in (hl / "export").iterdir()] == ["1"]
+
+
+def test_evaluate_repeats_the_stored_scores_and_works_without_java(vtg, hl, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+    done = vtg("evaluate", f"--model_dir={hl}", "--format=json")
+    stored = json.loads((hl / "results/val/scores.json").read_text())
+    assert json.loads(done.out).items() < stored.items()
+    assert {"Bleu_4", "ROUGE_L", "CIDEr", "highlight_mAP"} < json.loads(done.out).keys()
+    assert "METEOR" in done.err
+
+
+def test_the_saved_model_gives_the_titles_that_were_scored(vtg, hl, tmp_path):
+    videos = [hl / f"demo/videos/val-000{number}.mp4" for number in range(8)]
+    (tmp_path / "broken.mp4").write_text("not a video")
+    done = vtg("title", tmp_path / "broken.mp4", *videos, f"--model={hl}", "--format=json")
+    broken, *lines = map(json.loads, done.out.splitlines())
+    assert (done.code, set(broken)) == (1, {"video", "error"})
+    for video, line in zip(videos, lines, strict=True):
+        scored = stored_results(hl)[video.stem]
+        fields = {name: scored[name] for name in ("duration", "title", "highlight")}
+        assert line == {"video": str(video), **fields}
+
+
+def test_an_export_runs_in_a_plain_session_on_a_padded_batch(vtg, hl, tmp_path):
+    (tmp_path / "7").mkdir()
+    assert vtg("export", f"--model_dir={hl}", f"--out={tmp_path}").out == f"{tmp_path}/8\n"
+    files = [hl / f"demo/dataset/features/val-000{number}.npy" for number in range(5)]
+    command = [sys.executable, "-c", PLAIN_SESSION, tmp_path / "8", *files]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr[-3000:]
+    alone = vtg_tf.load(tmp_path).titles(files)
+    assert json.loads(done.stdout) == [[one.title, list(one.highlight)] for one in alone]
+
+
+def test_features_are_resampled_or_refused_by_name(hl, tmp_path):
+    model, file = vtg_tf.load(hl), hl / "demo/dataset/features/val-0000.npy"
+    np.save(tmp_path / "twice.npy", np.load(file).repeat(2, axis=0))
+    (tmp_path / "features.json").write_text('{"backbone": "pixels", "rate": 2}')
+    doubled, original = model.title(tmp_path / "twice.npy"), model.title(file)
+    assert (doubled.title, doubled.highlight) == (original.title, original.highlight)
+
+    np.save(tmp_path / "one_row.npy", np.load(file)[:1])
+    assert model.title(tmp_path / "one_row.npy").highlight == (0, 0.5)
+    np.save(tmp_path / "narrow.npy", np.ones((3, 5)))
+    with pytest.raises(vtg_tf.InputError, match=r"narrow\.npy: the features are 5 wide"):
+        model.title(tmp_path / "narrow.npy")
+    with pytest.raises(vtg_tf.UsageError, match="several videos"):
+        model.title(tmp_path)
+    (tmp_path / "features.json").write_text('{"backbone": "siglip", "rate": 2}')
+    with pytest.raises(vtg_tf.InputError, match="come from google/siglip"):
+        model.title(tmp_path / "twice.npy")

@@ -1,0 +1,50 @@
+"""A dataset small enough to train on in a second, and the settings that do so."""
+
+import json
+
+import numpy as np
+
+from vtg_tf.data.prepare import prepare_features
+from vtg_tf.data.readers import read_annotations
+
+ANIMALS = ["dog", "cat", "fox", "owl"]
+WIDTH = len(ANIMALS) + 2
+_SCHEDULE = "{learning_rate: 0.03, batch_size: 8, max_epochs: 3, min_epoch_steps: 12}"
+TINY = f"""{{
+  captioner: {{embedding_size: 12, hidden_size: 12, attention_size: 4, dropout: 0.1,
+               train: {_SCHEDULE}, finetune: {_SCHEDULE}}},
+  detector: {{hidden_size: 6, train: {_SCHEDULE}, finetune: {_SCHEDULE}}},
+  highlight: {{window_seconds: 2, max_rounds: 1}},
+  runtime: {{java: false}}
+}}"""
+
+
+def write_files(folder, *, edit=None):
+    """Videos of 2 s scenes, each of one animal. The title tells of the scene that is marked."""
+    random = np.random.default_rng(0)
+    entries, features = {}, {}
+    for split, size in {"train": 40, "val": 10, "test": 6}.items():
+        for number in range(size):
+            scenes = random.integers(len(ANIMALS), size=random.integers(1, 6))
+            marked = int(random.integers(len(scenes)))
+            rows = np.eye(WIDTH)[scenes].repeat(2, axis=0)
+            rows[2 * marked : 2 * marked + 2, -1] = 1
+            features[f"{split}{number}"] = rows + random.normal(0, 0.05, rows.shape)
+            entries[f"{split}{number}"] = {
+                "split": split,
+                "duration": len(rows) - 0.25,
+                "titles": [f"The {ANIMALS[scenes[marked]]} runs!"],
+                "highlights": [[2 * marked, 2 * marked + 2]],
+            }
+    if edit:
+        edit(entries, features)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "annotations.json").write_text(json.dumps(entries))
+    (folder / "features.json").write_text(json.dumps({"backbone": "toy", "rate": 1.0}))
+    np.savez(folder / "features.npz", **features)
+    return folder / "annotations.json", folder / "features.npz"
+
+
+def write_dataset(folder, *, edit=None):
+    annotations, features = write_files(folder, edit=edit)
+    return prepare_features(read_annotations([annotations]), features, folder / "dataset").dataset

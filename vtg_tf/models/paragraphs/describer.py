@@ -1,0 +1,79 @@
+"""Describers: from feature rows to a paragraph. Move Forward and Tell is here, with the base."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.models.paragraphs.att2in import Att2in
+from vtg_tf.models.paragraphs.events import Candidates, Story
+from vtg_tf.models.paragraphs.localizer import EventLocalizer
+from vtg_tf.models.paragraphs.narration import Narration, narrate
+from vtg_tf.models.paragraphs.selector import EventSelector
+from vtg_tf.models.pooling import masked_mean
+
+
+class Describer(keras.Model):
+    """`(rows [batch, rows, width], num_rows [batch])` to a `Story`, never an empty one.
+
+    The padding may hold anything. Subclasses differ in how they find the events.
+
+    Args:
+        captioner: Writes the sentences.
+        decoder: How it is decoded.
+        localizer: Proposes events, for the describers that start from candidates.
+    """
+
+    def __init__(
+        self,
+        captioner: Att2in,
+        decoder: Decoder,
+        localizer: EventLocalizer | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(autocast=False, **options)
+        self.captioner, self.decoder, self.localizer = captioner, decoder, localizer
+        self.built = True
+
+    def call(self, rows: tf.Tensor, num_rows: tf.Tensor) -> Story:
+        assert self.localizer is not None
+        return self.tell(rows, num_rows, self.localizer(rows, num_rows))
+
+    def tell(self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates) -> Story:
+        """`call`, from candidates that are known already."""
+        raise NotImplementedError
+
+
+class MoveForwardAndTell(Describer):
+    """Selects each next event knowing what has been said, and tells it (section 3.3).
+
+    Args:
+        selector: Chooses among the localiser's candidates. See `Describer` for the rest.
+    """
+
+    def __init__(self, *parts: Any, selector: EventSelector, **options: Any) -> None:
+        super().__init__(*parts, **options)
+        self.selector = selector
+
+    def tell(self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates) -> Story:
+        return self._narrate(rows, num_rows, candidates).story
+
+    def selection_cross_entropy(
+        self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates, labels: tf.Tensor
+    ) -> tf.Tensor:
+        """`[batch]`: the selector's mean training loss, against `labels` `[batch, candidates]`.
+
+        The caption feature changes on each positive prediction, as in use (section 4.2). So the
+        loop runs first, with no gradient, and the selector then learns from what it said.
+        """
+        narration = tf.nest.map_structure(
+            tf.stop_gradient, self._narrate(rows, num_rows, candidates)
+        )
+        logits = self.selector(rows, num_rows, candidates, narration, training=True)
+        losses = tf.nn.sigmoid_cross_entropy_with_logits(labels, logits)
+        return masked_mean(losses, candidates.events.count)
+
+    def _narrate(self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates) -> Narration:
+        first, move_forward = self.selector.moves(rows, num_rows, candidates)
+        return narrate(self.captioner, self.decoder, rows, first=first, move_forward=move_forward)

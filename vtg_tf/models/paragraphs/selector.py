@@ -1,0 +1,167 @@
+"""The event selection network (Xiong et al., equations 1 and 2)."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import keras
+import tensorflow as tf
+
+from vtg_tf.decoding.step import any_batch, hold_finished
+from vtg_tf.models.layers import FeatureProjection, LSTMCell, LSTMState, dense, setting
+from vtg_tf.models.packing import Packing
+from vtg_tf.models.paragraphs.events import Candidates
+from vtg_tf.models.paragraphs.narration import Move, MoveForward, Narration
+from vtg_tf.models.pooling import Clips
+
+INPUTS = ("visual", "range", "caption", "confidence")
+
+
+class _Search(NamedTuple):
+    """Videos on their way to their next selected candidate."""
+
+    position: tf.Tensor  # int32 [batch]: the next candidate to look at
+    state: LSTMState
+    found: tf.Tensor  # bool [batch]
+    best: tf.Tensor  # int32 [batch]: the likeliest candidate that this search has seen
+    best_probability: tf.Tensor  # [batch]
+
+
+class EventSelector(keras.Model):
+    """An LSTM over the candidates, in time order, that says which ones to tell.
+
+    Args:
+        feature_width: The width of the backbone's features.
+        caption_size: The width of the caption network's state.
+        hidden_size: The width of its own state, and of the projected visual feature.
+        inputs: Some of `INPUTS`. The last, the localiser's confidence, is not in the paper.
+        range_size: The length of the range mask: the paper's L.
+        feature_dropout: On the backbone's features.
+
+    Attributes:
+        threshold: The paper's delta. It is saved with the weights.
+    """
+
+    def __init__(
+        self,
+        *,
+        feature_width: int,
+        caption_size: int,
+        hidden_size: int = 512,
+        inputs: Sequence[str] = INPUTS[:3],
+        range_size: int = 100,
+        feature_dropout: float = 0.0,
+        **options: Any,
+    ) -> None:
+        super().__init__(autocast=False, **options)
+        policy = self.dtype_policy
+        self._used = tuple(float(name in inputs) for name in INPUTS)
+        self.range_size, self.caption_size = range_size, caption_size
+        self.projection = FeatureProjection(
+            feature_width, hidden_size, dropout=feature_dropout, dtype=policy
+        )
+        gates = {"outputs": 4 * hidden_size, "use_bias": False, "dtype": policy}
+        self.candidate_projection = dense(hidden_size + range_size, **gates)
+        self.confidence_projection = dense(2, **gates, kernel_initializer="lecun_normal")
+        self.caption_projection = dense(caption_size, **gates)
+        self.lstm = LSTMCell(hidden_size, dtype=policy)
+        self.classifier = dense(hidden_size, 1, dtype=policy)
+        self.threshold = setting(self, "threshold", 0.3)
+        self.built = True
+
+    def call(
+        self,
+        rows: tf.Tensor,
+        num_rows: tf.Tensor,
+        candidates: Candidates,
+        narration: Narration,
+        training: bool = False,
+    ) -> tf.Tensor:
+        """float32 logits `[batch, candidates]`, each given what `narration` had said by then."""
+        events = candidates.events
+        time = tf.shape(events.spans)[1]
+        told = narration.story.events.mask()[:, None]
+        before = told & (narration.positions[:, None] <= tf.range(time)[:, None])
+        captions = tf.pad(narration.captions, [[0, 0], [1, 0], [0, 0]])
+        last_told = tf.math.count_nonzero(before, axis=2, dtype=tf.int32)
+        gates = self._gates(rows, num_rows, candidates, training)
+        gates += tf.gather(self._caption_gates(captions), last_told, batch_dims=1)
+
+        packing = Packing(events.count)
+        return packing.unpack(self._logit(self.lstm.run(packing, packing.pack(gates))), time)
+
+    def moves(
+        self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates
+    ) -> tuple[Move, MoveForward]:
+        """The first move, and the way to each next one, for `narrate`.
+
+        A video in which no candidate passes the threshold is given its likeliest one.
+        """
+        events, lstm = candidates.events, self.lstm.bind()
+        gates = self._gates(rows, num_rows, candidates, training=False)
+
+        def idle(search: _Search) -> tf.Tensor:
+            return search.found | (search.position >= events.count)
+
+        def search_from(position: tf.Tensor, state: LSTMState, caption: tf.Tensor) -> Move:
+            caption_gates = self._caption_gates(caption)
+
+            def look(search: _Search) -> list[_Search]:
+                here = tf.minimum(search.position, events.count - 1)
+                state = lstm(search.state, tf.gather(gates, here, batch_dims=1) + caption_gates)
+                probability = tf.sigmoid(self._logit(state.output))  # Equation 2.
+                moved = _Search(
+                    search.position + 1,
+                    state,
+                    probability > self.threshold,
+                    tf.where(probability > search.best_probability, here, search.best),
+                    tf.maximum(probability, search.best_probability),
+                )
+                return [hold_finished(idle(search), search, moved)]
+
+            zeros = tf.zeros_like(position)
+            start = _Search(position, state, zeros > 0, zeros, tf.cast(zeros, tf.float32))
+            [search] = tf.while_loop(
+                lambda search: ~tf.reduce_all(idle(search)),
+                look,
+                [start],
+                shape_invariants=[any_batch(start)],
+            )
+            span = tf.gather(events.spans, search.best, batch_dims=1)
+            return Move(search.found, span, search.position, search.state)
+
+        batch = tf.size(events.count)
+        nothing_said = tf.zeros([batch, self.caption_size], self.compute_dtype)
+        first = search_from(
+            tf.zeros([batch], tf.int32), self.lstm.initial_state(batch), nothing_said
+        )
+        first = first._replace(found=tf.ones([batch], tf.bool))
+        return first, lambda last, caption: search_from(last.position, last.state, caption)
+
+    def _gates(
+        self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates, training: bool
+    ) -> tf.Tensor:
+        """`[batch, candidates, 4 * hidden_size]`: the inputs that are known beforehand."""
+        events = candidates.events
+        use_visual, use_range, _, use_confidence = self._used
+        projected = self.projection(Clips(rows, num_rows), training=training).values
+        visual = events.pool(projected, 1).values[:, 0]
+        lengths = tf.gather(num_rows, events.videos())
+        mask = tf.cast(
+            range_mask(events.real(events.spans), lengths, self.range_size), visual.dtype
+        )
+        confidence = events.real(candidates.confidence)
+        confidence = tf.stack([confidence, tf.math.log(confidence + 1e-4) / 4 + 1], axis=1)
+        gates = self.candidate_projection(tf.concat([use_visual * visual, use_range * mask], 1))
+        return events.padded(gates + self.confidence_projection(use_confidence * confidence))
+
+    def _caption_gates(self, captions: tf.Tensor) -> tf.Tensor:
+        return self.caption_projection(self._used[INPUTS.index("caption")] * captions)
+
+    def _logit(self, outputs: tf.Tensor) -> tf.Tensor:
+        return tf.cast(self.classifier(outputs)[:, 0], tf.float32)
+
+
+def range_mask(spans: tf.Tensor, num_rows: tf.Tensor, size: int) -> tf.Tensor:
+    """bool `[n, size]`: which of a video's `size` equal parts each of `spans` `[n, 2]` touches."""
+    edges = tf.range(size + 1) * num_rows[:, None]
+    return (edges[:, 1:] > spans[:, :1] * size) & (edges[:, :-1] < spans[:, 1:] * size)

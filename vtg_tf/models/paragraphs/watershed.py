@@ -1,0 +1,66 @@
+"""Watershed grouping (Zhao et al. 2017), which Xiong et al. use to make event candidates."""
+
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+THRESHOLDS = (0.01, 0.05, 0.1, 0.15, 0.25, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+# The first is our addition. Where events touch, the dip between them is so narrow that every
+# other tolerance would bridge it.
+TOLERANCES = (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
+
+
+def smooth(signal: tf.Tensor, sigma: tf.Tensor | float) -> tf.Tensor:
+    """A Gaussian blur of `signal` `[n]`, whose end values repeat. `sigma` is in positions."""
+    radius = tf.cast(tf.math.ceil(3.0 * sigma), tf.int32)
+    offsets = tf.range(-radius, radius + 1)
+    weights = tf.nn.softmax(-0.5 * (tf.cast(offsets, tf.float32) / tf.maximum(sigma, 1e-6)) ** 2)
+    last = tf.size(signal) - 1
+    neighbours = tf.clip_by_value(tf.range(last + 1)[:, None] + offsets, 0, last)
+    return tf.reduce_sum(tf.gather(signal, neighbours) * weights, axis=1)
+
+
+def watershed(
+    importance: tf.Tensor,
+    *,
+    thresholds: Sequence[float] = THRESHOLDS,
+    tolerances: Sequence[float] = TOLERANCES,
+) -> tf.Tensor:
+    """Groups one video's `importance` `[n]` into int32 `[spans, 2]`, with repeats.
+
+    At each threshold, each run of positions above it absorbs its neighbours, forwards and then
+    backwards. It stops at the first gap that takes the share of low positions, from its own start
+    to the far side of that gap, past the tolerance.
+
+    >>> importance = tf.constant([1.0, 1, 1, 0, 1])
+    >>> watershed(importance, thresholds=[0.5], tolerances=[0.3]).numpy().tolist()
+    [[0, 5], [4, 5], [4, 5], [0, 3]]
+    """
+    above = importance > tf.constant(thresholds)[:, None]  # [thresholds, n]
+    forwards = _absorb_forwards(above, tf.constant(tolerances))
+    mirrored = _absorb_forwards(above[:, ::-1], tf.constant(tolerances))
+    return tf.concat([forwards, tf.size(importance) - mirrored[:, ::-1]], axis=0)
+
+
+def _absorb_forwards(above: tf.Tensor, tolerances: tf.Tensor) -> tf.Tensor:
+    change = tf.pad(tf.cast(above, tf.int32), [[0, 0], [1, 1]])
+    change = change[:, 1:] - change[:, :-1]
+    places = tf.broadcast_to(tf.range(tf.shape(change)[1]), tf.shape(change))
+    starts, ends = (  # [thresholds, runs + 1]; the spare marks where the runs stop.
+        tf.pad(tf.ragged.boolean_mask(places, tf.equal(change, edge)).to_tensor(), [[0, 0], [0, 1]])
+        for edge in (1, -1)
+    )
+    real = ends > 0
+    low_before = starts - tf.cumsum(ends - starts, axis=1, exclusive=True)
+
+    def from_each_to_each(x: tf.Tensor) -> tf.Tensor:  # [thresholds, 1, from, to]
+        return tf.cast(x[:, None, None, :] - x[:, None, :, None], tf.float32)
+
+    reach = from_each_to_each(starts)
+    too_low = from_each_to_each(low_before) > tolerances[:, None, None] * reach
+    stops = (too_low & (reach > 0)) | ~real[:, None, None, :]
+    runs = tf.shape(starts)[1]
+    first_stop = tf.reduce_min(tf.where(stops, tf.range(runs), runs), axis=3)
+    last_ends = tf.gather(ends, tf.maximum(first_stop - 1, 0), batch_dims=1)
+    spans = tf.stack([tf.broadcast_to(starts[:, None], tf.shape(last_ends)), last_ends], axis=3)
+    return tf.gather_nd(spans, tf.where(tf.broadcast_to(real[:, None], tf.shape(last_ends))))

@@ -1,0 +1,80 @@
+"""What the paragraph stages share."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+
+import keras
+
+from vtg_tf.progress import log
+from vtg_tf.training.board import Board
+from vtg_tf.training.job import Job
+from vtg_tf.training.paragraphs.build import Networks
+from vtg_tf.training.paragraphs.config import ParagraphConfig
+from vtg_tf.training.paragraphs.inputs import Truth, true_events
+from vtg_tf.training.paragraphs.passes import Localizing, Paragraphs, validation_scores
+
+_SAMPLES = 8
+
+
+class Bench:
+    """A job's splits and networks. Make it, and its networks, in the strategy's scope."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.config: ParagraphConfig = job.config
+        self.train, self.val = job.dataset.split("train"), job.dataset.split("val")
+        self.vocabulary = job.vocabulary(self.config.captioner.min_word_count)
+        self.networks = Networks(self.config, job.dataset, self.vocabulary, job.dtype)
+        self.localize = Localizing(self.networks.localizer, width=self.train.width)
+
+    @functools.cached_property
+    def train_truth(self) -> Truth:
+        return Truth(self.train, self.vocabulary, max_words=self.config.captioner.max_words)
+
+    @functools.cached_property
+    def val_truth(self) -> Truth:
+        return Truth(self.val, self.vocabulary, max_words=self.config.captioner.max_words)
+
+    def validate(self, paragraphs: Paragraphs, board: Board, step: int) -> dict[str, float]:
+        """Scores validation paragraphs, and shows a few in TensorBoard."""
+        rows = [
+            (
+                self.val.videos[place].id,
+                " ".join(event.sentence for event in events),
+                " / ".join(event.sentence for event in true_events(self.val.videos[place])),
+            )
+            for place, events in itertools.islice(paragraphs.items(), _SAMPLES)
+        ]
+        board.table("val/paragraphs", [("video", "paragraph", "reference"), *rows], step)
+        return validation_scores(self.val, paragraphs)
+
+
+def tune(
+    grids: Mapping[str, tuple[keras.Variable, Iterable[float]]],
+    validate: Callable[[], Mapping[str, float]],
+) -> dict[str, float]:
+    """Tries every combination of values, and leaves the variables at the best.
+
+    Args:
+        grids: By name, a variable and the values to try. A tie goes to the earlier.
+        validate: Scores the present values. The first score decides.
+
+    Returns:
+        The best values' scores, and those values.
+    """
+
+    def assign(values: Mapping[str, float]) -> None:
+        for name, value in values.items():
+            grids[name][0].assign(value)
+
+    trials = []
+    for combination in itertools.product(*(values for _, values in grids.values())):
+        assign(values := dict(zip(grids, combination, strict=True)))
+        trials.append((validate(), values))
+    scores, values = max(trials, key=lambda trial: next(iter(trial[0].values())))
+    assign(values)
+    if len(trials) > 1:
+        chosen = ", ".join(f"{name} {value:.3g}" for name, value in values.items())
+        log.info("Best on validation: %s (%s %.1f).", chosen, *next(iter(scores.items())))
+    return {**scores, **values}

@@ -1,0 +1,103 @@
+"""The settings of a paragraph run. The defaults are the paper's, where it gives one."""
+
+import dataclasses
+
+from official.modeling import hyperparams
+
+from vtg_tf.training.config import Config, Schedule
+
+_VIDEOS_IN_80_EVENTS = 22  # ActivityNet has 3.65 events a video, and a batch holds whole videos.
+
+
+def _adam(learning_rate: float) -> Schedule:
+    return Schedule(
+        learning_rate=learning_rate, batch_size=_VIDEOS_IN_80_EVENTS, max_epochs=50, patience=8
+    )
+
+
+@dataclasses.dataclass
+class LocalizerConfig(hyperparams.Config):
+    """The network that proposes events."""
+
+    hidden_size: int = 256
+    dropout: float = 0.5
+    feature_dropout: float = 0.0
+    snippet_seconds: float = 1.0
+    sigma_seconds: float = 0.5
+    tune_sigma: bool = True
+    max_candidates: int = 100
+    train: Schedule = dataclasses.field(default_factory=lambda: _adam(4e-4))
+
+
+@dataclasses.dataclass
+class CaptionerConfig(hyperparams.Config):
+    """The caption network, att2in."""
+
+    embedding_size: int = 512
+    hidden_size: int = 512
+    attention_size: int = 512
+    subregions: int = 10
+    dropout: float = 0.5
+    feature_dropout: float = 0.0
+    max_words: int = 30
+    min_word_count: int = 1
+    train: Schedule = dataclasses.field(default_factory=lambda: _adam(4e-4))
+
+
+@dataclasses.dataclass
+class SelfCriticalConfig(hyperparams.Config):
+    """Self-critical sequence training (SCST) of the caption network."""
+
+    baseline: str = "greedy"  # Or "mean": that of the other samples.
+    samples: int = 1
+    sentence_weight: float = 1.0
+    paragraph_weight: float = 1.0
+    train: Schedule = dataclasses.field(default_factory=lambda: _adam(5e-5))
+
+
+@dataclasses.dataclass
+class SelectorConfig(hyperparams.Config):
+    """The event selection network."""
+
+    hidden_size: int = 512
+    feature_dropout: float = 0.0
+    inputs: tuple[str, ...] = ("visual", "range", "caption")
+    use_confidence: bool = False  # Also feed it the localiser's confidence, unlike the paper.
+    range_size: int = 100
+    sequences: str = "s3"
+    sequence_length: int = 64
+    threshold: float = 0.3
+    tune_threshold: bool = False
+    optimizer: str = "momentum"
+    train: Schedule = dataclasses.field(
+        default_factory=lambda: Schedule(
+            learning_rate=0.1,
+            learning_rate_decay=0.1,
+            batch_size=80,
+            max_epochs=3,
+            min_epoch_steps=10_000,
+        )
+    )
+
+
+@dataclasses.dataclass
+class HierarchyConfig(hyperparams.Config):
+    """The topic RNN of hierarchical-rnn. Its sentence RNN has the captioner's settings."""
+
+    hidden_size: int = 512
+    max_clips: int = 45
+    max_sentences: int = 8
+    train: Schedule = dataclasses.field(default_factory=lambda: _adam(4e-4))
+
+
+@dataclasses.dataclass
+class ParagraphConfig(Config):
+    """A paragraph variant."""
+
+    task: str = "paragraphs"
+    lsa_topics: int = 100  # The width of semantic-sum's latent space.
+    localizer: LocalizerConfig = dataclasses.field(default_factory=LocalizerConfig)
+    captioner: CaptionerConfig = dataclasses.field(default_factory=CaptionerConfig)
+    scst: SelfCriticalConfig = dataclasses.field(default_factory=SelfCriticalConfig)
+    selector: SelectorConfig = dataclasses.field(default_factory=SelectorConfig)
+    hierarchy: HierarchyConfig = dataclasses.field(default_factory=HierarchyConfig)

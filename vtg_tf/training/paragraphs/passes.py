@@ -1,0 +1,138 @@
+"""Passes of the paragraph networks over a split, with no learning."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from vtg_tf.data.annotation import Event
+from vtg_tf.data.dataset import Split
+from vtg_tf.metrics.events import THRESHOLDS, recall_and_precision
+from vtg_tf.metrics.protocols import score_paragraphs
+from vtg_tf.models.paragraphs.describer import Describer
+from vtg_tf.models.paragraphs.events import Candidates, Events, Story
+from vtg_tf.models.paragraphs.localizer import EventLocalizer
+from vtg_tf.models.paragraphs.narration import tell
+from vtg_tf.text.endings import BAD_ENDINGS
+from vtg_tf.text.vocabulary import Vocabulary
+from vtg_tf.training import streams
+from vtg_tf.training.paragraphs.inputs import Truth, told, true_events
+
+Paragraphs = dict[int, list[Event]]
+"""A video's place in its split to its timed sentences."""
+
+_EVENTS = Events(tf.TensorSpec([None, None, 2], tf.int32), tf.TensorSpec([None], tf.int32))
+
+
+class Proposal(NamedTuple):
+    """One video's candidates, in time order."""
+
+    spans: np.ndarray  # int32 [candidates, 2], in rows
+    confidence: np.ndarray  # [candidates]
+
+
+class Localizing:
+    """Runs a localiser over whole splits."""
+
+    def __init__(self, localizer: EventLocalizer, *, width: int) -> None:
+        self._propose = tf.function(localizer.call, input_signature=streams.rows_signature(width))
+
+    def __call__(self, split: Split) -> dict[int, Proposal]:
+        """The candidates of each video that has true events, by its place."""
+        proposals = {}
+        for batch in streams.each_batch(split, told(split), label="Finding events"):
+            found: Candidates = tf.nest.map_structure(np.array, self._propose(*batch[1:]))
+            for row, place in enumerate(batch.places.numpy().tolist()):
+                real = np.s_[row, : found.events.count[row]]
+                proposals[place] = Proposal(found.events.spans[real], found.confidence[real])
+        return proposals
+
+
+class Describing:
+    """Runs a describer over whole splits."""
+
+    def __init__(self, describer: Describer, vocabulary: Vocabulary, *, width: int) -> None:
+        self._vocabulary = vocabulary
+        rows, num_rows = streams.rows_signature(width)
+        self._describe = tf.function(describer.call, input_signature=[rows, num_rows])
+        self._tell = tf.function(
+            lambda rows, events: tell(describer.captioner, describer.decoder, rows, events),
+            input_signature=[rows, _EVENTS],
+        )
+
+    def own_events(self, split: Split) -> Paragraphs:
+        """The paragraphs of the videos that have references, as in use."""
+        return self._paragraphs(split, lambda batch: self._describe(batch.rows, batch.num_rows))
+
+    def true_events(self, truth: Truth) -> Paragraphs:
+        """Their paragraphs when the caption network is given the true events."""
+        paragraphs = self._paragraphs(
+            truth.split, lambda batch: self._tell(batch.rows, truth.story(batch.places).events)
+        )
+        return {
+            place: [
+                true._replace(sentence=event.sentence)
+                for true, event in zip(true_events(truth.split.videos[place]), events, strict=True)
+            ]
+            for place, events in paragraphs.items()
+        }
+
+    def _paragraphs(self, split: Split, describe: Callable[[streams.Videos], Story]) -> Paragraphs:
+        paragraphs = {}
+        for batch in streams.each_batch(split, told(split), label="Writing paragraphs"):
+            story: Story = tf.nest.map_structure(np.array, describe(batch))
+            for row, place in enumerate(batch.places.numpy().tolist()):
+                real, video = np.s_[row, : story.events.count[row]], split.videos[place]
+                paragraphs[place] = [
+                    Event(*split.to_seconds(span, video), self._vocabulary.sentence(tokens))
+                    for span, tokens in zip(
+                        story.events.spans[real], story.tokens[real], strict=True
+                    )
+                ]
+        return paragraphs
+
+
+def recalls(split: Split, proposals: Mapping[int, Proposal], threshold: float) -> dict[int, float]:
+    """Each video's share of true events that a candidate finds, times 100."""
+    found = {}
+    for place, proposal in proposals.items():
+        video = split.videos[place]
+        spans = [split.to_seconds(span, video) for span in proposal.spans]
+        sets = [[event[:2] for event in events] for events in video.labels.paragraphs]
+        found[place] = 100 * recall_and_precision(spans, sets, threshold=threshold)[0]
+    return found
+
+
+def recall_scores(split: Split, proposals: Mapping[int, Proposal]) -> dict[str, float]:
+    """The candidates' mean recall at each tIoU."""
+    return {
+        f"event_recall_{threshold}": float(
+            np.mean([*recalls(split, proposals, threshold).values()])
+        )
+        for threshold in THRESHOLDS
+    }
+
+
+def bad_endings(paragraphs: Paragraphs) -> float:
+    """The share of sentences that end on an article or a preposition, times 100."""
+    sentences = [event.sentence for events in paragraphs.values() for event in events]
+    return 100 * float(np.mean([s.lower()[:-1].split()[-1] in BAD_ENDINGS for s in sentences]))
+
+
+def validation_scores(split: Split, paragraphs: Paragraphs) -> dict[str, float]:
+    """The quick scores. The first selects models: CIDEr, unless one video makes that 0."""
+    videos = {place: split.videos[place] for place in paragraphs}
+    scores = score_paragraphs(
+        {video.id: paragraphs[place] for place, video in videos.items()},
+        {video.id: video.labels.paragraphs for video in videos.values()},
+        java=False,
+    ).scores
+    names = ("CIDEr", "ROUGE_L", "Bleu_4", "RE")[len(videos) == 1 :]
+    lengths = [len(event.sentence.split()) for events in paragraphs.values() for event in events]
+    return {
+        **{name: scores[name] for name in names if name in scores},
+        "sentences": len(lengths) / len(videos),
+        "sentence_length": float(np.mean(lengths)),
+        "bad_endings": bad_endings(paragraphs),
+    }

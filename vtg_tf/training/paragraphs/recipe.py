@@ -1,0 +1,160 @@
+"""The stages that a paragraph variant puts in order (Xiong et al., sections 4 and 5.3)."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from vtg_tf.models.paragraphs.describer import Describer
+from vtg_tf.render import plots
+from vtg_tf.training import weights
+from vtg_tf.training.board import Board
+from vtg_tf.training.job import Job
+from vtg_tf.training.paragraphs import captioning, localizing, selecting
+from vtg_tf.training.paragraphs.bench import Bench, tune
+from vtg_tf.training.paragraphs.inputs import true_events
+from vtg_tf.training.paragraphs.passes import Describing, Paragraphs, validation_scores
+from vtg_tf.training.paragraphs.summarizing import lsa_word_vectors
+from vtg_tf.training.stages import Stage
+
+_BOTH = ("localizer", "captioner")
+# For each stage: what must exist before it, and what it makes.
+STAGES = {
+    "train_localizer": ((), "localizer"),
+    "train_captioner": ((), "captioner"),
+    "self_critical": (("captioner",), "captioner"),
+    "train_selector": (_BOTH, "describer"),
+    "train_hierarchy": ((), "describer"),
+    "use_true_events": (("captioner",), "describer"),
+    "use_equal_parts": (("captioner",), "describer"),
+    "use_candidates": (_BOTH, "describer"),
+    "tune_nms": (_BOTH, "describer"),
+    "fit_summary": (_BOTH, "describer"),
+}
+_MAX_IOUS = (0.0, 0.2, 0.4, 0.6)
+_FLOORS = (0.0, 0.03, 0.1, 0.3)
+_POWERS = (0.1, 0.5, 1.0)
+_TIMELINES = 4
+
+
+class Recipe:
+    """One method for each of `STAGES`. The last one settles how events are found."""
+
+    def __init__(self, job: Job) -> None:
+        with job.strategy.scope():
+            self._bench = Bench(job)
+            self._captioning = captioning.CaptionerTraining(self._bench)
+        self._job = job
+        self._made: dict[str, Stage] = {}
+        self._method = ""
+
+    def train_localizer(self) -> None:
+        """Trains the network whose importance scores are grouped into candidates."""
+        self._made["localizer"] = localizing.train_localizer(self._bench)
+
+    def train_captioner(self) -> None:
+        """P1: trains the caption network by cross-entropy."""
+        self._made["captioner"] = self._captioning.cross_entropy()
+
+    def self_critical(self) -> None:
+        """P2: trains it further by SCST."""
+        self._made["captioner"] = self._captioning.self_critical(self._made["captioner"])
+
+    def train_selector(self) -> None:
+        """Move Forward and Tell: trains the selection network, beside the finished captioner."""
+        describer = self._build("selector")
+        self._made["selector"] = selecting.train_selector(
+            self._bench,
+            describer,
+            candidates=selecting.propose(self._bench, self._made["localizer"]),
+            captioner=self._made["captioner"],
+        )
+        self._settle(describer)
+
+    def train_hierarchy(self) -> None:
+        """Hierarchical-RNN: trains a topic RNN, and a sentence RNN of its own."""
+        describer = self._build("topics")
+        self._made["hierarchy"] = captioning.train_hierarchy(self._bench, describer)
+        self._settle(describer)
+
+    def use_true_events(self) -> None:
+        """GT-Event: the upper bound."""
+        self._settle(self._build("true_events"))
+
+    def use_equal_parts(self) -> None:
+        """Sentence-Concat: four equal parts."""
+        self._settle(self._build("equal_parts"))
+
+    def use_candidates(self) -> None:
+        """Dense-Caption: every candidate."""
+        self._settle(self._build("candidates"))
+
+    def tune_nms(self) -> None:
+        """Dense-Caption-NMS: what suppression leaves, with its two limits tuned on validation."""
+        model = self._build("nms")
+        self._settle(
+            model, lambda: {"max_iou": (model.max_iou, _MAX_IOUS), "floor": (model.floor, _FLOORS)}
+        )
+
+    def fit_summary(self) -> None:
+        """Semantic-Sum: three of the dense captions, by LSA of the training sentences."""
+        model, bench = self._build("summary"), self._bench
+
+        def fit_space() -> dict[str, Any]:
+            size, topics = model.word_vectors.shape
+            tokens, seed = bench.train_truth.tokens, bench.config.seed
+            model.word_vectors.assign(lsa_word_vectors(tokens, size=size, topics=topics, seed=seed))
+            return {"power": (model.power, _POWERS)}
+
+        self._settle(model, fit_space)
+
+    def finish(self) -> None:
+        """Records the last describer as the run's model."""
+        outcome = {"method": self._method, "describer": self._made["describer"].name}
+        self._job.run.finish(self._bench.vocabulary, outcome)
+
+    def _build(self, method: str) -> Any:
+        self._method = method
+        with self._job.strategy.scope():
+            return self._bench.networks.describer(method)
+
+    def _settle(
+        self, describer: Describer, prepare: Callable[[], Mapping[str, Any]] = dict
+    ) -> None:
+        """Tunes what `prepare` returns, and saves the whole describer."""
+        bench = self._bench
+        describing = Describing(describer, bench.vocabulary, width=bench.train.width)
+
+        def describe() -> Paragraphs:
+            if self._method == "true_events":
+                return describing.true_events(bench.val_truth)
+            return describing.own_events(bench.val)
+
+        def work(stage: Stage) -> dict[str, float]:
+            grids = prepare()
+            tuned = tune(grids, lambda: validation_scores(bench.val, describe())) if grids else {}
+            weights.save(describer, stage.weights)
+            board, paragraphs = self._job.board(stage.name), describe()
+            self._log_timelines(board, describer, paragraphs)
+            return {**tuned, **bench.validate(paragraphs, board, step=0)}
+
+        self._made["describer"] = self._job.stages.run(
+            "describer",
+            work,
+            method=self._method,
+            topics=bench.config.lsa_topics,
+            after=dict(self._made),
+        )
+
+    def _log_timelines(self, board: Board, describer: Describer, paragraphs: Paragraphs) -> None:
+        val = self._bench.val
+        proposals = {} if describer.localizer is None else self._bench.localize(val)
+        timelines = [
+            plots.Timeline(
+                name=val.videos[place].id,
+                candidates=proposals[place].spans / val.rate if proposals else [],
+                selected=[event[:2] for event in events],
+                true=[event[:2] for event in true_events(val.videos[place])],
+            )
+            for place, events in itertools.islice(paragraphs.items(), _TIMELINES)
+        ]
+        board.image("val/timelines", plots.timelines(timelines), step=0)

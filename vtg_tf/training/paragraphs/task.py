@@ -1,0 +1,104 @@
+"""Paragraphs, as a `training.task.Task`."""
+
+from collections.abc import Mapping
+
+from vtg_tf.data.dataset import Dataset, Split
+from vtg_tf.errors import InputError, UsageError, unknown_name
+from vtg_tf.metrics.protocols import score_paragraphs
+from vtg_tf.models.paragraphs.selector import INPUTS
+from vtg_tf.serving.graphs import Graph, paragraph_graph
+from vtg_tf.serving.results import Paragraph
+from vtg_tf.training import weights
+from vtg_tf.training.job import Job
+from vtg_tf.training.paragraphs import passes
+from vtg_tf.training.paragraphs.build import Networks
+from vtg_tf.training.paragraphs.config import ParagraphConfig
+from vtg_tf.training.paragraphs.inputs import Truth, told
+from vtg_tf.training.paragraphs.recipe import STAGES, Recipe
+from vtg_tf.training.run import Run
+from vtg_tf.training.task import Evaluation, check_order
+
+
+def check(config: ParagraphConfig, dataset: Dataset) -> None:
+    """See `Task.check`."""
+    check_order(config.stages, STAGES, goal="describer")
+    if STAGES[config.stages[-1]][1] != "describer":
+        raise UsageError(f"stages: {config.stages[-1]} comes after the describer is settled.")
+    if unknown := [name for name in config.selector.inputs if name not in INPUTS[:3]]:
+        raise unknown_name("selector input", unknown[0], INPUTS[:3])
+    if config.scst.baseline == "mean" and config.scst.samples < 2:
+        raise UsageError("scst.baseline=mean needs scst.samples to be 2 or more.")
+    for name in ("train", "val"):
+        if not can_score(dataset.split(name)):
+            raise InputError(f"{dataset.path}: no video in {name} has timed sentences.")
+
+
+def can_score(split: Split) -> bool:
+    """See `Task.can_score`."""
+    return bool(told(split).any())
+
+
+def train(job: Job) -> None:
+    """See `Task.train`."""
+    recipe = Recipe(job)
+    for stage in job.config.stages:
+        getattr(recipe, stage)()
+    recipe.finish()
+
+
+class TrainedDescriber:
+    """See `Trained`.
+
+    Attributes:
+        describer: The networks, in float32.
+    """
+
+    def __init__(self, run: Run) -> None:
+        config, outcome = run.config(), run.outcome()
+        self.names: Mapping[str, str] = {"variant": config.variant}
+        self._data, self._vocabulary = run.data(), run.vocabulary()
+        self._true_events = outcome["method"] == "true_events"
+        self.describer = Networks(config, self._data, self._vocabulary).describer(outcome["method"])
+        weights.load(self.describer, run.weights(outcome["describer"]))
+        width, localizer = self._data.width, self.describer.localizer
+        self._describing = passes.Describing(self.describer, self._vocabulary, width=width)
+        self._localize = None if localizer is None else passes.Localizing(localizer, width=width)
+
+    def score(self, split: Split, *, java: bool) -> Evaluation:
+        if self._true_events:
+            truth = Truth(split, self._vocabulary, max_words=self.describer.decoder.max_words)
+            paragraphs = self._describing.true_events(truth)
+        else:
+            paragraphs = self._describing.own_events(split)
+        videos = {place: split.videos[place] for place in paragraphs}
+        report = score_paragraphs(
+            {video.id: paragraphs[place] for place, video in videos.items()},
+            {video.id: video.labels.paragraphs for video in videos.values()},
+            split=split.name,
+            events="true" if self._true_events else "predicted",
+            java=java,
+        )
+        scores = {**report.as_dict(), "bad_endings": passes.bad_endings(paragraphs)}
+        results = {
+            place: Paragraph(
+                video=video.id,
+                duration=video.labels.duration or 0.0,
+                events=tuple(paragraphs[place]),
+            ).as_dict()
+            for place, video in videos.items()
+        }
+        if self._localize is not None:
+            proposals = self._localize(split)
+            scores |= passes.recall_scores(split, proposals)
+            for place, recall in passes.recalls(split, proposals, 0.7).items():
+                results[place]["event_recall_0.7"] = recall
+        references = {video.id: video.labels for video in videos.values()}
+        return Evaluation(scores, list(results.values()), references, report.notes)
+
+    def graph(self) -> Graph | None:
+        if self._true_events:
+            return None
+        return paragraph_graph(self.describer, self._vocabulary, rate=self._data.rate)
+
+
+load = TrainedDescriber
