@@ -17,6 +17,15 @@ TINY = f"""{{
   highlight: {{window_seconds: 2, max_rounds: 1}},
   runtime: {{java: false}}
 }}"""
+_SHORT = _SCHEDULE.replace("max_epochs: 3", "max_epochs: 2")
+TINY_PARAGRAPHS = f"""{{
+  localizer: {{hidden_size: 6, max_candidates: 12, train: {_SHORT}}},
+  captioner: {{embedding_size: 12, hidden_size: 12, attention_size: 4, train: {_SHORT}}},
+  scst: {{train: {{batch_size: 8, max_epochs: 2, min_epoch_steps: 5}}}},
+  selector: {{hidden_size: 6, optimizer: momentum, train: {_SHORT}}},
+  hierarchy: {{hidden_size: 6, train: {_SHORT}}},
+  runtime: {{java: false}}
+}}"""
 
 
 def write_files(folder, *, edit=None):
@@ -35,6 +44,8 @@ def write_files(folder, *, edit=None):
                 "duration": len(rows) - 0.25,
                 "titles": [f"The {ANIMALS[scenes[marked]]} runs!"],
                 "highlights": [[2 * marked, 2 * marked + 2]],
+                "timestamps": [[2 * k, 2 * k + 2] for k in range(len(scenes))],
+                "sentences": [f"the {ANIMALS[scene]} runs" for scene in scenes],
             }
     if edit:
         edit(entries, features)

@@ -32,7 +32,7 @@ def test_the_vocabulary_and_its_coverage_count_training_words_only(tmp_path):
     def edit(entries, _):
         entries["train0"] |= {"titles": ["the rare dog"], "descriptions": ["described"]}
         for name in (f"test{n}" for n in range(6)):
-            entries[name]["titles"] = ["The rare zebra described"]
+            entries[name] = {"split": "test", "titles": ["The rare zebra described"]}
 
     dataset = toy.write_dataset(tmp_path, edit=edit)
     assert set(dataset.vocabulary().counts) == {"the", "runs", "rare", *toy.ANIMALS}

@@ -14,6 +14,20 @@ def test_the_paper_preset_has_the_papers_figures():
     assert not resolve_config("hl").highlight.fit_window
 
 
+def test_the_paper_preset_has_the_second_papers_figures():
+    config = resolve_config("mft")
+    selector, captioner = config.selector, config.captioner
+    assert (selector.threshold, selector.range_size, captioner.subregions) == (0.3, 100, 10)
+    assert (captioner.train.learning_rate, config.scst.train.learning_rate) == (4e-4, 5e-5)
+    assert (selector.sequences, selector.optimizer, selector.use_confidence) == (
+        "s3",
+        "momentum",
+        False,
+    )
+    with pytest.raises(UsageError, match="--captioner is for title variants"):
+        resolve_config("mft", captioner="sa")
+
+
 @pytest.mark.parametrize("preset", catalogue.names("preset"))
 def test_every_shipped_file_resolves(preset):
     for variant in catalogue.names("variant"):

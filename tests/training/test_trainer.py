@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from vtg_tf.training.board import Board
 from vtg_tf.training.config import Schedule
-from vtg_tf.training.optimizer import Adam
+from vtg_tf.training.optimizer import Adam, Momentum
 
 TWO_DEVICES = """
 import sys
@@ -44,6 +44,17 @@ def test_adam_equals_keras_own():
         adam.apply([gradient], step)
         reference.apply([tf.constant(gradient)], [theirs])
     np.testing.assert_allclose(ours.numpy(), theirs.numpy(), rtol=1e-4)
+
+
+def test_momentum_equals_keras_sgd_with_an_l2_penalty():
+    start, *gradients = np.random.default_rng(0).normal(size=(4, 3)).astype(np.float32)
+    ours, theirs = tf.Variable(start), keras.Variable(start)
+    momentum, reference = Momentum([ours]), keras.optimizers.SGD(0.1, momentum=0.9)
+    momentum.follow(Schedule(learning_rate=0.1), epoch=0)
+    for step, gradient in enumerate(gradients, start=1):
+        momentum.apply([gradient], step)
+        reference.apply([gradient + 0.0005 * theirs.value], [theirs])
+    np.testing.assert_allclose(ours.numpy(), theirs.numpy(), rtol=1e-5)
 
 
 def test_two_devices_match_one_on_the_same_batches(tmp_path):

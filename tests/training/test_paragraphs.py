@@ -1,0 +1,124 @@
+"""Whole paragraph runs on a toy dataset."""
+
+import json
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+
+import vtg_tf
+from tests import toy
+from vtg_tf.errors import UsageError
+from vtg_tf.training import fit, workflow
+from vtg_tf.training.paragraphs.task import TrainedDescriber
+from vtg_tf.training.resolve import resolve_config
+
+BASELINES = ["sentence-concat", "dense-caption", "dense-caption-nms", "semantic-sum"]
+
+
+def configure(variant, *overrides):
+    return resolve_config(variant, preset="demo", overrides=[toy.TINY_PARAGRAPHS, *overrides])
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    return toy.write_dataset(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture(scope="module")
+def mft(dataset, tmp_path_factory):
+    return workflow.train(configure("mft"), tmp_path_factory.mktemp("mft"), data=dataset.path)
+
+
+def stored_results(run):
+    lines = (run.path / "results/val/predictions.jsonl").read_text().splitlines()
+    return {result["video"]: result for result in map(json.loads, lines)}
+
+
+def check_export(run, dataset):
+    """The SavedModel, on a batch padded with junk, against the eager model on each video alone."""
+    videos = [record.rows.numpy().astype(np.float32) for record in dataset.split("val").stream()]
+    videos = [*videos[:4], videos[4][:1]]
+    batch = np.full((len(videos), max(map(len, videos)) + 2, toy.WIDTH), 7, np.float32)
+    for padded, rows in zip(batch, videos, strict=True):
+        padded[: len(rows)] = rows
+    loaded = tf.saved_model.load(str(run.export / "1"))
+    lengths = tf.constant([len(rows) for rows in videos])
+    served = loaded.signatures["serving_default"](features=batch, num_rows=lengths)
+    describer, vocabulary = TrainedDescriber(run).describer, run.vocabulary()
+    for number, rows in enumerate(videos):
+        story = describer(rows[None], tf.constant([len(rows)]))
+        count = served["num_events"][number]
+        assert count == story.events.count[0] > 0
+        np.testing.assert_array_equal(served["spans"][number, :count], story.events.spans[0])
+        text = " ".join(map(vocabulary.sentence, story.tokens[0].numpy()))
+        assert served["text"][number].numpy().decode() == text
+
+
+def test_the_exported_graph_equals_the_eager_model(mft, dataset):
+    check_export(mft, dataset)
+    scores = json.loads((mft.path / "results/val/scores.json").read_text())
+    assert (scores["protocol"], scores["events"]) == ("paragraph", "predicted")
+    assert scores["event_recall_0.7"] > 50
+
+
+@pytest.mark.parametrize("variant", BASELINES)
+def test_a_baseline_reuses_mfts_networks_and_exports(mft, dataset, tmp_path, monkeypatch, variant):
+    monkeypatch.setattr(fit, "_train_until", None)
+    run = workflow.train(configure(variant), tmp_path, data=dataset.path, reuse=[mft.path])
+    check_export(run, dataset)
+
+
+def test_hierarchical_rnn_exports_with_every_decoding_option(dataset, tmp_path):
+    options = "decoding.method=beam,decoding.block_ngrams=2,decoding.block_bad_endings=true"
+    run = workflow.train(configure("hierarchical-rnn", options), tmp_path, data=dataset.path)
+    check_export(run, dataset)
+
+
+def test_gt_event_tells_the_true_events_and_has_no_export(mft, dataset, tmp_path):
+    run = workflow.train(configure("gt-event"), tmp_path, data=dataset.path, reuse=[mft.path])
+    for video in dataset.split("val").videos:
+        told = stored_results(run)[video.id]["events"]
+        assert [(e["start"], e["end"]) for e in told] == [e[:2] for e in video.labels.paragraphs[0]]
+    with pytest.raises(vtg_tf.InputError, match="has no export"):
+        vtg_tf.load(run.path)
+
+
+def test_a_run_stopped_in_scst_equals_an_unbroken_one(mft, dataset, tmp_path, monkeypatch):
+    train_until = fit._train_until
+
+    def stop(trainer, last_step, board, label):
+        if label == "captioner-2, epoch 2":
+            raise KeyboardInterrupt
+        return train_until(trainer, last_step, board, label)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(fit, "_train_until", stop)
+        workflow.train(configure("mft"), tmp_path, data=dataset.path)
+    run = workflow.train(configure("mft"), tmp_path)
+    for stage in ("captioner-2", "describer-1"):
+        assert run.weights(stage).read_bytes() == mft.weights(stage).read_bytes()
+
+
+def test_tensorboard_has_rewards_recall_paragraphs_and_timelines(mft):
+    def tags(name):
+        return set(EventAccumulator(str(mft.tensorboard / name)).Reload().Tags()["tensors"])
+
+    scst = ("sentence_reward", "paragraph_reward", "baseline", "advantage", "sentence_length")
+    assert {f"train/{name}" for name in (*scst, "bad_endings")} <= tags("captioner-2")
+    assert {f"val/event_recall_{t}" for t in (0.3, 0.5, 0.7, 0.9)} <= tags("localizer-1")
+    assert {"val/paragraphs", "val/timelines"} <= tags("describer-1")
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("scst.baseline=mean", "2 or more"),
+        ("selector.inputs=[visual,rang]", "Did you mean 'range'"),
+        ("stages=[train_captioner,train_selector]", "make the localizer"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(dataset, tmp_path, override, message):
+    with pytest.raises(UsageError, match=message):
+        workflow.train(configure("mft", override), tmp_path, data=dataset.path)

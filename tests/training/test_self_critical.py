@@ -1,0 +1,101 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests import toy
+from vtg_tf.models.paragraphs.att2in import Att2in
+from vtg_tf.text.vocabulary import END, PAD
+from vtg_tf.training.config import Schedule
+from vtg_tf.training.paragraphs.inputs import Truth
+from vtg_tf.training.paragraphs.self_critical import REPORTED, Rewards, SelfCritical
+from vtg_tf.training.paragraphs.sequences import draw_sequence, label_candidates
+from vtg_tf.training.resolve import resolve_config
+from vtg_tf.training.trainer import Trainer
+
+BASELINES = ["scst.baseline=greedy", "scst.baseline=mean,scst.samples=4"]
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    return toy.write_dataset(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture(scope="module")
+def truth(dataset):
+    return Truth(dataset.split("train"), dataset.vocabulary(), max_words=5)
+
+
+def objective_for(dataset, truth, settings):
+    keras.utils.set_random_seed(0)
+    sizes = {"embedding_size": 12, "hidden_size": 12, "attention_size": 4}
+    model = Att2in(feature_width=toy.WIDTH, vocabulary_size=len(dataset.vocabulary()), **sizes)
+    config = resolve_config("mft", overrides=[settings, "captioner.max_words=4"])
+    return model, SelfCritical(model, truth, dataset.vocabulary(), config)
+
+
+@pytest.mark.parametrize("baseline", BASELINES)
+def test_zero_advantage_gives_zero_gradient(dataset, truth, baseline):
+    model, objective = objective_for(dataset, truth, baseline)
+    batch = next(iter(truth.examples().batches(8, 0, 1)))
+
+    def gradient_norm():
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(objective(batch)["loss"])
+        return tf.linalg.global_norm(
+            tape.gradient(loss, [w.value for w in model.trainable_weights])
+        )
+
+    assert gradient_norm() > 0.1
+    objective._rewards = lambda places, tokens: (
+        np.full(tokens.shape[:2], 0.5, np.float32),
+        places.astype(np.float32),  # Rewards differ between videos, but not between samples.
+    )
+    assert gradient_norm() == 0
+
+
+@pytest.mark.parametrize("baseline", BASELINES)
+def test_the_reward_rises_with_no_other_teaching(dataset, truth, baseline):
+    model, objective = objective_for(dataset, truth, baseline)
+    strategy = tf.distribute.OneDeviceStrategy("CPU:0")
+    trainer = Trainer(model, objective, strategy, reported=REPORTED)
+    trainer.optimizer.follow(Schedule(learning_rate=0.02), epoch=0)
+    trainer.feed(truth.examples().batches(20, 0, 40))
+    first, _, last = (trainer.train(tf.constant(steps)) for steps in (5, 60, 10))
+    for name in ("train/sentence_reward", "train/paragraph_reward"):
+        assert last[name] > 1.5 * first[name]
+
+
+def test_a_cut_off_sentence_earns_less_than_the_whole_one(truth):
+    places = np.arange(len(truth.counts), dtype=np.int32)
+    story, rewards = truth.story(places), Rewards(truth)
+    whole, real = story.tokens.numpy(), story.events.mask().numpy()
+    early_end, no_end = whole.copy(), np.where(whole == END, PAD, whole)
+    early_end[real, 2:] = [END, PAD]
+    best = rewards(places, whole)
+    assert not best[0][~real].any()
+    for cut in (early_end, no_end):
+        by_sentence, by_paragraph = rewards(places, cut)
+        assert (by_sentence[real] < best[0][real]).all()
+        assert (by_paragraph < best[1]).all()
+
+
+def test_each_true_event_labels_the_candidate_that_overlaps_it_most():
+    candidates = np.array([[0, 2], [0, 5], [1, 5], [6, 9]])
+    labels = label_candidates(candidates, np.array([[1, 4], [7, 8], [20, 30]]))
+    assert labels.tolist() == [False, False, True, True]
+
+
+def test_the_three_kinds_of_training_sequence():
+    labels, random = np.isin(np.arange(20), [3, 11, 12]), np.random.default_rng(0)
+
+    def draws(scheme, length=64):
+        return [draw_sequence(scheme, labels, random, length=length) for _ in range(30)]
+
+    assert all(s.tolist() == list(range(20)) for s in draws("s1"))
+    assert {(len(s), s[-1] - s[0]) for s in draws("s1", length=8)} == {(8, 7)}
+    assert {tuple(set(np.diff(s))) for s in draws("s2")} == {(2,), (3,), (4,)}
+    assert {(len(s), labels[s].sum(), (np.diff(s) > 0).all()) for s in draws("s3")} == {
+        (6, 3, True)
+    }
+    assert len({tuple(s) for s in draws("s3")}) > 20
