@@ -48,9 +48,13 @@ def stream(shards: Sequence[Path], width: int, *, seed: int | None = None) -> tf
 
     names = [str(shard) for shard in shards]
     if seed is None:
-        return tf.data.TFRecordDataset(names).map(parse)
-    np.random.default_rng(seed).shuffle(names)
-    mixed = tf.data.Dataset.from_tensor_slices(names).interleave(
-        tf.data.TFRecordDataset, cycle_length=_SHARDS_READ_AT_ONCE
-    )
-    return mixed.map(parse)
+        serialized = tf.data.TFRecordDataset(names)
+    else:
+        np.random.default_rng(seed).shuffle(names)
+        serialized = tf.data.Dataset.from_tensor_slices(names).interleave(
+            tf.data.TFRecordDataset, cycle_length=_SHARDS_READ_AT_ONCE
+        )
+    # With autotuning on, releasing an iterator at the end of an epoch can block for a minute.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return serialized.map(parse).with_options(options)

@@ -17,7 +17,7 @@ highlight:
   clip_seconds: 2.0
   window_seconds: 12.0
   fit_window: true
-  max_rounds: 4
+  max_rounds: 3
 decoding:
   method: beam
   beam_size: 3
