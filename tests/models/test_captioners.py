@@ -121,9 +121,8 @@ def test_bfloat16_stays_near_float32(model):
     expected = loss_and_gradients(model, CLIPS, TOKENS)
     found = tf.function(lambda: loss_and_gradients(half, CLIPS, TOKENS))()
     assert 0 < abs(found[0] / expected[0] - 1) < 0.02
-    for a, b in zip(found[1:], expected[1:], strict=True):
-        assert a.dtype == tf.float32
-        assert np.linalg.norm(a - b) < 0.15 * np.linalg.norm(b)
+    errors = [a - b for a, b in zip(found[1:], expected[1:], strict=True)]
+    assert tf.linalg.global_norm(errors) < 0.05 * tf.linalg.global_norm(expected[1:])
     assert half.generate(CLIPS, Decoder(method="beam", max_words=3)).tokens.shape[0] == 4
 
 

@@ -29,9 +29,10 @@ _TIMED = {"srt": subtitles.srt, "vtt": subtitles.vtt, "chapters": subtitles.chap
 
 def define_flags(flag_values: flags.FlagValues) -> None:
     define_model_flags(flag_values)
-    into = {"flag_values": flag_values}
-    flags.DEFINE_enum("format", "text", list(_ENDINGS), "What to write.", **into)
-    flags.DEFINE_string("out", None, "Write one file for each video into this folder.", **into)
+    flags.DEFINE_enum("format", "text", list(_ENDINGS), "What to write.", flag_values=flag_values)
+    flags.DEFINE_string(
+        "out", None, "Write one file for each video into this folder.", flag_values=flag_values
+    )
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:

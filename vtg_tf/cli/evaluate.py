@@ -13,12 +13,17 @@ from vtg_tf.progress import log
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
-    into = {"flag_values": flag_values}
-    flags.DEFINE_string("model_dir", None, "A finished run.", required=True, **into)
-    flags.DEFINE_string("data", None, "A dataset. By default, the run's own.", **into)
-    flags.DEFINE_enum("split", "val", SPLITS, "The split to score.", **into)
-    flags.DEFINE_enum("format", "text", FORMATS, "How to print.", **into)
-    flags.DEFINE_bool("java", True, "--nojava leaves METEOR out, which is quicker.", **into)
+    flags.DEFINE_string(
+        "model_dir", None, "A finished run.", required=True, flag_values=flag_values
+    )
+    flags.DEFINE_string(
+        "data", None, "A dataset. By default, the run's own.", flag_values=flag_values
+    )
+    flags.DEFINE_enum("split", "val", SPLITS, "The split to score.", flag_values=flag_values)
+    flags.DEFINE_enum("format", "text", FORMATS, "How to print.", flag_values=flag_values)
+    flags.DEFINE_bool(
+        "java", True, "--nojava leaves METEOR out, which is quicker.", flag_values=flag_values
+    )
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:

@@ -11,9 +11,12 @@ from vtg_tf.cli.arguments import refuse_arguments
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
-    into = {"flag_values": flag_values, "required": True}
-    flags.DEFINE_string("model_dir", None, "A finished run.", **into)
-    flags.DEFINE_string("out", None, "The folder of versions.", **into)
+    flags.DEFINE_string(
+        "model_dir", None, "A finished run.", required=True, flag_values=flag_values
+    )
+    flags.DEFINE_string(
+        "out", None, "The folder of versions.", required=True, flag_values=flag_values
+    )
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:

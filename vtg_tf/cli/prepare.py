@@ -24,14 +24,23 @@ _MISSING_NAMED = 5
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
-    into = {"flag_values": flag_values}
     flags.DEFINE_multi_string(
-        "annotations", None, "A JSON file or a sheet. May repeat.", required=True, **into
+        "annotations",
+        None,
+        "A JSON file or a sheet. May repeat.",
+        required=True,
+        flag_values=flag_values,
     )
-    flags.DEFINE_string("videos", None, "A folder of video files.", **into)
-    flags.DEFINE_string("features", None, "A folder of .npy files, a .npz or an HDF5 file.", **into)
-    flags.DEFINE_string("out", None, "The dataset's folder.", required=True, **into)
-    flags.DEFINE_integer("seed", 0, "Draws the splits that the annotations lack.", **into)
+    flags.DEFINE_string("videos", None, "A folder of video files.", flag_values=flag_values)
+    flags.DEFINE_string(
+        "features", None, "A folder of .npy files, a .npz or an HDF5 file.", flag_values=flag_values
+    )
+    flags.DEFINE_string(
+        "out", None, "The dataset's folder.", required=True, flag_values=flag_values
+    )
+    flags.DEFINE_integer(
+        "seed", 0, "Draws the splits that the annotations lack.", flag_values=flag_values
+    )
     define_backbone_flags(flag_values)
 
 

@@ -21,30 +21,42 @@ _NAMED = ("variant", "captioner", "preset")
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
-    into = {"flag_values": flag_values}
-    flags.DEFINE_string("variant", None, f"{', '.join(catalogue.names('variant'))}.", **into)
-    flags.DEFINE_string("captioner", None, "For titles: sa (the default) or s2vt.", **into)
-    flags.DEFINE_string("data", None, "A dataset from `vtg prepare`.", **into)
-    flags.DEFINE_string("model_dir", None, "The run's folder. By default, one in runs/.", **into)
+    flags.DEFINE_string(
+        "variant", None, f"{', '.join(catalogue.names('variant'))}.", flag_values=flag_values
+    )
+    flags.DEFINE_string(
+        "captioner", None, "For titles: sa (the default) or s2vt.", flag_values=flag_values
+    )
+    flags.DEFINE_string("data", None, "A dataset from `vtg prepare`.", flag_values=flag_values)
+    flags.DEFINE_string(
+        "model_dir", None, "The run's folder. By default, one in runs/.", flag_values=flag_values
+    )
     flags.DEFINE_string(
         "preset",
         None,
         "paper (the default with --data), cpu, or demo (the default without).",
-        **into,
+        flag_values=flag_values,
     )
-    flags.DEFINE_string("config_file", None, "A YAML file of settings.", **into)
-    flags.DEFINE_multi_string("params_override", [], "Settings, as KEY=VALUE,...", **into)
-    flags.DEFINE_integer("seed", None, "Decides weights, order and dropout. 0 by default.", **into)
+    flags.DEFINE_string("config_file", None, "A YAML file of settings.", flag_values=flag_values)
     flags.DEFINE_multi_string(
-        "reuse", [], "A run to take finished stages from, where they apply. May repeat.", **into
+        "params_override", [], "Settings, as KEY=VALUE,...", flag_values=flag_values
+    )
+    flags.DEFINE_integer(
+        "seed", None, "Decides weights, order and dropout. 0 by default.", flag_values=flag_values
+    )
+    flags.DEFINE_multi_string(
+        "reuse",
+        [],
+        "A run to take finished stages from, where they apply. May repeat.",
+        flag_values=flag_values,
     )
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
     refuse_arguments(arguments)
     for kind in _NAMED:
-        if options[kind].value is not None:
-            catalogue.find(kind, options[kind].value)
+        if (name := options[kind].value) is not None:
+            catalogue.find(kind, name)
     runtime.start()
     from vtg_tf.cli.run_summary import print_summary
     from vtg_tf.training.workflow import train

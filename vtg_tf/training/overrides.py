@@ -85,18 +85,25 @@ def _checked(key: str, value: Any, kind: type) -> Any:
         if not isinstance(value, list | tuple) or not all(isinstance(x, str) for x in value):
             raise UsageError(f"{key} must be a list of names, not {value!r}.")
         return tuple(value)
-    if kind is float and type(value) in (int, str):  # YAML reads 1e-4 as a string.
+    if kind is float and (
+        _is_exactly(value, int) or isinstance(value, str)
+    ):  # YAML reads 1e-4 as a string.
         try:
             value = float(value)
         except ValueError:
             raise UsageError(f"{key} must be a number, not {value!r}.") from None
-    if type(value) is not kind:
+    if not _is_exactly(value, kind):
         raise UsageError(f"{key} must be {_KINDS[kind]}, not {value!r}.")
     if key in _CHOICES and value not in _CHOICES[key]:
         raise unknown_name(key, value, _CHOICES[key])
     if kind in (int, float):
         _check_range(key, value)
     return value
+
+
+def _is_exactly(value: Any, kind: type) -> bool:
+    """Unlike `isinstance`, this does not take true for a number."""
+    return type(value) is kind
 
 
 def _check_range(key: str, value: float) -> None:

@@ -49,6 +49,10 @@ class Run:
         """Whether `begin` has been called on this folder."""
         return self._record_file.is_file()
 
+    def is_trained(self) -> bool:
+        """Whether `finish` has."""
+        return self._outcome_file.is_file()
+
     @contextlib.contextmanager
     def lock(self) -> Iterator[None]:
         """Keeps other processes out. The system lets go of it however this one ends."""
@@ -116,7 +120,7 @@ class Run:
     def outcome(self) -> Mapping[str, Any]:
         """What `finish` recorded."""
         self.data()
-        if not self._outcome_file.is_file():
+        if not self.is_trained():
             raise InputError(
                 f"{self.path}: training has not finished. "
                 f"`vtg train --model_dir={self.path}` resumes it."

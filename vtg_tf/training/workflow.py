@@ -62,7 +62,8 @@ def train(
         run.begin(config, dataset)
         with _naming_damage(dataset):
             job = Job(config, dataset, run, reuse=[other.path for other in others])
-            task.train(job)
+            if not run.is_trained():
+                task.train(job)
             _score_and_export(job, task)
     return run
 

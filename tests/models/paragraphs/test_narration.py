@@ -82,7 +82,7 @@ def test_telling_carries_the_state_that_training_carries(captioner, method):
         clips = captioner.projection(Clips(ROWS[:1, start:end], tf.constant([end - start])))
         decoded = captioner.decode(clips, decoder, state=state)
         state = decoded.state
-        assert -decoded.log_probability[0] == pytest.approx(losses[0, event], rel=1e-4)
+        assert -float(decoded.log_probability[0]) == pytest.approx(losses[0, event], rel=1e-4)
     np.testing.assert_array_equal(story.events.spans, EVENTS.spans)
     np.testing.assert_array_equal(losses > 0, EVENTS.mask())
     assert (story.tokens != tell_apart(captioner, decoder, ROWS, EVENTS).tokens).numpy().any()

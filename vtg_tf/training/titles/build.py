@@ -1,5 +1,7 @@
 """From a config to the networks."""
 
+from typing import Any
+
 import keras
 
 from vtg_tf.models.captioner import Captioner
@@ -53,7 +55,7 @@ def load_titler(run: Run) -> Titler:
 def _captioner(config: TitleConfig, width: int, vocabulary_size: int, dtype: str) -> Captioner:
     keras.utils.set_random_seed(config.seed)
     settings = config.captioner
-    options = {
+    options: dict[str, Any] = {
         "feature_width": width,
         "vocabulary_size": vocabulary_size,
         "embedding_size": settings.embedding_size,

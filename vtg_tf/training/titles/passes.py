@@ -51,7 +51,7 @@ class Passes:
 
     def caption(self, split: Split, spans: np.ndarray, wanted: np.ndarray) -> dict[int, str]:
         """A title for each `wanted` video, from its entry in `spans`, by the video's place."""
-        titles = {}
+        titles: dict[int, str] = {}
         for batch in streams.each_batch(split, wanted, label="Writing titles"):
             places = batch.places.numpy().tolist()
             tokens = self._caption(batch.rows, spans[places]).tokens.numpy()

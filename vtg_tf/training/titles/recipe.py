@@ -25,6 +25,7 @@ STAGES = {
     "finetune_captioner": (("captioner",), "captioner"),
     "refine": (("captioner",), "detector"),
 }
+_ROUND_FIGURES: tuple[str, ...] = ("CIDEr", "highlight_mAP", "windows_moved")
 
 
 class Recipe:
@@ -105,9 +106,7 @@ class Recipe:
         )
         parts = (self.windows, self.detector, self.captioner)
         results = dict(itertools.chain(*(stage.result.items() for stage in parts if stage)))
-        figures = {
-            k: results[k] for k in ("CIDEr", "highlight_mAP", "windows_moved") if k in results
-        }
+        figures = {name: results[name] for name in _ROUND_FIGURES if name in results}
         self._rounds.append({"captioner": self.captioner.name, **figures})
 
     def _score(self) -> float:
