@@ -2,6 +2,7 @@
 
 import json
 
+import h5py
 import numpy as np
 
 from vtg_tf.data.prepare import prepare_features
@@ -59,3 +60,16 @@ def write_files(folder, *, edit=None):
 def write_dataset(folder, *, edit=None):
     annotations, features = write_files(folder, edit=edit)
     return prepare_features(read_annotations([annotations]), features, folder / "dataset").dataset
+
+
+def stored_arrays(path):
+    """A weights file's arrays, as bytes. The file itself also holds layer names, which vary."""
+    arrays = {}
+
+    def collect(name, item):
+        if isinstance(item, h5py.Dataset):
+            arrays[name] = item[()].tobytes()
+
+    with h5py.File(path) as file:
+        file.visititems(collect)
+    return arrays

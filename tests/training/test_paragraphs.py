@@ -95,10 +95,10 @@ def test_a_run_stopped_in_scst_equals_an_unbroken_one(mft, dataset, tmp_path, mo
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(fit, "_train_until", stop)
-        workflow.train(configure("mft"), tmp_path, data=dataset.path)
-    run = workflow.train(configure("mft"), tmp_path)
-    for stage in ("captioner-2", "describer-1"):
-        assert run.weights(stage).read_bytes() == mft.weights(stage).read_bytes()
+        workflow.train(configure("gt-event"), tmp_path, data=dataset.path)
+    run = workflow.train(configure("gt-event"), tmp_path)
+    resumed, unbroken = (toy.stored_arrays(one.weights("captioner-2")) for one in (run, mft))
+    assert resumed == unbroken
 
 
 def test_tensorboard_has_rewards_recall_paragraphs_and_timelines(mft):

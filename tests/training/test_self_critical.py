@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from tests import toy
 from vtg_tf.models.paragraphs.att2in import Att2in
-from vtg_tf.text.vocabulary import END, PAD
+from vtg_tf.text.vocabulary import END, PAD, START, UNKNOWN
 from vtg_tf.training.config import Schedule
 from vtg_tf.training.paragraphs.inputs import Truth
 from vtg_tf.training.paragraphs.self_critical import REPORTED, Rewards, SelfCritical
@@ -64,6 +64,14 @@ def test_the_reward_rises_with_no_other_teaching(dataset, truth, baseline):
     first, _, last = (trainer.train(tf.constant(steps)) for steps in (5, 60, 10))
     for name in ("train/sentence_reward", "train/paragraph_reward"):
         assert last[name] > 1.5 * first[name]
+
+
+def test_tokens_that_are_never_sampled_get_no_gradient(dataset, truth):
+    model, objective = objective_for(dataset, truth, BASELINES[0])
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_sum(objective(next(iter(truth.examples().batches(8, 0, 1))))["loss"])
+    gradient = tape.gradient(loss, model.classifier.bias.value).numpy()
+    assert np.flatnonzero(gradient == 0).tolist() == [PAD, START, UNKNOWN]
 
 
 def test_a_cut_off_sentence_earns_less_than_the_whole_one(truth):

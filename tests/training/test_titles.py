@@ -31,8 +31,10 @@ def train_only(config, folder, dataset, reuse=()):
 
 
 def stage_files(run):
-    made = [*run.path.glob("stages/*/*.h5"), *run.path.glob("stages/*/*.npy")]
-    return {path.parent.name: path.read_bytes() for path in made}
+    weights = {path.parent.name: toy.stored_arrays(path) for path in run.path.glob("stages/*/*.h5")}
+    return weights | {
+        path.parent.name: path.read_bytes() for path in run.path.glob("stages/*/*.npy")
+    }
 
 
 @pytest.fixture(scope="module")

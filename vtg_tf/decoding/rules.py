@@ -16,13 +16,13 @@ def all_of(*rules: Rule) -> Rule:
 
 def words_only(vocabulary_size: int) -> Rule:
     """Forbids the padding, start and unknown tokens, and a sentence of no words."""
+    return lambda tokens: not_words(tf.shape(tokens)[1], vocabulary_size)
 
-    def forbidden(tokens: tf.Tensor) -> tf.Tensor:
-        ids = tf.range(vocabulary_size)
-        may_end = tf.shape(tokens)[1] > 0
-        return (ids <= UNKNOWN) & ~(tf.equal(ids, END) & may_end)
 
-    return forbidden
+def not_words(written: tf.Tensor, vocabulary_size: int) -> tf.Tensor:
+    """What `words_only` forbids once `written` tokens, a scalar or `[n, 1]`, have been."""
+    ids = tf.range(vocabulary_size)
+    return (ids <= UNKNOWN) & ~(tf.equal(ids, END) & (written > 0))
 
 
 def no_ending_on(words: Sequence[int], vocabulary_size: int, *, max_tokens: int) -> Rule:

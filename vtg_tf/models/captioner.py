@@ -94,7 +94,9 @@ class Captioner(keras.Model):
     ) -> tf.Tensor:
         """`call`, for clips that have been through `projection` already."""
         packing, words, outputs = self._teacher_force(projected, tokens)
-        return packing.total(self._word_losses(words, outputs, packing.pack(tokens), training))
+        logits = self._logits(words, outputs, training)
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(packing.pack(tokens), logits)
+        return packing.total(losses)
 
     def generate(self, clips: Clips, decoder: Decoder) -> Decoded:
         """Equation 1: a sentence for each example of `clips` `[batch, clips, feature_width]`."""
@@ -137,12 +139,6 @@ class Captioner(keras.Model):
         embedded = tf.gather(self.embeddings, distinct)
         embedded = tf.cast(embedded, self.compute_dtype)
         return tf.gather(embedded, index), tf.gather(self.word_projection(embedded), index)
-
-    def _word_losses(
-        self, words: tf.Tensor, outputs: Any, targets: tf.Tensor, training: bool
-    ) -> tf.Tensor:
-        logits = self._logits(words, outputs, training)
-        return tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
 
     def _logits(self, words: tf.Tensor, outputs: Any, training: bool) -> tf.Tensor:
         hidden = self.dropout(self.read_out(words, outputs), training=training)

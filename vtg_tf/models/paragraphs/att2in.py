@@ -4,6 +4,8 @@ from typing import Any
 
 import tensorflow as tf
 
+from vtg_tf.decoding.rules import not_words
+from vtg_tf.decoding.step import IMPOSSIBLE
 from vtg_tf.models.captioner import Captioner, previous_tokens
 from vtg_tf.models.layers import AdditiveAttention, AttentionMemory, LSTMState, dense
 from vtg_tf.models.packing import Packing, Recurrence
@@ -77,7 +79,7 @@ class Att2in(Captioner):
         return outputs
 
     def story_cross_entropy(
-        self, rows: tf.Tensor, story: Story, *, training: bool = False
+        self, rows: tf.Tensor, story: Story, *, training: bool = False, as_decoded: bool = False
     ) -> tf.Tensor:
         """`[batch, events]`: each sentence's `-log p`, given its event and the ones before it.
 
@@ -88,6 +90,8 @@ class Att2in(Captioner):
             rows: `[batch, rows, feature_width]`.
             story: At least one event for each video.
             training: Whether dropout is on.
+            as_decoded: Whether `p` leaves out the tokens that no decoder writes. A policy gradient
+                needs that, or the model escapes blame by moving its probability onto them.
         """
         events, tokens = story.events, story.events.real(story.tokens)
         projected = self.projection(events.pool(rows, self.subregions), training=training)
@@ -107,7 +111,11 @@ class Att2in(Captioner):
             (gates, memory),
             self.initial_state(tf.size(events.count)),
         )
-        losses = self._word_losses(words, outputs, tf.gather_nd(tokens, places), training)
+        logits = self._logits(words, outputs, training)
+        if as_decoded:
+            logits = tf.where(not_words(places[:, 1:], self.vocabulary_size), IMPOSSIBLE, logits)
+        targets = tf.gather_nd(tokens, places)
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
         return events.padded(
             tf.math.unsorted_segment_sum(losses, places[:, 0], tf.shape(tokens)[0])
         )

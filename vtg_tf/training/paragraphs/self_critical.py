@@ -95,7 +95,7 @@ class SelfCritical:
             baseline = (tf.repeat(totals, samples, axis=0) - reward) / (samples - 1)
 
         advantage = tf.stop_gradient(reward - baseline)
-        losses = self._model.story_cross_entropy(videos.rows, sampled)
+        losses = self._model.story_cross_entropy(videos.rows, sampled, as_decoded=True)
         tokens = events.real(sampled.tokens)
         lengths = tf.math.count_nonzero(tokens > END, axis=1)
         last_words = tf.gather(tokens, lengths - 1, batch_dims=1)
