@@ -20,7 +20,7 @@ def pytest_by_folder(*, deps, default_deps, heavy):
     Args:
         deps: By target, what its tests import.
         default_deps: For a target that `deps` does not name.
-        heavy: The targets that train models. Each gets two cores and an hour.
+        heavy: The targets that train models. Each gets an hour.
     """
     nested = native.subpackages(include = ["**"], allow_empty = True)
     if nested:
@@ -40,6 +40,6 @@ def pytest_by_folder(*, deps, default_deps, heavy):
             srcs = paths + support,
             deps = deps.get(name, default_deps),
             # The sandbox would stop them from filling the caches of weights and bytecode.
-            tags = ["no-sandbox"] + (["cpu:2"] if name in heavy else []),
+            tags = ["no-sandbox"],
             timeout = "eternal" if name in heavy else "long",
         )

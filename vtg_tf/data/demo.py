@@ -1,11 +1,12 @@
 """Demo data: small videos of coloured shapes, drawn on the spot.
 
-A video is a run of short scenes, each of one shape doing one thing. One scene, the highlight, has
-a lamp lit in a corner, and the title tells of that scene: "a red square rises". The other scenes
-are drawn from the same shapes, colours and actions, so a captioner that is shown the whole video
-must find the lamp by itself. As in VTW, few training videos have their highlight labelled.
+A video is a run of short scenes, each of one shape doing one thing: "a red square rises".
 
-For paragraphs, several scenes are lit, and each has its sentence: "then a blue ring falls".
+For titles, a lamp in a corner announces the highlight, which is the scene after the lit one. By
+itself it looks like any other scene, so it can be found only from what leads up to it. As in VTW,
+few training videos have their highlight labelled.
+
+For paragraphs, several scenes are lit, and each lit one has its sentence.
 """
 
 import json
@@ -97,8 +98,8 @@ def draw_videos(folder: Path, task: str, *, train_videos: int) -> Path:
 
 def _one_highlight(random: np.random.Generator) -> _Plot:
     scenes = [_random_scene(random) for _ in range(random.integers(12, 19))]
-    lit = int(random.integers(len(scenes)))
-    return _Plot(scenes, [lit], {"titles": [str(scenes[lit])], "highlights": [_span(lit)]})
+    told = int(random.integers(1, len(scenes)))
+    return _Plot(scenes, [told - 1], {"titles": [str(scenes[told])], "highlights": [_span(told)]})
 
 
 def _several_events(random: np.random.Generator) -> _Plot:

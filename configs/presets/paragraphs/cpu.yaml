@@ -14,7 +14,10 @@ captioner:
   min_word_count: 5
   train: {learning_rate: 5.0e-3, learning_rate_decay: 0.7, batch_size: 32, max_epochs: 6, patience: 2, min_epoch_steps: 80}
 scst:
-  train: {learning_rate: 5.0e-4, learning_rate_decay: 0.7, batch_size: 64, max_epochs: 3, patience: 2, min_epoch_steps: 50}
+  baseline: mean
+  samples: 3
+  temperature: 0.5
+  train: {learning_rate: 7.0e-4, batch_size: 40, max_epochs: 1, min_epoch_steps: 80}
 selector:
   hidden_size: 48
   feature_dropout: 0.3

@@ -79,7 +79,12 @@ class Att2in(Captioner):
         return outputs
 
     def story_cross_entropy(
-        self, rows: tf.Tensor, story: Story, *, training: bool = False, as_decoded: bool = False
+        self,
+        rows: tf.Tensor,
+        story: Story,
+        *,
+        training: bool = False,
+        sampled_at: float | None = None,
     ) -> tf.Tensor:
         """`[batch, events]`: each sentence's `-log p`, given its event and the ones before it.
 
@@ -90,8 +95,9 @@ class Att2in(Captioner):
             rows: `[batch, rows, feature_width]`.
             story: At least one event for each video.
             training: Whether dropout is on.
-            as_decoded: Whether `p` leaves out the tokens that no decoder writes. A policy gradient
-                needs that, or the model escapes blame by moving its probability onto them.
+            sampled_at: For a story that was sampled, the temperature. `p` is then the sampler's,
+                without the tokens that it never writes: a policy gradient that counted those
+                would let the model escape blame by moving its probability onto them.
         """
         events, tokens = story.events, story.events.real(story.tokens)
         projected = self.projection(events.pool(rows, self.subregions), training=training)
@@ -112,8 +118,9 @@ class Att2in(Captioner):
             self.initial_state(tf.size(events.count)),
         )
         logits = self._logits(words, outputs, training)
-        if as_decoded:
-            logits = tf.where(not_words(places[:, 1:], self.vocabulary_size), IMPOSSIBLE, logits)
+        if sampled_at is not None:
+            never = not_words(places[:, 1:], self.vocabulary_size)
+            logits = tf.where(never, IMPOSSIBLE, logits / sampled_at)
         targets = tf.gather_nd(tokens, places)
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
         return events.padded(

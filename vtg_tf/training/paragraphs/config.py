@@ -50,6 +50,7 @@ class SelfCriticalConfig(hyperparams.Config):
 
     baseline: str = "greedy"  # Or "mean": that of the other samples.
     samples: int = 1
+    temperature: float = 1.0  # Below 1, samples lie nearer to what greedy decoding writes.
     sentence_weight: float = 1.0
     paragraph_weight: float = 1.0
     train: Schedule = dataclasses.field(default_factory=lambda: _adam(5e-5))

@@ -78,11 +78,13 @@ class SelfCritical:
 
     def __call__(self, batch: Batch) -> dict[str, tf.Tensor]:
         """`REPORTED`, each for every sampled paragraph or sentence of the batch."""
-        samples = self._config.samples
+        samples, temperature = self._config.samples, self._config.temperature
         videos, events = tf.nest.map_structure(
             lambda x: tf.repeat(x, samples, axis=0), (batch.videos, batch.story.events)
         )
-        sampler = Decoder(method="sample", max_words=self._max_words, seed=batch.seed)
+        sampler = Decoder(
+            method="sample", max_words=self._max_words, temperature=temperature, seed=batch.seed
+        )
         sampled = Story(events, tell(self._model, sampler, videos.rows, events).tokens)
         reward, by_sentence, by_paragraph = self._earned(videos.places, sampled)
 
@@ -95,7 +97,7 @@ class SelfCritical:
             baseline = (tf.repeat(totals, samples, axis=0) - reward) / (samples - 1)
 
         advantage = tf.stop_gradient(reward - baseline)
-        losses = self._model.story_cross_entropy(videos.rows, sampled, as_decoded=True)
+        losses = self._model.story_cross_entropy(videos.rows, sampled, sampled_at=temperature)
         tokens = events.real(sampled.tokens)
         lengths = tf.math.count_nonzero(tokens > END, axis=1)
         last_words = tf.gather(tokens, lengths - 1, batch_dims=1)
