@@ -6,7 +6,7 @@ captioner:
   feature_dropout: 0.3
   max_words: 20
   min_word_count: 3
-  train: {learning_rate: 5.0e-3, learning_rate_decay: 0.85, batch_size: 64, max_epochs: 20, patience: 3, min_epoch_steps: 100}
+  train: {learning_rate: 3.0e-3, learning_rate_decay: 0.85, batch_size: 64, max_epochs: 20, patience: 3, min_epoch_steps: 50}
   finetune: {learning_rate: 1.0e-3, learning_rate_decay: 0.7, batch_size: 64, max_epochs: 5, patience: 2, min_epoch_steps: 50}
 detector:
   hidden_size: 64
