@@ -40,9 +40,14 @@ def pool_spans(
     return Clips(_mean_between(rows, videos, edges), count[:, 0])
 
 
+def count_clips(num_rows: tf.Tensor, rows_per_clip: int) -> tf.Tensor:
+    """How many clips `pool_fixed` makes. `num_rows` may also be a number or a NumPy array."""
+    return (num_rows + rows_per_clip - 1) // rows_per_clip
+
+
 def pool_fixed(rows: tf.Tensor, num_rows: tf.Tensor, rows_per_clip: int) -> Clips:
     """Cuts `rows` `[batch, rows, width]` into clips of one length. The last may be shorter."""
-    count = (num_rows + rows_per_clip - 1) // rows_per_clip
+    count = count_clips(num_rows, rows_per_clip)
     edges = tf.minimum(tf.range(tf.reduce_max(count) + 1) * rows_per_clip, num_rows[:, None])
     return Clips(_mean_between(rows, tf.range(tf.size(num_rows)), edges), count)
 

@@ -5,6 +5,8 @@ from typing import Self
 
 import tensorflow as tf
 
+from vtg_tf.models.pooling import count_clips
+
 
 @dataclasses.dataclass(frozen=True)
 class Windows:
@@ -27,7 +29,7 @@ class Windows:
 
     def count(self, num_rows: tf.Tensor) -> tf.Tensor:
         """How many windows each video has: int32 `[batch]`."""
-        clips = (num_rows + self.rows_per_clip - 1) // self.rows_per_clip
+        clips = count_clips(num_rows, self.rows_per_clip)
         return tf.maximum(clips - self.num_clips + 1, 1)
 
     def span(self, window: tf.Tensor, num_rows: tf.Tensor) -> tf.Tensor:

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from vtg_tf.models.paragraphs.describer import Describer
+from vtg_tf.models.pooling import count_clips
 from vtg_tf.models.titler import Titler
 from vtg_tf.text.vocabulary import UNKNOWN, Vocabulary, capitalize
 
@@ -37,7 +38,7 @@ def title_graph(titler: Titler, vocabulary: Vocabulary, *, rate: float) -> Graph
             "log_probability": titles.log_probability,
             "highlight": tf.cast(titles.span, tf.float32) / rate,
             "highlight_curve": titles.curve,
-            "num_clips": -(-num_rows // titler.windows.rows_per_clip),
+            "num_clips": count_clips(num_rows, titler.windows.rows_per_clip),
             "clip_seconds": tf.fill(tf.shape(num_rows), clip_seconds),
         }
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from vtg_tf.data.dataset import Split
 from vtg_tf.metrics.highlights import clip_labels
+from vtg_tf.models.pooling import count_clips
 from vtg_tf.models.windows import Windows
 from vtg_tf.training.titles.config import HighlightConfig
 
@@ -52,7 +53,9 @@ def true_spans(split: Split) -> np.ndarray:
 def _clips(split: Split, windows: Windows, spans: dict[int, list]) -> ClipLabels:
     size = windows.rows_per_clip
     labels = {
-        place: clip_labels(seconds, -(-split.videos[place].num_rows // size), size / split.rate)
+        place: clip_labels(
+            seconds, count_clips(split.videos[place].num_rows, size), size / split.rate
+        )
         for place, seconds in spans.items()
         if seconds
     }

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from vtg_tf import progress
 from vtg_tf.data.dataset import Split
-from vtg_tf.models.pooling import pool_spans
+from vtg_tf.models.pooling import count_clips, pool_spans
 from vtg_tf.models.titler import Titler
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training import streams
@@ -44,7 +44,7 @@ class Passes:
             spans, curves = self._locate(batch.rows, batch.num_rows)
             places = batch.places.numpy()
             located.spans[places] = spans
-            counts = -(-batch.num_rows.numpy() // self.titler.windows.rows_per_clip)
+            counts = count_clips(batch.num_rows.numpy(), self.titler.windows.rows_per_clip)
             for place, curve, count in zip(places.tolist(), curves.numpy(), counts, strict=True):
                 located.curves[place] = curve[:count]
         return located
