@@ -2,3 +2,5 @@
 #   vtg train --variant=hierarchical-rnn
 task: paragraphs
 stages: [train_hierarchy]
+hierarchy:
+  guided: true

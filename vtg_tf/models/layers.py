@@ -62,6 +62,10 @@ class FeatureProjection(keras.layers.Layer):
         # The floor keeps a dimension that hardly varies in training from exploding in use.
         self.scale.assign(1 / np.sqrt(variance + 0.1 * variance.mean() + 1e-12))
 
+    def unstandardise(self, values: np.ndarray) -> np.ndarray:
+        """The features `[..., width]` that reach the linear map as `values`."""
+        return self.mean.numpy() + values / self.scale.numpy()
+
     def call(self, clips: Clips, training: bool = False) -> Clips:
         """`[batch, clips, width]` to `[batch, clips, size]`."""
         values = self.dropout((clips.values - self.mean) * self.scale, training=training)
@@ -150,22 +154,27 @@ class AdditiveAttention(keras.layers.Layer):
         keys = on_real_clips(self.key_projection, clips)
         return AttentionMemory(keys.values, clips.values, ~clips.mask())
 
-    def bind(self) -> Callable[[tf.Tensor, AttentionMemory], tuple[tf.Tensor, tf.Tensor]]:
+    def bind(self) -> Callable[..., tuple[tf.Tensor, tf.Tensor]]:
         """Returns `attend(query [n, query_width], memory) -> context [n, clip_width], weights`.
 
         `n` may be a multiple of the memory's batch, as in beam search. Consecutive queries then
-        share a video, whose memory is not copied.
+        share a video, whose memory is not copied. A third argument is added to the energies.
         """
         query_kernel = tf.cast(self.query_kernel.value, self.compute_dtype)
         energy_kernel = tf.cast(self.energy_kernel.value, self.compute_dtype)
         size = query_kernel.shape[1]
 
-        def attend(query: tf.Tensor, memory: AttentionMemory) -> tuple[tf.Tensor, tf.Tensor]:
+        def attend(
+            query: tf.Tensor, memory: AttentionMemory, bias: tf.Tensor | None = None
+        ) -> tuple[tf.Tensor, tf.Tensor]:
             batch, clips = tf.unstack(tf.shape(memory.padding))
             query = tf.reshape(query @ query_kernel, [batch, -1, 1, size])
             hidden = tf.tanh(tf.expand_dims(memory.keys, 1) + query)  # [batch, beam, clips, size]
             energy = tf.reshape(tf.reshape(hidden, [-1, size]) @ energy_kernel, [batch, -1, clips])
-            energy = tf.where(memory.padding[:, None], IMPOSSIBLE, tf.cast(energy, tf.float32))
+            energy = tf.cast(energy, tf.float32)
+            energy = tf.where(
+                memory.padding[:, None], IMPOSSIBLE, energy if bias is None else energy + bias
+            )
             weights = tf.nn.softmax(energy)
             context = tf.cast(weights, hidden.dtype) @ memory.values
             return tf.reshape(context, [-1, context.shape[-1]]), tf.reshape(weights, [-1, clips])

@@ -1,9 +1,17 @@
-"""The settings that every run has. docs/configs.md explains each key."""
+"""The settings that every run has."""
 
 import dataclasses
 from typing import Any
 
 from official.modeling import hyperparams
+
+
+def added(default: Any) -> Any:
+    """A key that older runs lack, whose `default` does what they did.
+
+    At that value it is left out of a stage's hash, so their stages still count as finished.
+    """
+    return dataclasses.field(default=default, metadata={"added": True})
 
 
 @dataclasses.dataclass
@@ -32,6 +40,15 @@ class DecodingConfig(hyperparams.Config):
 
 
 @dataclasses.dataclass
+class SamplingConfig(hyperparams.Config):
+    """What self-critical sequence training (SCST) samples, and what it compares that with."""
+
+    baseline: str = "greedy"  # Or "mean": that of the other samples.
+    samples: int = 1
+    temperature: float = 1.0  # Below 1, samples lie nearer to what greedy decoding writes.
+
+
+@dataclasses.dataclass
 class RuntimeConfig(hyperparams.Config):
     """Where a run trains. These alone may change when it resumes."""
 
@@ -54,7 +71,18 @@ class Config(hyperparams.Config):
     runtime: RuntimeConfig = dataclasses.field(default_factory=RuntimeConfig)
 
 
+def deciding(section: hyperparams.Config) -> dict[str, Any]:
+    """The settings that identify a stage: all but the `added` ones that have their defaults."""
+    settings = section.as_dict()
+    for field in dataclasses.fields(section):
+        if isinstance(value := getattr(section, field.name), hyperparams.Config):
+            settings[field.name] = deciding(value)
+        elif field.metadata.get("added") and value == field.default:
+            del settings[field.name]
+    return settings
+
+
 def without_schedules(section: hyperparams.Config) -> dict[str, Any]:
     """The settings of a network itself, apart from how it is trained."""
-    settings = section.as_dict()
+    settings = deciding(section)
     return {key: value for key, value in settings.items() if not isinstance(value, dict)}

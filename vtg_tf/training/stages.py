@@ -19,6 +19,7 @@ from official.modeling import hyperparams
 from vtg_tf import files
 from vtg_tf.progress import log
 from vtg_tf.training import weights
+from vtg_tf.training.config import deciding
 
 _RECORD = "stage.json"
 _FORMAT_VERSION = 1
@@ -117,7 +118,7 @@ def _finished(folder: Path, key: str) -> Mapping[str, Any] | None:
 
 def _digest(value: Any) -> str:
     def plain(item: Stage | hyperparams.Config) -> Any:
-        return item.key if isinstance(item, Stage) else item.as_dict()
+        return item.key if isinstance(item, Stage) else deciding(item)
 
     text = json.dumps(value, sort_keys=True, default=plain)
     return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -34,6 +34,8 @@ class EventSelector(keras.Model):
         caption_size: The width of the caption network's state.
         hidden_size: The width of its own state, and of the projected visual feature.
         inputs: Some of `INPUTS`. The last, the localiser's confidence, is not in the paper.
+        use_overlaps: Whether it is also told how far a candidate overlaps the last event told, and
+            how likely it is beside those that it overlaps. Neither is in the paper.
         range_size: The length of the range mask: the paper's L.
         feature_dropout: On the backbone's features.
 
@@ -48,6 +50,7 @@ class EventSelector(keras.Model):
         caption_size: int,
         hidden_size: int = 512,
         inputs: Sequence[str] = INPUTS[:3],
+        use_overlaps: bool = False,
         range_size: int = 100,
         feature_dropout: float = 0.0,
         **options: Any,
@@ -63,6 +66,10 @@ class EventSelector(keras.Model):
         self.candidate_projection = dense(hidden_size + range_size, **gates)
         self.confidence_projection = dense(2, **gates, kernel_initializer="lecun_normal")
         self.caption_projection = dense(caption_size, **gates)
+        self.use_overlaps = use_overlaps
+        if use_overlaps:
+            self.rival_projection = dense(3, **gates, kernel_initializer="lecun_normal")
+            self.retold_projection = dense(2, **gates, kernel_initializer="lecun_normal")
         self.lstm = LSTMCell(hidden_size, dtype=policy)
         self.classifier = dense(hidden_size, 1, dtype=policy)
         self.threshold = setting(self, "threshold", 0.3)
@@ -85,6 +92,8 @@ class EventSelector(keras.Model):
         last_told = tf.math.count_nonzero(before, axis=2, dtype=tf.int32)
         gates = self._gates(rows, num_rows, candidates, training)
         gates += tf.gather(self._caption_gates(captions), last_told, batch_dims=1)
+        ends = tf.pad(narration.story.events.spans[..., 1], [[0, 0], [1, 0]])
+        gates = self._add_retold(gates, events.spans, tf.gather(ends, last_told, batch_dims=1))
 
         packing = Packing(events.count)
         return packing.unpack(self._logit(self.lstm.run(packing, packing.pack(gates))), time)
@@ -102,12 +111,14 @@ class EventSelector(keras.Model):
         def idle(search: _Search) -> tf.Tensor:
             return search.found | (search.position >= events.count)
 
-        def search_from(position: tf.Tensor, state: LSTMState, caption: tf.Tensor) -> Move:
+        def search_from(last: Move, caption: tf.Tensor) -> Move:
             caption_gates = self._caption_gates(caption)
 
             def look(search: _Search) -> list[_Search]:
                 here = tf.minimum(search.position, events.count - 1)
-                state = lstm(search.state, tf.gather(gates, here, batch_dims=1) + caption_gates)
+                known, span = (tf.gather(x, here, batch_dims=1) for x in (gates, events.spans))
+                inputs = self._add_retold(known + caption_gates, span, last.span[:, 1])
+                state = lstm(search.state, inputs)
                 probability = tf.sigmoid(self._logit(state.output))  # Equation 2.
                 moved = _Search(
                     search.position + 1,
@@ -118,8 +129,8 @@ class EventSelector(keras.Model):
                 )
                 return [hold_finished(idle(search), search, moved)]
 
-            zeros = tf.zeros_like(position)
-            start = _Search(position, state, zeros > 0, zeros, tf.cast(zeros, tf.float32))
+            zeros = tf.zeros_like(last.position)
+            start = _Search(last.position, last.state, zeros > 0, zeros, tf.cast(zeros, tf.float32))
             [search] = tf.while_loop(
                 lambda search: ~tf.reduce_all(idle(search)),
                 look,
@@ -131,11 +142,9 @@ class EventSelector(keras.Model):
 
         batch = tf.size(events.count)
         nothing_said = tf.zeros([batch, self.caption_size], self.compute_dtype)
-        first = search_from(
-            tf.zeros([batch], tf.int32), self.lstm.initial_state(batch), nothing_said
-        )
-        first = first._replace(found=tf.ones([batch], tf.bool))
-        return first, lambda last, caption: search_from(last.position, last.state, caption)
+        everyone, nowhere = tf.ones([batch], tf.bool), tf.zeros([batch, 2], tf.int32)
+        outset = Move(everyone, nowhere, nowhere[:, 0], self.lstm.initial_state(batch))
+        return search_from(outset, nothing_said)._replace(found=everyone), search_from
 
     def _gates(
         self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates, training: bool
@@ -152,13 +161,41 @@ class EventSelector(keras.Model):
         confidence = events.real(candidates.confidence)
         confidence = tf.stack([confidence, tf.math.log(confidence + 1e-4) / 4 + 1], axis=1)
         gates = self.candidate_projection(tf.concat([use_visual * visual, use_range * mask], 1))
-        return events.padded(gates + self.confidence_projection(use_confidence * confidence))
+        gates += self.confidence_projection(use_confidence * confidence)
+        if self.use_overlaps:
+            gates += self.rival_projection(events.real(standing(candidates)))
+        return events.padded(gates)
+
+    def _add_retold(self, gates: tf.Tensor, spans: tf.Tensor, told_until: tf.Tensor) -> tf.Tensor:
+        """Adds whether, and by what share, `spans` `[..., 2]` start before `told_until`."""
+        if not self.use_overlaps:
+            return gates
+        start, end = spans[..., 0], spans[..., 1]
+        retold = tf.cast(tf.maximum(tf.minimum(told_until, end) - start, 0), tf.float32)
+        share = retold / tf.cast(tf.maximum(end - start, 1), tf.float32)
+        return gates + self.retold_projection(tf.stack([tf.sign(share), share], axis=-1))
 
     def _caption_gates(self, captions: tf.Tensor) -> tf.Tensor:
         return self.caption_projection(self._used[INPUTS.index("caption")] * captions)
 
     def _logit(self, outputs: tf.Tensor) -> tf.Tensor:
         return tf.cast(self.classifier(outputs)[:, 0], tf.float32)
+
+
+def standing(candidates: Candidates) -> tf.Tensor:
+    """`[batch, candidates, 3]`: how each one's confidence compares with the others'.
+
+    That is its share of the highest among those that it overlaps, whether it is that highest, and
+    its share of the video's highest.
+    """
+    events = candidates.events
+    start, end = events.spans[..., 0], events.spans[..., 1]
+    confidence = tf.where(events.mask(), candidates.confidence + 1e-9, 1e-9)
+    overlaps = (start[:, :, None] < end[:, None]) & (start[:, None] < end[:, :, None])
+    rival = tf.reduce_max(tf.where(overlaps, confidence[:, None], 1e-9), axis=2)
+    best = tf.reduce_max(confidence, axis=1, keepdims=True)
+    leads = tf.cast(confidence >= rival, tf.float32)
+    return tf.stack([confidence / rival, leads, confidence / best], axis=2)
 
 
 def range_mask(spans: tf.Tensor, num_rows: tf.Tensor, size: int) -> tf.Tensor:

@@ -60,6 +60,7 @@ class Networks:
                 hidden_size=settings.hidden_size,
                 max_clips=settings.max_clips,
                 max_sentences=settings.max_sentences,
+                guided=settings.guided,
                 dtype=self._dtype,
             )
         if method == "true_events":
@@ -92,6 +93,7 @@ class Networks:
             caption_size=self._config.captioner.hidden_size,
             hidden_size=settings.hidden_size,
             inputs=[*settings.inputs, *(["confidence"] if settings.use_confidence else [])],
+            use_overlaps=settings.use_overlaps,
             range_size=settings.range_size,
             **self._common(settings.feature_dropout),
         )

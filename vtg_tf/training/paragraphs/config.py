@@ -4,7 +4,7 @@ import dataclasses
 
 from official.modeling import hyperparams
 
-from vtg_tf.training.config import Config, Schedule
+from vtg_tf.training.config import Config, SamplingConfig, Schedule, added
 
 _VIDEOS_IN_80_EVENTS = 22  # ActivityNet has 3.65 events a video, and a batch holds whole videos.
 
@@ -45,12 +45,9 @@ class CaptionerConfig(hyperparams.Config):
 
 
 @dataclasses.dataclass
-class SelfCriticalConfig(hyperparams.Config):
+class SelfCriticalConfig(SamplingConfig):
     """Self-critical sequence training (SCST) of the caption network."""
 
-    baseline: str = "greedy"  # Or "mean": that of the other samples.
-    samples: int = 1
-    temperature: float = 1.0  # Below 1, samples lie nearer to what greedy decoding writes.
     sentence_weight: float = 1.0
     paragraph_weight: float = 1.0
     train: Schedule = dataclasses.field(default_factory=lambda: _adam(5e-5))
@@ -64,6 +61,7 @@ class SelectorConfig(hyperparams.Config):
     feature_dropout: float = 0.0
     inputs: tuple[str, ...] = ("visual", "range", "caption")
     use_confidence: bool = False  # Also feed it the localiser's confidence, unlike the paper.
+    use_overlaps: bool = added(False)  # And how a candidate overlaps its rivals and what was told.
     range_size: int = 100
     sequences: str = "s3"
     sequence_length: int = 64
@@ -88,6 +86,7 @@ class HierarchyConfig(hyperparams.Config):
     hidden_size: int = 512
     max_clips: int = 45
     max_sentences: int = 8
+    guided: bool = added(False)  # Whether the true events teach its attention where to look.
     train: Schedule = dataclasses.field(default_factory=lambda: _adam(4e-4))
 
 
