@@ -18,6 +18,7 @@ COMMANDS = {
     "extract": "turn videos into feature files",
     "prepare": "turn annotations and videos, or features, into a dataset",
     "train": "train, score and export a variant",
+    "table": "train a paper's whole table of variants, and print it",
     "evaluate": "score a run on a split of a dataset",
     "export": "write a run's SavedModel",
     "score": "score any system's sentences against references",

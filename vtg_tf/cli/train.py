@@ -11,6 +11,7 @@ from absl import flags
 
 from vtg_tf import runtime
 from vtg_tf.cli.arguments import refuse_arguments
+from vtg_tf.cli.training_flags import define_training_flags, given_sources
 from vtg_tf.progress import log
 from vtg_tf.training import catalogue
 
@@ -27,29 +28,10 @@ def define_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "captioner", None, "For titles: sa (the default) or s2vt.", flag_values=flag_values
     )
-    flags.DEFINE_string("data", None, "A dataset from `vtg prepare`.", flag_values=flag_values)
     flags.DEFINE_string(
         "model_dir", None, "The run's folder. By default, one in runs/.", flag_values=flag_values
     )
-    flags.DEFINE_string(
-        "preset",
-        None,
-        "paper (the default with --data), cpu, or demo (the default without).",
-        flag_values=flag_values,
-    )
-    flags.DEFINE_string("config_file", None, "A YAML file of settings.", flag_values=flag_values)
-    flags.DEFINE_multi_string(
-        "params_override", [], "Settings, as KEY=VALUE,...", flag_values=flag_values
-    )
-    flags.DEFINE_integer(
-        "seed", None, "Decides weights, order and dropout. 0 by default.", flag_values=flag_values
-    )
-    flags.DEFINE_multi_string(
-        "reuse",
-        [],
-        "A run to take finished stages from, where they apply. May repeat.",
-        flag_values=flag_values,
-    )
+    define_training_flags(flag_values)
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
@@ -64,8 +46,13 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     config = _config(options)
     folder = Path(options.model_dir or Path("runs", _default_name(config, options.data)))
     log.info("Training %s in %s.", config.variant, folder)
+    retrieves = config.task == "titles" and config.augmentation.source == "corpus"
+    if (options.sentences or options.word_vectors) and not retrieves:
+        log.warning("warning: %s retrieves no sentences, so it reads no corpus.", config.variant)
     try:
-        finished = train(config, folder, data=options.data, reuse=options.reuse)
+        finished = train(
+            config, folder, data=options.data, reuse=options.reuse, sources=given_sources(options)
+        )
     except KeyboardInterrupt:
         log.info("\nEvery finished epoch is saved. The same command resumes from there.")
         raise

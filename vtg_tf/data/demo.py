@@ -9,6 +9,7 @@ few training videos have their highlight labelled.
 For paragraphs, several scenes are lit, and each lit one has its sentence.
 """
 
+import itertools
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -96,10 +97,27 @@ def draw_videos(folder: Path, task: str, *, train_videos: int) -> Path:
     return folder / "annotations.json"
 
 
+def write_sentences(folder: Path) -> Path:
+    """Writes and returns `folder/sentences.txt`: a corpus, half of which is about shapes."""
+    shapes = ([*_COLOURS, "pink", "orange"], [*_SHAPES, "star"], [*_ACTIONS, "spins"])
+    people = (
+        ["tired", "young", "tall", "busy", "quiet", "cheerful", "hungry"],
+        ["baker", "sailor", "farmer", "pilot"],
+        ["eats lunch", "reads", "sings", "waits outside", "sleeps"],
+    )
+    lines = [
+        f"a {' '.join(words)}\n" for kind in (shapes, people) for words in itertools.product(*kind)
+    ]
+    files.write_text(folder / "sentences.txt", "".join(lines))
+    return folder / "sentences.txt"
+
+
 def _one_highlight(random: np.random.Generator) -> _Plot:
     scenes = [_random_scene(random) for _ in range(random.integers(12, 19))]
     told = int(random.integers(1, len(scenes)))
-    return _Plot(scenes, [told - 1], {"titles": [str(scenes[told])], "highlights": [_span(told)]})
+    descriptions = [f"{scenes[told]} after the lamp", f"{scenes[0]} at the start"]
+    labels = {"titles": [str(scenes[told])], "descriptions": descriptions}
+    return _Plot(scenes, [told - 1], {**labels, "highlights": [_span(told)]})
 
 
 def _several_events(random: np.random.Generator) -> _Plot:

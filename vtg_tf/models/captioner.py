@@ -3,10 +3,12 @@
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
-from vtg_tf.decoding.step import Decoded, State
+from vtg_tf.decoding.rules import not_words
+from vtg_tf.decoding.step import IMPOSSIBLE, Decoded, State
 from vtg_tf.models.layers import FeatureProjection, dense
 from vtg_tf.models.packing import Packing, Recurrence
 from vtg_tf.models.pooling import Clips
@@ -16,6 +18,15 @@ from vtg_tf.text.vocabulary import PAD, START
 def previous_tokens(tokens: tf.Tensor) -> tf.Tensor:
     """What teacher forcing feeds in for `tokens` `[batch, length]`: `START`, then each in turn."""
     return tf.pad(tokens[:, :-1], [[0, 0], [1, 0]], constant_values=START)
+
+
+def as_sampled(logits: tf.Tensor, written: tf.Tensor, temperature: float) -> tf.Tensor:
+    """The sampler's version of `logits` `[n, vocabulary]`, after `written` `[n]` words.
+
+    It lacks the tokens that are never written. A policy gradient that counted those would let the
+    model escape blame by moving its probability onto them.
+    """
+    return tf.where(not_words(written[:, None], logits.shape[1]), IMPOSSIBLE, logits / temperature)
 
 
 class Captioner(keras.Model):
@@ -78,6 +89,13 @@ class Captioner(keras.Model):
         """`[n, hidden_size]`, from the previous words' embeddings and the recurrence's outputs."""
         raise NotImplementedError
 
+    def dummy_observation(self) -> np.ndarray:
+        """`[feature_width]`: the standardised clip that goes with a sentence that has no video.
+
+        Section 4.3 makes it all zeros for S2VT, so that only the recurrent weights see it.
+        """
+        return np.zeros(self.projection.mean.shape, np.float32)
+
     def call(self, clips: Clips, tokens: tf.Tensor, training: bool = False) -> tf.Tensor:
         """The cross-entropy of equation 3: `-log p(tokens | clips)`, float32 `[batch]`.
 
@@ -90,11 +108,22 @@ class Captioner(keras.Model):
         return self.cross_entropy(projected, tokens, training=training)
 
     def cross_entropy(
-        self, projected: Clips, tokens: tf.Tensor, *, training: bool = False
+        self,
+        projected: Clips,
+        tokens: tf.Tensor,
+        *,
+        training: bool = False,
+        sampled_at: float | None = None,
     ) -> tf.Tensor:
-        """`call`, for clips that have been through `projection` already."""
+        """`call`, for clips that have been through `projection` already.
+
+        `sampled_at` is the temperature, for `tokens` that were sampled: see `as_sampled`.
+        """
         packing, words, outputs = self._teacher_force(projected, tokens)
         logits = self._logits(words, outputs, training)
+        if sampled_at is not None:
+            written = packing.pack(tf.cumsum(tf.ones_like(tokens), axis=1, exclusive=True))
+            logits = as_sampled(logits, written, sampled_at)
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(packing.pack(tokens), logits)
         return packing.total(losses)
 

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from vtg_tf.models.captioner import Captioner
@@ -63,6 +64,10 @@ class SoftAttention(Captioner):
 
     def read_out(self, words: tf.Tensor, outputs: _Outputs) -> tf.Tensor:
         return self.output_layer(tf.concat([outputs.output, outputs.context, words], axis=1))
+
+    def dummy_observation(self) -> np.ndarray:
+        """A 1 and then zeros, which makes one column of the projection a bias (equation 5)."""
+        return np.eye(1, *self.projection.mean.shape, dtype=np.float32)[0]
 
     def attention_weights(self, clips: Clips, tokens: tf.Tensor) -> tf.Tensor:
         """`[batch, length, clips]`: where the model looks as it writes each of `tokens`."""

@@ -49,6 +49,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.words)
 
+    def __add__(self, other: "Vocabulary") -> Self:
+        return type(self)(collections.Counter(self.counts) + collections.Counter(other.counts))
+
     def frequent(self, min_count: int) -> Self:
         """The vocabulary of the words seen at least `min_count` times."""
         return type(self)({word: n for word, n in self.counts.items() if n >= min_count})

@@ -13,6 +13,7 @@ from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.board import Board
 from vtg_tf.training.config import Config
 from vtg_tf.training.run import Run
+from vtg_tf.training.sources import Sources
 from vtg_tf.training.stages import Stages
 
 
@@ -22,6 +23,7 @@ class Job:
     Attributes:
         config: The resolved settings.
         dataset: What it learns from.
+        sources: The other files that it learns from.
         run: Where it writes.
         strategy: The devices that it trains on.
         dtype: The Keras policy that it trains in.
@@ -29,17 +31,24 @@ class Job:
     """
 
     def __init__(
-        self, config: Config, dataset: Dataset, run: Run, *, reuse: Sequence[Path] = ()
+        self,
+        config: Config,
+        dataset: Dataset,
+        run: Run,
+        *,
+        reuse: Sequence[Path] = (),
+        sources: Sources | None = None,
     ) -> None:
         self.config, self.dataset, self.run = config, dataset, run
+        self.sources = sources or Sources()
         self.strategy = _strategy(config.runtime.distribution)
         self.dtype = runtime.dtype_policy(config.runtime.precision)
         common = {"dataset": dataset.fingerprint}
         self.stages = Stages(run.path, seed=config.seed, common=common, reuse=reuse)
 
-    def vocabulary(self, min_count: int) -> Vocabulary:
-        """The training words that occur at least `min_count` times."""
-        vocabulary = self.dataset.vocabulary().frequent(min_count)
+    def vocabulary(self, min_count: int, added: Sequence[str] = ()) -> Vocabulary:
+        """The words that occur at least `min_count` times, in training and in `added` sentences."""
+        vocabulary = (self.dataset.vocabulary() + Vocabulary.build(added)).frequent(min_count)
         if not vocabulary.counts:
             raise InputError(
                 f"{self.dataset.path}: no word occurs {min_count} times. "

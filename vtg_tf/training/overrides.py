@@ -14,6 +14,8 @@ from vtg_tf.decoding.decoder import METHODS
 from vtg_tf.errors import InputError, UsageError, unknown_name
 
 _CHOICES = {
+    "augmentation.observation": ("dummy", "embedding"),
+    "augmentation.source": ("none", "corpus", "descriptions", "paired_descriptions"),
     "decoding.method": METHODS,
     "scst.baseline": ("greedy", "mean"),
     "selector.optimizer": ("momentum", "adam"),
@@ -29,6 +31,9 @@ _MAY_BE_ZERO = (
     "block_ngrams",
     "_weight",
     "sigma_seconds",
+    "augmentation.noise",
+    "augmentation.threshold",
+    "max_ratio",
 )
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w.]+\s*=)")

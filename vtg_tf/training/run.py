@@ -17,6 +17,7 @@ from vtg_tf.training import weights
 from vtg_tf.training.config import Config
 from vtg_tf.training.overrides import flatten, override, read_yaml
 from vtg_tf.training.resolve import default_config
+from vtg_tf.training.sources import Sources
 
 FORMAT_VERSION = 1
 
@@ -78,17 +79,26 @@ class Run:
         elif self.config_file.exists() and self.config_file.read_text() != _to_yaml(config):
             raise UsageError(f"{self.config_file}: would be overwritten. Choose a new --model_dir.")
 
-    def begin(self, config: Config, dataset: Dataset) -> None:
-        """Records the config and the dataset, or checks them against those recorded."""
+    def begin(self, config: Config, dataset: Dataset, sources: Sources | None = None) -> None:
+        """Records the config and the data, or checks them against those recorded."""
         self.check_config(config)
+        sources = sources or Sources()
         if self.has_begun():
-            self._refuse_changes({"dataset": (self.data().fingerprint, dataset.fingerprint)})
+            before = {"dataset": self.data().fingerprint, **self._recorded("digests")}
+            now = {"dataset": dataset.fingerprint, **sources.digests}
+            self._refuse_changes({key: (before.get(key), now.get(key)) for key in before | now})
         where = dataset.path.resolve()
         path = None if where.is_relative_to(self.demo.resolve()) else str(where)
         data = DataRecord(path, dataset.fingerprint, dataset.backbone, dataset.rate, dataset.width)
         files.write_text(self.config_file, _to_yaml(config))
         record = {"format_version": FORMAT_VERSION, "data": dataclasses.asdict(data)}
+        if sources.digests:
+            record |= {"sources": sources.paths(), "digests": sources.digests}
         files.write_json(self._record_file, record)
+
+    def sources(self, given: Sources) -> Sources:
+        """`given`, completed with the files that the run began with."""
+        return given.or_else(self._recorded("sources"))
 
     def finish(self, vocabulary: Vocabulary, outcome: Mapping[str, Any]) -> None:
         """Records the trained model: its words, and which stages hold its weights."""
@@ -134,6 +144,9 @@ class Run:
     def weights(self, stage: str) -> Path:
         """The weights file of a named stage."""
         return self.path / "stages" / stage / weights.FILE_NAME
+
+    def _recorded(self, key: str) -> Mapping[str, Any]:
+        return self._read(self._record_file).get(key, {}) if self.has_begun() else {}
 
     def _read(self, path: Path) -> Mapping[str, Any]:
         return files.check_format(path, files.read_json(path), FORMAT_VERSION)

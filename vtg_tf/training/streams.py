@@ -45,6 +45,11 @@ def shuffled(
     return examples.shuffle(size, seed=seed).repeat(passes)
 
 
+def batch_seed(seed: int, number: tf.Tensor) -> tf.Tensor:
+    """int32 `[]`: a seed of its own for batch `number` of the epoch that has `seed`."""
+    return tf.cast((seed * 65_537 + number) % 2**31, tf.int32)
+
+
 def batch_videos(stream: tf.data.Dataset, batch_size: int) -> tf.data.Dataset:
     """`Record`s to `Videos`."""
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from vtg_tf.data.annotation import Annotation
@@ -11,6 +12,7 @@ from vtg_tf.serving.graphs import Graph
 from vtg_tf.training.config import Config
 from vtg_tf.training.job import Job
 from vtg_tf.training.run import Run
+from vtg_tf.training.sources import Sources
 
 
 @dataclasses.dataclass
@@ -51,6 +53,9 @@ class Task(Protocol):
 
     def check(self, config: Config, dataset: Dataset) -> None:
         """Refuses, before anything is written, a config or a dataset that cannot work."""
+
+    def sources(self, config: Config, given: Sources, demo: Path | None) -> Sources:
+        """Those of `given` that the variant uses, checked. `demo` is the folder of demo data."""
 
     def can_score(self, split: Split) -> bool:
         """Whether `split` has the labels that this task is scored against."""

@@ -26,6 +26,7 @@ from vtg_tf.training.job import Job
 from vtg_tf.training.overrides import flatten
 from vtg_tf.training.paragraphs import task as paragraphs
 from vtg_tf.training.run import Run
+from vtg_tf.training.sources import Sources
 from vtg_tf.training.task import Evaluation, Task, Trained
 from vtg_tf.training.titles import task as titles
 
@@ -38,6 +39,8 @@ def train(
     *,
     data: StrPath | None = None,
     reuse: Sequence[StrPath] = (),
+    sources: Sources | None = None,
+    export: bool = True,
 ) -> Run:
     """Trains every stage, scores the held-out splits and exports. Called again, it resumes.
 
@@ -46,6 +49,8 @@ def train(
         model_dir: The run's folder.
         data: A prepared dataset. By default the run's own, or for a new run the demo data.
         reuse: Runs to take finished stages from, where their inputs are the same.
+        sources: Other files to learn from. By default, those that the run began with.
+        export: Whether to write the SavedModel.
     """
     run, task = Run(model_dir), _TASKS[config.task]
     others = [Run(path) for path in reuse]
@@ -53,19 +58,28 @@ def train(
         other.data()
     dataset = Dataset(data) if data else run.dataset() if run.has_begun() else None
     run.check_config(config)
+    sources = task.sources(config, run.sources(sources or Sources()), None if dataset else run.demo)
     if dataset:
         task.check(config, dataset)
     with run.lock():
         if dataset is None:
             dataset = prepare_demo(run.demo, config.task, train_videos=config.demo_videos)
             task.check(config, dataset)
-        run.begin(config, dataset)
+        run.begin(config, dataset, sources)
         with _naming_damage(dataset):
-            job = Job(config, dataset, run, reuse=[other.path for other in others])
+            job = Job(config, dataset, run, reuse=[other.path for other in others], sources=sources)
             if not run.is_trained():
                 task.train(job)
-            _score_and_export(job, task)
+            _score_and_export(job, task, export)
     return run
+
+
+def check(config: Config, model_dir: StrPath, dataset: Dataset, sources: Sources) -> None:
+    """Raises what `train` would raise before it starts, and writes nothing."""
+    run, task = Run(model_dir), _TASKS[config.task]
+    run.check_config(config)
+    task.sources(config, run.sources(sources), None)
+    task.check(config, dataset)
 
 
 def evaluate(
@@ -92,7 +106,7 @@ def export(model_dir: StrPath, out: StrPath) -> Path:
     return version
 
 
-def _score_and_export(job: Job, task: Task) -> None:
+def _score_and_export(job: Job, task: Task, export: bool) -> None:
     run, dataset = job.run, job.dataset
     splits = [
         name
@@ -100,7 +114,8 @@ def _score_and_export(job: Job, task: Task) -> None:
         if name != "train" and task.can_score(dataset.split(name))
     ]
     unscored = [name for name in splits if name not in run_results.scored_splits(run.path)]
-    if not unscored and card.versions(run.export):
+    export = export and not card.versions(run.export)
+    if not unscored and not export:
         return
     trained = task.load(run)
     for split in unscored:
@@ -113,7 +128,7 @@ def _score_and_export(job: Job, task: Task) -> None:
         run_results.write_results(
             run.path, split, results=done.results, references=done.references, scores=done.scores
         )
-    if not card.versions(run.export):
+    if export:
         _export(run, trained, run.export)
 
 

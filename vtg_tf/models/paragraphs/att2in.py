@@ -4,9 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from vtg_tf.decoding.rules import not_words
-from vtg_tf.decoding.step import IMPOSSIBLE
-from vtg_tf.models.captioner import Captioner, previous_tokens
+from vtg_tf.models.captioner import Captioner, as_sampled, previous_tokens
 from vtg_tf.models.layers import AdditiveAttention, AttentionMemory, LSTMState, dense
 from vtg_tf.models.packing import Packing, Recurrence
 from vtg_tf.models.paragraphs.events import Story
@@ -95,9 +93,7 @@ class Att2in(Captioner):
             rows: `[batch, rows, feature_width]`.
             story: At least one event for each video.
             training: Whether dropout is on.
-            sampled_at: For a story that was sampled, the temperature. `p` is then the sampler's,
-                without the tokens that it never writes: a policy gradient that counted those
-                would let the model escape blame by moving its probability onto them.
+            sampled_at: For a story that was sampled, the temperature. See `as_sampled`.
         """
         events, tokens = story.events, story.events.real(story.tokens)
         projected = self.projection(events.pool(rows, self.subregions), training=training)
@@ -119,8 +115,7 @@ class Att2in(Captioner):
         )
         logits = self._logits(words, outputs, training)
         if sampled_at is not None:
-            never = not_words(places[:, 1:], self.vocabulary_size)
-            logits = tf.where(never, IMPOSSIBLE, logits / sampled_at)
+            logits = as_sampled(logits, places[:, 1], sampled_at)
         targets = tf.gather_nd(tokens, places)
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
         return events.padded(

@@ -64,9 +64,7 @@ class Truth:
 
         def attach(seed: int) -> Callable[[tf.Tensor, streams.Videos], Batch]:
             return lambda number, videos: Batch(
-                videos,
-                self.story(videos.places),
-                tf.cast((seed * 65_537 + number) % 2**31, tf.int32),
+                videos, self.story(videos.places), streams.batch_seed(seed, number)
             )
 
         return video_examples(self.split, attach)

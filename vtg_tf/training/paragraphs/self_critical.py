@@ -10,8 +10,8 @@ from vtg_tf.metrics.reward import CiderReward
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Story
 from vtg_tf.models.paragraphs.narration import tell
-from vtg_tf.text.endings import BAD_ENDINGS
 from vtg_tf.text.vocabulary import END, PAD, Vocabulary
+from vtg_tf.training import reinforce
 from vtg_tf.training.paragraphs.config import ParagraphConfig
 from vtg_tf.training.paragraphs.inputs import Batch, Truth
 
@@ -74,7 +74,7 @@ class SelfCritical:
     ) -> None:
         self._model, self._rewards = model, Rewards(truth)
         self._config, self._max_words = config.scst, config.captioner.max_words
-        self._is_bad_ending = np.array([word in BAD_ENDINGS for word in vocabulary.words])
+        self._vocabulary = vocabulary
 
     def __call__(self, batch: Batch) -> dict[str, tf.Tensor]:
         """`REPORTED`, each for every sampled paragraph or sentence of the batch."""
@@ -88,27 +88,21 @@ class SelfCritical:
         sampled = Story(events, tell(self._model, sampler, videos.rows, events).tokens)
         reward, by_sentence, by_paragraph = self._earned(videos.places, sampled)
 
-        if self._config.baseline == "greedy":
+        def greedy_reward() -> tf.Tensor:
             greedy = Decoder(max_words=self._max_words)
             story = tell(self._model, greedy, batch.videos.rows, batch.story.events)
-            baseline = tf.repeat(self._earned(batch.videos.places, story)[0], samples, axis=0)
-        else:
-            totals = tf.reduce_sum(tf.reshape(reward, [-1, samples, tf.shape(reward)[1]]), axis=1)
-            baseline = (tf.repeat(totals, samples, axis=0) - reward) / (samples - 1)
+            return self._earned(batch.videos.places, story)[0]
 
+        baseline = reinforce.baseline(self._config, reward, greedy_reward)
         advantage = tf.stop_gradient(reward - baseline)
         losses = self._model.story_cross_entropy(videos.rows, sampled, sampled_at=temperature)
-        tokens = events.real(sampled.tokens)
-        lengths = tf.math.count_nonzero(tokens > END, axis=1)
-        last_words = tf.gather(tokens, lengths - 1, batch_dims=1)
         return {
             "loss": tf.reduce_sum(advantage * losses, axis=1),
             "sentence_reward": 100 * events.real(by_sentence),
             "paragraph_reward": 100 * by_paragraph,
             "baseline": 100 * events.real(baseline),
             "advantage": 100 * events.real(advantage),
-            "sentence_length": tf.cast(lengths, tf.float32),
-            "bad_endings": 100 * tf.cast(tf.gather(self._is_bad_ending, last_words), tf.float32),
+            **reinforce.sentence_figures(events.real(sampled.tokens), self._vocabulary),
         }
 
     def _earned(self, places: tf.Tensor, story: Story) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:

@@ -1,6 +1,7 @@
 """Paragraphs, as a `training.task.Task`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.errors import InputError, UsageError, unknown_name
@@ -15,7 +16,9 @@ from vtg_tf.training.paragraphs.build import Networks
 from vtg_tf.training.paragraphs.config import ParagraphConfig
 from vtg_tf.training.paragraphs.inputs import Truth, told
 from vtg_tf.training.paragraphs.recipe import STAGES, Recipe
+from vtg_tf.training.reinforce import check_sampling
 from vtg_tf.training.run import Run
+from vtg_tf.training.sources import Sources
 from vtg_tf.training.task import Evaluation, check_order
 
 
@@ -26,11 +29,15 @@ def check(config: ParagraphConfig, dataset: Dataset) -> None:
         raise UsageError(f"stages: {config.stages[-1]} comes after the describer is settled.")
     if unknown := [name for name in config.selector.inputs if name not in INPUTS[:3]]:
         raise unknown_name("selector input", unknown[0], INPUTS[:3])
-    if config.scst.baseline == "mean" and config.scst.samples < 2:
-        raise UsageError("scst.baseline=mean needs scst.samples to be 2 or more.")
+    check_sampling(config.scst)
     for name in ("train", "val"):
         if not can_score(dataset.split(name)):
             raise InputError(f"{dataset.path}: no video in {name} has timed sentences.")
+
+
+def sources(config: ParagraphConfig, given: Sources, demo: Path | None) -> Sources:
+    """See `Task.sources`."""
+    return given.without_corpus()
 
 
 def can_score(split: Split) -> bool:

@@ -1,41 +1,84 @@
-"""The stage that trains a captioner on given windows (equation 3, with the windows fixed)."""
+"""The stages that train a captioner on given windows (equation 3, with the windows fixed)."""
 
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 import tensorflow as tf
 
 from vtg_tf.data.dataset import Split
 from vtg_tf.metrics.protocols import score_captions
 from vtg_tf.models.pooling import Clips
 from vtg_tf.training import weights
-from vtg_tf.training.config import without_schedules
-from vtg_tf.training.fit import fit
+from vtg_tf.training.config import Schedule, without_schedules
+from vtg_tf.training.fit import Examples, fit
 from vtg_tf.training.job import Job
 from vtg_tf.training.stages import Stage
 from vtg_tf.training.titles import labels, samples
+from vtg_tf.training.titles.augmenting import Added, extra_examples
 from vtg_tf.training.titles.inputs import Sentences, caption_examples
 from vtg_tf.training.titles.passes import Passes
 from vtg_tf.training.titles.picking import load_spans
+from vtg_tf.training.titles.self_critical import REPORTED, SelfCritical, video_examples
 from vtg_tf.training.trainer import Trainer
 
 
 class CaptionerTraining:
     """Trains and fine-tunes the captioner of `passes.titler`, which must still be untrained."""
 
-    def __init__(self, job: Job, passes: Passes, titles: Sentences) -> None:
-        self._job, self._passes, self._titles = job, passes, titles
+    def __init__(
+        self, job: Job, passes: Passes, titles: Sentences, added: Added | None = None
+    ) -> None:
+        self._job, self._passes, self._titles, self._added = job, passes, titles, added
         self._model = passes.titler.captioner
         self._model.projection.adapt(*job.dataset.statistics())
         self._trainer = Trainer(self._model, self._objective, job.strategy)
 
     def run(self, *, start: Stage | None, windows: Stage | None, detector: Stage | None) -> Stage:
-        """Runs one stage.
+        """Runs one stage of cross-entropy training.
 
         Args:
             start: The captioner to fine-tune, or None to train one from scratch.
             windows: What it is shown of each training video, or None for all of it.
             detector: Picks what it is shown of each validation video, as in use. None shows all.
         """
-        job, passes, config = self._job, self._passes, self._job.config.captioner
+        job, config = self._job, self._job.config.captioner
+
+        def set_up(train: Split, spans: np.ndarray) -> tuple[Trainer, Examples]:
+            extra = self._added and extra_examples(job, self._added, self._passes, self._titles)
+            return self._trainer, caption_examples(
+                train, self._titles, spans, max_clips=config.max_clips, extra=extra
+            )
+
         schedule = config.train if start is None else config.finetune
+        more = {"added": [self._added.stage, job.config.augmentation]} if self._added else {}
+        return self._run(set_up, schedule, start, windows, detector, **more)
+
+    def self_critical(
+        self, *, start: Stage, windows: Stage | None, detector: Stage | None
+    ) -> Stage:
+        """Runs one stage of SCST. See `run` for the arguments."""
+        job, config = self._job, self._job.config
+
+        def set_up(train: Split, spans: np.ndarray) -> tuple[Trainer, Examples]:
+            objective = SelfCritical(self._model, self._titles, self._passes.vocabulary, config)
+            return (
+                Trainer(self._model, objective, job.strategy, reported=REPORTED),
+                video_examples(train, self._titles, spans, max_clips=config.captioner.max_clips),
+            )
+
+        return self._run(set_up, config.scst.train, start, windows, detector, scst=config.scst)
+
+    def _run(
+        self,
+        set_up: Callable[[Split, np.ndarray], tuple[Trainer, Examples]],
+        schedule: Schedule,
+        start: Stage | None,
+        windows: Stage | None,
+        detector: Stage | None,
+        **inputs: Any,
+    ) -> Stage:
+        job, passes = self._job, self._passes
 
         def work(stage: Stage) -> dict[str, float]:
             train, val = job.dataset.split("train"), job.dataset.split("val")
@@ -44,16 +87,16 @@ class CaptionerTraining:
                 weights.load(passes.titler.detector, detector.weights)
                 val_spans = passes.locate(val).spans
             spans = train.whole_spans if windows is None else load_spans(windows)
+            trainer, examples = set_up(train, spans)
             board = job.board(stage.name)
 
             def validate() -> dict[str, float]:
                 titles = passes.caption(val, val_spans, labels.titled(val))
-                samples.log_titles(board, val, titles, int(self._trainer.step.numpy()))
+                samples.log_titles(board, val, titles, int(trainer.step.numpy()))
                 return {**_scores(val, titles), "loss": passes.loss(val, val_spans)}
 
-            examples = caption_examples(train, self._titles, spans, max_clips=config.max_clips)
             result = fit(
-                self._trainer,
+                trainer,
                 examples,
                 schedule,
                 start=start,
@@ -61,16 +104,17 @@ class CaptionerTraining:
                 stage=stage,
                 board=board,
             )
-            samples.log_attention(board, passes, val, val_spans, int(self._trainer.step.numpy()))
+            samples.log_attention(board, passes, val, val_spans, int(trainer.step.numpy()))
             return result
 
         return job.stages.run(
             "captioner",
             work,
-            network=without_schedules(config),
+            network=without_schedules(job.config.captioner),
             schedule=schedule,
             decoding=job.config.decoding,
             after=[start, windows, detector],
+            **inputs,
         )
 
     def _objective(self, batch: tuple[Clips, tf.Tensor]) -> dict[str, tf.Tensor]:

@@ -4,7 +4,7 @@ import dataclasses
 
 from official.modeling import hyperparams
 
-from vtg_tf.training.config import Config, Schedule
+from vtg_tf.training.config import Config, SamplingConfig, Schedule
 
 
 @dataclasses.dataclass
@@ -50,6 +50,28 @@ class HighlightConfig(hyperparams.Config):
 
 
 @dataclasses.dataclass
+class AugmentationConfig(hyperparams.Config):
+    """Sentences that are learnt beside the titles."""
+
+    source: str = "none"  # Or "corpus", "descriptions", or "paired_descriptions", with their video.
+    observation: str = "dummy"  # Or "embedding": the sentence's own, from the backbone.
+    noise: float = 1.0  # Added to an embedding at each use, in standard deviations of a feature.
+    threshold: float = 0.75  # The cosine that a corpus sentence must pass. 0 keeps them all.
+    count: int = 3549  # How many of those are sampled.
+    max_ratio: float = 0.0  # If not 0, an epoch draws at most this many for each title.
+
+
+@dataclasses.dataclass
+class SelfCriticalConfig(SamplingConfig):
+    """An optional last stage, which raises the captioner's CIDEr directly."""
+
+    enabled: bool = False
+    train: Schedule = dataclasses.field(
+        default_factory=lambda: Schedule(learning_rate=5e-5, max_epochs=50, patience=8)
+    )
+
+
+@dataclasses.dataclass
 class TitleConfig(Config):
     """A title variant."""
 
@@ -57,3 +79,5 @@ class TitleConfig(Config):
     captioner: CaptionerConfig = dataclasses.field(default_factory=CaptionerConfig)
     detector: DetectorConfig = dataclasses.field(default_factory=DetectorConfig)
     highlight: HighlightConfig = dataclasses.field(default_factory=HighlightConfig)
+    augmentation: AugmentationConfig = dataclasses.field(default_factory=AugmentationConfig)
+    scst: SelfCriticalConfig = dataclasses.field(default_factory=SelfCriticalConfig)

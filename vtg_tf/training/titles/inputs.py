@@ -1,6 +1,6 @@
 """Input pipelines for the captioner and the detector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -59,22 +59,59 @@ class Sentences:
         shown = records.map(cut)
         return shown.map(pair) if self.counts.max() == 1 else shown.flat_map(pair_each)
 
+    def shuffled_pairs(
+        self, split: Split, spans: np.ndarray, seed: int, passes: int = 1
+    ) -> tf.data.Dataset:
+        """`pairs` of the whole split, in a new order for each of `passes`."""
+        pairs = self.pairs(streams.records(split, self.counts > 0, seed=seed), spans)
+        return streams.shuffled(pairs, split, seed, passes, per_video=self.counts.mean())
+
+
+class Extra(NamedTuple):
+    """Sentences that join the titles.
+
+    Attributes:
+        count: How many of them one pass holds.
+        pairs: From the videos' spans and a seed to one shuffled pass, with float32 rows.
+    """
+
+    count: int
+    pairs: Callable[[np.ndarray, int], tf.data.Dataset]
+
 
 def caption_examples(
-    split: Split, sentences: Sentences, spans: np.ndarray, *, max_clips: int
+    split: Split,
+    sentences: Sentences,
+    spans: np.ndarray,
+    *,
+    max_clips: int,
+    extra: Extra | None = None,
 ) -> Examples:
     """Batches of `(Clips, tokens)`: each sentence, with its video's entry in `spans`."""
+    counts = [len(sentences.tokens), extra.count if extra else 0]
 
     def pool(batch: Pair) -> tuple[Clips, tf.Tensor]:
         whole = tf.stack([tf.zeros_like(batch.num_rows), batch.num_rows], axis=1)
         return pool_spans(tf.cast(batch.rows, tf.float32), whole, max_clips), batch.tokens
 
     def batches(batch_size: int, seed: int, passes: int) -> tf.data.Dataset:
-        pairs = sentences.pairs(streams.records(split, sentences.counts > 0, seed=seed), spans)
-        pairs = streams.shuffled(pairs, split, seed, passes, per_video=sentences.counts.mean())
+        pairs = sentences.shuffled_pairs(split, spans, seed, passes)
+        if extra:
+            turns = np.random.default_rng(seed).permutation(
+                np.repeat([0, 1], counts).repeat(passes)
+            )
+            pairs = tf.data.Dataset.choose_from_datasets(
+                [pairs.map(in_float32), extra.pairs(spans, seed).repeat()],
+                tf.data.Dataset.from_tensor_slices(turns),
+            )
         return pairs.padded_batch(batch_size).map(pool)
 
-    return Examples(len(sentences.tokens), batches)
+    return Examples(sum(counts), batches)
+
+
+def in_float32(pair: Pair) -> Pair:
+    """`pair`, fit to be batched with ones whose rows were never stored."""
+    return pair._replace(rows=tf.cast(pair.rows, tf.float32))
 
 
 def detector_examples(split: Split, labels: ClipLabels, *, rows_per_clip: int) -> Examples:

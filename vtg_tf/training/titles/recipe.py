@@ -8,6 +8,7 @@ from vtg_tf.progress import log
 from vtg_tf.training.job import Job
 from vtg_tf.training.stages import Stage
 from vtg_tf.training.titles import labels
+from vtg_tf.training.titles.augmenting import choose_sentences
 from vtg_tf.training.titles.build import build_titler
 from vtg_tf.training.titles.captioning import CaptionerTraining
 from vtg_tf.training.titles.detecting import DetectorTraining
@@ -45,7 +46,9 @@ class Recipe:
         self._rounds: list[dict[str, Any]] = []
 
         config, train = job.config, job.dataset.split("train")
-        self._vocabulary = job.vocabulary(config.captioner.min_word_count)
+        added = choose_sentences(job)
+        min_count = config.captioner.min_word_count
+        self._vocabulary = job.vocabulary(min_count, added.sentences if added else ())
         self._grid = labels.fit_windows(config.highlight, train)
         with job.strategy.scope():
             titler = build_titler(
@@ -58,7 +61,7 @@ class Recipe:
         passes = Passes(titler, self._vocabulary, width=train.width)
         texts = [video.labels.titles for video in train.videos]
         titles = Sentences(texts, self._vocabulary, max_words=config.captioner.max_words)
-        self._captioning = CaptionerTraining(job, passes, titles)
+        self._captioning = CaptionerTraining(job, passes, titles, added)
         self._detecting = DetectorTraining(job, passes)
         self._picking = WindowPicking(job, passes, titles)
 
@@ -99,6 +102,17 @@ class Recipe:
                 self.captioner, self.detector, self.windows = best
                 log.info("That round was no better on validation, so the one before it stands.")
                 return
+
+    def self_critical(self) -> None:
+        """Trains the present captioner by SCST, and keeps that if it is better on validation."""
+        assert self.captioner
+        before, best_score = self.captioner, self._score()
+        self.captioner = self._captioning.self_critical(
+            start=before, windows=self.windows, detector=self.detector
+        )
+        if self._score() <= best_score:
+            self.captioner = before
+            log.info("SCST was no better on validation, so the captioner before it stands.")
 
     def _caption(self, start: Stage | None) -> None:
         self.captioner = self._captioning.run(

@@ -1,12 +1,18 @@
 """Titles, as a `training.task.Task`."""
 
+import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
 
+from vtg_tf.data.augmentation.corpus import Corpus
 from vtg_tf.data.dataset import Dataset, Split
-from vtg_tf.errors import InputError
+from vtg_tf.data.demo import write_sentences
+from vtg_tf.errors import InputError, UsageError
 from vtg_tf.serving.graphs import Graph, title_graph
 from vtg_tf.training.job import Job
+from vtg_tf.training.reinforce import check_sampling
 from vtg_tf.training.run import Run
+from vtg_tf.training.sources import Sources
 from vtg_tf.training.task import Evaluation, check_order
 from vtg_tf.training.titles import labels
 from vtg_tf.training.titles.build import load_titler
@@ -14,11 +20,14 @@ from vtg_tf.training.titles.config import TitleConfig
 from vtg_tf.training.titles.passes import Passes
 from vtg_tf.training.titles.recipe import STAGES, Recipe
 from vtg_tf.training.titles.scoring import score_titles
+from vtg_tf.video.backbones.sentences import check_backbone
 
 
 def check(config: TitleConfig, dataset: Dataset) -> None:
     """See `Task.check`."""
     check_order(config.stages, STAGES, goal="captioner")
+    check_sampling(config.scst)
+    _check_augmentation(config, dataset)
     for name in ("train", "val"):
         if not can_score(dataset.split(name)):
             raise InputError(f"{dataset.path}: no video in {name} has a title.")
@@ -35,6 +44,29 @@ def check(config: TitleConfig, dataset: Dataset) -> None:
         )
 
 
+def _check_augmentation(config: TitleConfig, dataset: Dataset) -> None:
+    source, train = config.augmentation.source, dataset.split("train")
+    if "descriptions" in source and not any(video.labels.descriptions for video in train.videos):
+        raise InputError(
+            f"{dataset.path}: {config.variant} learns from descriptions, and no training video "
+            "has one."
+        )
+    if config.augmentation.observation == "embedding" and source in ("corpus", "descriptions"):
+        check_backbone(dataset.backbone)
+
+
+def sources(config: TitleConfig, given: Sources, demo: Path | None) -> Sources:
+    """See `Task.sources`."""
+    if config.augmentation.source != "corpus":
+        return given.without_corpus()
+    if given.sentences:
+        Corpus([Path(path) for path in given.sentences])
+        return given
+    if demo is None:
+        raise UsageError(f"{config.variant} needs --sentences: a text file, one sentence a line.")
+    return dataclasses.replace(given, sentences=[write_sentences(demo)])
+
+
 def can_score(split: Split) -> bool:
     """See `Task.can_score`."""
     return bool(labels.titled(split).any())
@@ -45,6 +77,8 @@ def train(job: Job) -> None:
     recipe = Recipe(job)
     for stage in job.config.stages:
         getattr(recipe, stage)()
+    if job.config.scst.enabled:
+        recipe.self_critical()
     recipe.finish()
 
 

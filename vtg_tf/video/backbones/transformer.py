@@ -86,6 +86,13 @@ class _Block(keras.layers.Layer):
         mixed = attend(*(split_heads(linear(normed), self.length) for linear in self.inputs))
         return self.feed_forward(tokens + self.out(mixed))
 
+    def last(self, tokens: tf.Tensor) -> tf.Tensor:
+        """`call`, for each sequence's last token alone."""
+        normed, ends = standardise(tokens), np.s_[self.length - 1 :: self.length]
+        query = split_heads(self.inputs[0](normed[ends]), 1)
+        key, value = (split_heads(linear(normed), self.length) for linear in self.inputs[1:])
+        return self.feed_forward(tokens[ends] + self.out(attend(query, key, value)))
+
 
 class Encoder(keras.layers.Layer):
     """The blocks of `tower` ("vision_model" or "text_model"), over sequences of `length` tokens.
@@ -108,3 +115,9 @@ class Encoder(keras.layers.Layer):
         for block in self.blocks:
             tokens = block(tokens)
         return standardise(tokens)
+
+    def last(self, tokens: tf.Tensor) -> tf.Tensor:
+        """`[batch, width]`: the output at each sequence's last token, for less work."""
+        for block in self.blocks[:-1]:
+            tokens = block(tokens)
+        return standardise(self.blocks[-1].last(tokens))

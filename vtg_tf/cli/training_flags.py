@@ -1,0 +1,39 @@
+"""The flags that `vtg train` and `vtg table` share."""
+
+from absl import flags
+
+from vtg_tf.training.sources import Sources
+
+_SINGLE = {
+    "data": "A dataset from `vtg prepare`.",
+    "preset": "paper (the default with --data), cpu, or demo (the default without).",
+    "config_file": "A YAML file of settings.",
+    "word_vectors": "word2vec, GloVe or gensim vectors, to retrieve --sentences with. By default "
+    "they are trained on those and the titles.",
+}
+_REPEATED = {
+    "params_override": "Settings, as KEY=VALUE,...",
+    "sentences": "A text file, one sentence a line, for web-aug and hl-web-aug. May repeat.",
+    "backbone_weights": "A folder with SigLIP's files, to embed sentences without a download.",
+    "reuse": "A run to take finished stages from, where they apply. May repeat.",
+}
+
+
+def define_training_flags(flag_values: flags.FlagValues) -> None:
+    """Defines the data, the settings and the seed."""
+    for name, text in _SINGLE.items():
+        flags.DEFINE_string(name, None, text, flag_values=flag_values)
+    for name, text in _REPEATED.items():
+        flags.DEFINE_multi_string(name, [], text, flag_values=flag_values)
+    flags.DEFINE_integer(
+        "seed", None, "Decides weights, order and dropout. 0 by default.", flag_values=flag_values
+    )
+
+
+def given_sources(options: flags.FlagValues) -> Sources:
+    """The files that the flags name."""
+    return Sources(
+        sentences=options.sentences,
+        word_vectors=options.word_vectors,
+        backbone_weights=options.backbone_weights,
+    )

@@ -1,0 +1,1 @@
+"""Finding sentences that have no video but resemble the titles (Zeng et al., section 5)."""

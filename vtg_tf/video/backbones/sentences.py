@@ -1,0 +1,99 @@
+"""Embedding sentences in a backbone's own space. It is slow, so each is embedded only once."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from vtg_tf import progress, runtime
+from vtg_tf.errors import UsageError
+from vtg_tf.progress import log
+from vtg_tf.video.backbones import weights as weight_files
+from vtg_tf.video.backbones.catalog import DEFAULT_BACKBONE, look_up
+from vtg_tf.video.backbones.checkpoint import Checkpoint
+
+_CACHE_FILE = "sentence-embeddings-v1.sqlite"  # The version is in the name.
+_TOKENIZER_FILE = "spiece.model"
+_BATCH = 16
+
+
+def check_backbone(backbone: str | None) -> None:
+    """Refuses a backbone that has no text encoder."""
+    if backbone != DEFAULT_BACKBONE:
+        raise UsageError(
+            f"Embedded sentences need features from {DEFAULT_BACKBONE}, which has a text encoder. "
+            f"These come from {backbone or 'an unknown backbone'}."
+        )
+
+
+class SentenceEncoder:
+    """SigLIP's text encoder, behind a cache that all runs share.
+
+    Args:
+        weights: As for --backbone_weights. Their folder must also hold spiece.model.
+        cache: The cache's folder. By default, vtg-tf in the user's cache.
+    """
+
+    def __init__(self, weights: Sequence[str] = (), *, cache: Path | None = None) -> None:
+        [self._backbone] = look_up(DEFAULT_BACKBONE)
+        self._named = weight_files.assign_paths([self._backbone], weights).get(DEFAULT_BACKBONE)
+        self._checkpoint = Checkpoint(weight_files.locate(self._backbone, self._named))
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        self._cache = (cache or home / "vtg-tf") / _CACHE_FILE
+
+    def __call__(self, sentences: Sequence[str]) -> np.ndarray:
+        """float32 `[sentences, width]`, of unit length."""
+        model = self._checkpoint.read("text_model.head.bias", [None]).tobytes()
+        keys = {text: hashlib.sha256(model + text.encode()).digest() for text in sentences}
+        with contextlib.closing(self._open_cache()) as cache:
+
+            def stored(text: str) -> tuple[bytes] | None:
+                query = "SELECT vector FROM embeddings WHERE key = ?"
+                return cache.execute(query, [keys[text]]).fetchone()
+
+            new = [text for text in keys if stored(text) is None]
+            with progress.bar(label="Embedding sentences", unit="sentence", total=len(new)) as bar:
+                for start in range(0, len(new), _BATCH):
+                    batch = new[start : start + _BATCH]
+                    rows = zip(map(keys.get, batch), self._embed(batch).astype("<f2"), strict=True)
+                    with cache:
+                        cache.executemany("INSERT OR REPLACE INTO embeddings VALUES (?, ?)", rows)
+                    bar.update(len(batch))
+            vectors = [np.frombuffer(row[0], "<f2") for row in map(stored, sentences) if row]
+        return np.array(vectors, np.float32)
+
+    def _open_cache(self) -> sqlite3.Connection:
+        schema = "CREATE TABLE IF NOT EXISTS embeddings (key BLOB PRIMARY KEY, vector BLOB)"
+        try:
+            self._cache.parent.mkdir(parents=True, exist_ok=True)
+            cache = sqlite3.connect(self._cache, timeout=60)
+            cache.execute(schema)
+            with cache:
+                cache.execute("PRAGMA user_version = 1")  # Fails now if it is read-only.
+        except (OSError, sqlite3.Error) as error:
+            log.warning("warning: %s: embeddings will not be kept: %s.", self._cache, error)
+            cache = sqlite3.connect("")  # A temporary one.
+            cache.execute(schema)
+        return cache
+
+    @functools.cached_property
+    def _embed(self) -> Callable[[Sequence[str]], np.ndarray]:
+        dtype = runtime.dtype_policy("auto").removeprefix("mixed_")
+        import tensorflow as tf
+
+        from vtg_tf.video.backbones import siglip_text
+
+        tokenize = siglip_text.SiglipTokenizer(
+            self._checkpoint.path.with_name(_TOKENIZER_FILE)
+            if self._named
+            else weight_files.hub_file(self._backbone.name, _TOKENIZER_FILE)
+        )
+        model = siglip_text.SiglipText(self._checkpoint, dtype=dtype)
+        ids = tf.TensorSpec([None, siglip_text.LENGTH], tf.int32)
+        run = tf.function(lambda batch: model(batch), input_signature=[ids], autograph=False)
+        return lambda sentences: run(tokenize(sentences)).numpy()
