@@ -20,6 +20,10 @@ class UsageError(VtgError):
     exit_code = 2
 
 
+class ServerError(VtgError):
+    """A model server cannot be reached, is too slow, or refuses. The message names it."""
+
+
 def unknown_name(
     kind: str, name: str, known: Iterable[str], *, list_choices: bool = True
 ) -> UsageError:

@@ -8,7 +8,8 @@ Example:
 import collections
 import contextlib
 import dataclasses
-from collections.abc import Generator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,8 +93,12 @@ class Extractor:
                 f"not {rate}."
             )
         self._network = Network(backbone, weights)
-        self._rate = float(rate)
+        self._rate, self._weights = float(rate), tuple(weights)
         self.spec = FeatureSpec(self._network.name, self._rate)
+
+    def __reduce__(self) -> tuple[Callable[..., "Extractor"], tuple[str | None, float]]:
+        """Only the settings travel to another process, which loads its own network."""
+        return functools.partial(Extractor, weights=self._weights), (self.spec.backbone, self._rate)
 
     def encode(self, video: Path) -> Encoded:
         """The features of one video. Raises `InputError` if none of it can be decoded."""
@@ -183,7 +188,12 @@ def extract_videos(videos: Mapping[str, Path], out: Path, extractor: Extractor) 
         for video_id, result in zip(todo, results, strict=True):
             if isinstance(result, InputError):
                 summary.failed[video_id] = str(result)
+                continue
+            try:
+                source = Source.of(todo[video_id], result.duration)
+            except OSError as error:  # It was moved or deleted in the meantime.
+                summary.failed[video_id] = f"{todo[video_id]}: {error.strerror}."
             else:
-                folder.write(video_id, result.rows, Source.of(todo[video_id], result.duration))
+                folder.write(video_id, result.rows, source)
                 summary.done.append(video_id)
     return summary
