@@ -9,6 +9,7 @@ import collections
 import contextlib
 import dataclasses
 import functools
+import os
 from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -78,6 +79,7 @@ class Extractor:
         backbone: A name or an alias; `a+b` concatenates two.
         rate: Rows a second.
         weights: Files or folders to use in place of downloads, each `PATH` or `NAME=PATH`.
+        network: Runs the backbone, if it is loaded already or is somewhere else.
     """
 
     def __init__(
@@ -86,13 +88,14 @@ class Extractor:
         rate: float = DEFAULT_RATE,
         *,
         weights: Sequence[str] = (),
+        network: Network | None = None,
     ) -> None:
         if not _MIN_RATE <= rate <= _MAX_RATE:
             raise UsageError(
                 f"The feature rate must be from {_MIN_RATE} to {_MAX_RATE} rows a second, "
                 f"not {rate}."
             )
-        self._network = Network(backbone, weights)
+        self._network = network or Network(backbone, weights)
         self._rate, self._weights = float(rate), tuple(weights)
         self.spec = FeatureSpec(self._network.name, self._rate)
 
@@ -107,18 +110,29 @@ class Extractor:
             raise result
         return result
 
-    def encode_all(self, videos: Sequence[Path]) -> Generator[Encoded | InputError, None, None]:
-        """Yields each video's features, or its error, in order. Short videos share batches."""
+    def encode_all(
+        self, videos: Sequence[Path], *, on_progress: Callable[[float], object] | None = None
+    ) -> Generator[Encoded | InputError, None, None]:
+        """Yields each video's features, or its error, in order. Short videos share batches.
+
+        `on_progress` takes the bar's place. It is told how many videos are done, such as 2.5.
+        """
         batch: list[tuple[_Job, list[np.ndarray]]] = []
         decoded: collections.deque[_Job] = collections.deque()
         with (
             prefetched(self._decode(videos), ahead=_ROWS_AHEAD) as items,
             progress.bar(
-                label="Extracting", unit="video", total=len(videos), bar_format=_BAR
+                label="Extracting",
+                unit="video",
+                total=len(videos),
+                bar_format=_BAR,
+                disable=on_progress is not None,
             ) as bar,
         ):
             for job, pictures, position in items:
                 bar.update(position - bar.n)
+                if on_progress:
+                    on_progress(position)
                 if pictures is None:
                     decoded.append(job)
                 elif pictures:
@@ -139,7 +153,7 @@ class Extractor:
         With each comes the position in `videos`, such as 2.5 for the middle of the third.
         """
         for index, video in enumerate(videos):
-            job = _Job(Path(video))
+            job = _Job(Path(video) if isinstance(video, str | os.PathLike) else video)
             try:
                 job.sampler = Sampler(job.video, self._rate, self._network.views)
                 previous: list[np.ndarray] = []
