@@ -8,28 +8,42 @@ Example:
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from vtg_tf.errors import InputError, UsageError, VtgError
+from vtg_tf.errors import InputError, ServerError, UsageError, VtgError
 from vtg_tf.files import StrPath
 
 if TYPE_CHECKING:
     from vtg_tf.serving.model import Model
+    from vtg_tf.serving.server import Server
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "UsageError", "VtgError", "load"]
+__all__ = ["InputError", "ServerError", "UsageError", "VtgError", "load"]
 
 
-def load(model: StrPath | None = None, *, backbone_weights: Sequence[str] = ()) -> "Model":
+def load(
+    model: StrPath | Sequence[StrPath] | None = None,
+    *,
+    backbone_weights: Sequence[str] = (),
+    server: "str | Server | None" = None,
+) -> "Model":
     """Opens an exported model.
 
     Args:
-        model: A run, a folder of versions, or one version.
+        model: A run, a folder of versions, one version or a bundle; or a list of a titler and a
+            describer. With `server`, only an export that has no `model_card` signature needs it.
         backbone_weights: Files or folders that hold the backbone, in place of a download.
+        server: Runs the model on TF-Serving: an address such as "grpc://localhost:8500", or a
+            `vtg_tf.serving.server.Server`, which also sets deadlines and retries.
     """
-    if model is None:
+    if model is None and server is None:
         raise UsageError(
             "This release has no ready-made model, so name one with --model: a run, or an export. "
             "`vtg train --variant=hl` trains one on demo data."
         )
     from vtg_tf.serving.model import Model
+    from vtg_tf.serving.server import Server
 
-    return Model(model, backbone_weights=backbone_weights)
+    return Model(
+        () if model is None else model,
+        backbone_weights=backbone_weights,
+        server=Server(server) if isinstance(server, str) else server,
+    )

@@ -28,5 +28,6 @@ python_library(
         "//vtg_tf/text",
         "//vtg_tf/training",
         "//vtg_tf/video",
+        "//vtg_tf/web",
     ],
 )

@@ -3,20 +3,61 @@
 from absl import flags
 
 import vtg_tf
+from vtg_tf.serving import server
 from vtg_tf.serving.model import Model
 
 
 def define_model_flags(flag_values: flags.FlagValues) -> None:
-    """Defines --model and --backbone_weights."""
-    flags.DEFINE_string("model", None, "A run, or an exported model.", flag_values=flag_values)
+    """Defines --model, --backbone_weights, and --server with its settings."""
+    flags.DEFINE_multi_string(
+        "model",
+        [],
+        "A run, an exported model or a bundle. Repeat it to name a titler and a describer.",
+        flag_values=flag_values,
+    )
     flags.DEFINE_multi_string(
         "backbone_weights",
         [],
         "A file or folder with the weights of the model's backbone, in place of a download.",
         flag_values=flag_values,
     )
+    flags.DEFINE_string(
+        "server",
+        None,
+        "Run the model on TF-Serving, at grpc://HOST:8500 or http://HOST:8501. Add /NAME if it "
+        "is not named title or paragraph there. $VTG_SERVER_TOKEN is sent as a bearer token.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_float(
+        "server_timeout",
+        server.TIMEOUT,
+        "The seconds that one call to the server may take, with its retries.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_integer(
+        "server_retries",
+        server.RETRIES,
+        "How often to try again when the server is down or busy.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_float(
+        "max_request_mb",
+        server.MAX_REQUEST_MB,
+        "The largest request to send to the server. A video that needs more goes in parts.",
+        flag_values=flag_values,
+    )
 
 
 def load_model(options: flags.FlagValues) -> Model:
     """The model that the flags ask for."""
-    return vtg_tf.load(options.model, backbone_weights=options.backbone_weights)
+    remote = None
+    if options.server is not None:
+        remote = server.Server(
+            options.server,
+            timeout=options.server_timeout,
+            retries=options.server_retries,
+            max_request_mb=options.max_request_mb,
+        )
+    return vtg_tf.load(
+        options.model or None, backbone_weights=options.backbone_weights, server=remote
+    )

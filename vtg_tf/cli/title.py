@@ -1,35 +1,28 @@
-"""Usage: vtg title INPUT... --model=DIR [--format=text|json]
+"""Usage: vtg title INPUT... (--model=DIR | --server=URL) [--format=text|json|html] [--out=DIR]
 
 Writes a title for each video, and finds the highlight that it tells of. An INPUT is a video, a
-folder of videos, or a feature file.
+folder of videos, or a feature file. A page is for one video, unless --out gives each its own file.
 """
-
-import json
 
 from absl import flags
 
 from vtg_tf.cli.model_flags import define_model_flags, load_model
+from vtg_tf.cli.printing import define_printing_flags, print_results
 from vtg_tf.errors import UsageError
-from vtg_tf.progress import log
-from vtg_tf.serving.results import Failure
+from vtg_tf.serving.results import Title
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
     define_model_flags(flag_values)
-    flags.DEFINE_enum("format", "text", ["text", "json"], "How to print.", flag_values=flag_values)
+    define_printing_flags(flag_values, [])
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
     if not arguments:
         raise UsageError("Name a video, a folder of videos or a feature file.")
-    failed = False
-    for result in load_model(options).titles(arguments):
-        if isinstance(result, Failure):
-            failed = True
-            log.error("error: %s", result.error)
-        if options.format == "json":
-            print(json.dumps(result.as_dict()), flush=True)
-        elif not isinstance(result, Failure):
-            start, end = result.highlight
-            print(f"{result.video}: {result.title} [{start:.1f} s to {end:.1f} s]", flush=True)
-    return int(failed)
+    return print_results(load_model(options).titles(arguments), options, _render)
+
+
+def _render(result: Title, form: str) -> str:
+    start, end = result.highlight
+    return f"{result.video}: {result.title} [{start:.1f} s to {end:.1f} s]\n"

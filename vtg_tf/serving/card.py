@@ -1,14 +1,20 @@
 """What an exported model says about itself, and finding it on disk. Neither needs TensorFlow."""
 
 import dataclasses
+import json
+import re
 from pathlib import Path
 from typing import Any, Self
 
 from vtg_tf import files
-from vtg_tf.errors import InputError
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.video.backbones import canonical_name
 
 _FILE = Path("assets.extra", "model_card.json")
 _FORMAT_VERSION = 1
+
+TASKS = ("title", "paragraph")  # On a server, each is also the usual name of its model.
+BACKBONE = "backbone"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -16,7 +22,7 @@ class ModelCard:
     """The facts that a caller needs, kept beside the SavedModel.
 
     Attributes:
-        task: "title" or "paragraph".
+        task: "title" or "paragraph"; or "backbone", which has no rate, dataset or scores.
         variant: The config that trained it.
         backbone: Where its features must come from, if that is known.
         rate: The feature rows a second that it expects.
@@ -39,7 +45,12 @@ class ModelCard:
         path = version / _FILE
         if not path.is_file():
             raise InputError(f"{version}: a SavedModel, but not one of ours: it has no {_FILE}.")
-        stored = files.check_format(path, files.read_json(path), _FORMAT_VERSION)
+        return cls.parse(files.read_json(path), path)
+
+    @classmethod
+    def parse(cls, stored: Any, path: Path) -> Self:
+        """The card whose decoded JSON is `stored`. Errors name `path`."""
+        stored = files.check_format(path, stored, _FORMAT_VERSION)
         try:
             return cls(**{field.name: stored[field.name] for field in dataclasses.fields(cls)})
         except KeyError as error:
@@ -47,8 +58,34 @@ class ModelCard:
 
     def save(self, version: Path) -> None:
         """Writes the card into one version's folder."""
+        files.write_text(version / _FILE, self.as_json() + "\n")
+
+    def as_json(self) -> str:
+        """What the file holds, and what the `model_card` signature answers."""
         stored = {"format_version": _FORMAT_VERSION, **dataclasses.asdict(self)}
-        files.write_json(version / _FILE, stored)
+        return json.dumps(stored, indent=2)
+
+    @property
+    def reads_videos(self) -> bool:
+        """Whether we have its backbone. If not, it can only be given features."""
+        try:
+            return bool(self.backbone and canonical_name(self.backbone))
+        except UsageError:
+            return False
+
+    @property
+    def served_name(self) -> str:
+        """The name under which a client looks for this model, unless it is told another."""
+        return backbone_name(self.variant) if self.task == BACKBONE else self.task
+
+
+def backbone_name(backbone: str) -> str:
+    """The name of an exported backbone on a server. Several can stand side by side.
+
+    >>> backbone_name("timm/vgg16.tv_in1k")
+    'backbone-timm-vgg16-tv-in1k'
+    """
+    return f"{BACKBONE}-{re.sub('[^a-z0-9]+', '-', backbone.lower())}"
 
 
 def versions(folder: Path) -> list[Path]:

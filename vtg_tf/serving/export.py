@@ -1,17 +1,21 @@
-"""Writes a SavedModel in TF-Serving's layout."""
+"""Exports a titler or a describer: the signatures around its graph."""
 
 from pathlib import Path
 
-import keras
 import tensorflow as tf
 
-from vtg_tf import files
-from vtg_tf.serving.card import ModelCard, versions
+from vtg_tf.serving import signatures
+from vtg_tf.serving.card import ModelCard
 from vtg_tf.serving.graphs import Graph
+from vtg_tf.serving.publish import publish
 
 
-def write_version(graph: Graph, card: ModelCard, out: Path) -> Path:
-    """Writes `out/<next version>/` and returns it. A server that polls `out` sees all or none."""
+def write_version(graph: Graph, card: ModelCard, out: Path, *, check: bool = False) -> Path:
+    """Writes `out/<next version>/` and returns it. A server that polls `out` sees all or none.
+
+    With `check`, the version appears only once it has run correctly in a fresh process.
+    """
+    row_bytes = 4 * card.width
 
     @tf.function(
         input_signature=[
@@ -20,15 +24,31 @@ def write_version(graph: Graph, card: ModelCard, out: Path) -> Path:
         ]
     )
     def serving_default(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
-        fits = (num_rows >= 1) & (num_rows <= tf.shape(features)[1])
-        tf.Assert(tf.reduce_all(fits), ["num_rows must be from 1 to the rows given, not", num_rows])
-        return graph.serve(features, tf.identity(num_rows))
+        rows = tf.shape(features)[1]
+        fits = tf.reduce_all((num_rows >= 1) & (num_rows <= rows))
+        finite = tf.reduce_all(tf.math.is_finite(features), 2) | ~tf.sequence_mask(num_rows, rows)
+        guards = [
+            tf.Assert(fits, ["num_rows must be from 1 to the rows given, not", num_rows]),
+            tf.Assert(tf.reduce_all(finite), ["The features hold NaN or infinity."]),
+        ]
+        with tf.control_dependencies(guards):
+            features, num_rows = tf.identity(features), tf.identity(num_rows)
+        return graph.serve(features, num_rows)
 
-    archive = keras.export.ExportArchive()
-    archive.track(graph.model)
-    archive.add_endpoint("serving_default", serving_default)
-    number = max((int(version.name) for version in versions(out)), default=0) + 1
-    with files.atomic(out / str(number)) as scratch:
-        archive.write_out(str(scratch), verbose=False)
-        card.save(scratch)
-    return out / str(number)
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name="features_bytes")])
+    def serving_bytes(features_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
+        sizes = tf.strings.length(features_bytes)
+        whole = tf.reduce_all((sizes > 0) & (sizes % row_bytes == 0))
+        message = f"features_bytes must hold whole rows of {row_bytes} bytes, not"
+        with tf.control_dependencies([tf.Assert(whole, [message, sizes])]):
+            longest = tf.reduce_max(sizes)
+        values = tf.io.decode_raw(features_bytes, tf.float32, fixed_length=longest)
+        features = tf.reshape(values, [tf.size(sizes), -1, card.width])
+        return serving_default(features, sizes // row_bytes)
+
+    endpoints = {signatures.DEFAULT: serving_default, signatures.BYTES: serving_bytes}
+    samples = [
+        {name: [signatures.feature_inputs(name, rows) for rows in videos] for name in endpoints}
+        for videos in (signatures.sample_videos(card.width, seed=seed) for seed in (0, 1))
+    ]
+    return publish([graph.model], endpoints, card, out, samples=samples, check=check)

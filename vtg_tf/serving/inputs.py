@@ -1,7 +1,7 @@
 """Turns whatever a user points at into the feature rows that a model expects."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from vtg_tf.errors import InputError
 from vtg_tf.serving.card import ModelCard
 from vtg_tf.serving.results import Failure
+from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.extract import Extractor
 from vtg_tf.video.features import FEATURE_SUFFIXES, FeatureStore, open_features
 from vtg_tf.video.finder import VIDEO_SUFFIXES, find_videos
@@ -29,10 +30,25 @@ class InputReader:
     Args:
         card: Gives the backbone, the rate and the width.
         backbone_weights: Files or folders to use in place of downloads.
+        find_network: Gives the backbone of a name, in place of loading it here.
     """
 
-    def __init__(self, card: ModelCard, backbone_weights: Sequence[str] = ()) -> None:
-        self._card, self._weights = card, backbone_weights
+    def __init__(
+        self,
+        card: ModelCard,
+        backbone_weights: Sequence[str] = (),
+        *,
+        find_network: Callable[[str], Network] | None = None,
+    ) -> None:
+        self._card = card
+        self._find_network = find_network or (lambda name: Network(name, backbone_weights))
+
+    def read_video(self, path: Path, on_progress: Callable[[float], object]) -> Observed:
+        """Reads one file as a video, whatever its name. `on_progress` is told from 0 to 1."""
+        (encoded,) = self._extractor.encode_all([path], on_progress=on_progress)
+        if isinstance(encoded, InputError):
+            raise encoded
+        return Observed(str(path), self._of_right_width(encoded.rows, path), encoded.duration)
 
     def read(self, inputs: Iterable[Path]) -> Iterator[Observed | Failure]:
         """Yields every video of `inputs`, in order. One that fails does not stop the rest."""
@@ -93,7 +109,8 @@ class InputReader:
                 "The model's features came from an unknown backbone, so it cannot read videos. "
                 "Give it feature files, or prepare its dataset with --backbone."
             )
-        return Extractor(self._card.backbone, self._card.rate, weights=self._weights)
+        network = self._find_network(self._card.backbone)
+        return Extractor(self._card.backbone, self._card.rate, network=network)
 
 
 def _holds_features(path: Path) -> bool:

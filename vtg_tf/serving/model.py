@@ -1,37 +1,54 @@
-"""The one path of inference: an exported SavedModel, run on videos or on features."""
+"""The one path of inference: exported SavedModels, here or on a server, run on videos."""
 
-import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
-from vtg_tf import runtime
-from vtg_tf.data.annotation import Event
-from vtg_tf.data.times import inside
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import StrPath
-from vtg_tf.serving.card import ModelCard, find_version
+from vtg_tf.serving.answers import answer
+from vtg_tf.serving.card import ModelCard
 from vtg_tf.serving.inputs import InputReader, Observed
+from vtg_tf.serving.local import LocalSource
+from vtg_tf.serving.predictor import Predictor, Source
+from vtg_tf.serving.remote import RemoteSource
 from vtg_tf.serving.results import Failure, Paragraph, Title
+from vtg_tf.serving.server import Server
+from vtg_tf.serving.transport import NotFoundError
 
 _Result = TypeVar("_Result")
 _COMMANDS = {"title": "title", "paragraph": "describe"}
 
 
 class Model:
-    """An exported model. `vtg_tf.load` makes one.
+    """A titler, a describer, or one of each. `vtg_tf.load` makes one, and explains the arguments.
 
     Attributes:
-        path: The SavedModel's folder.
-        card: What it was trained on, and how it scored.
+        source: Where the SavedModels run.
     """
 
-    def __init__(self, path: StrPath, *, backbone_weights: Sequence[str] = ()) -> None:
-        self.path = find_version(Path(path))
-        self.card = ModelCard.load(self.path)
-        self._reader = InputReader(self.card, backbone_weights)
+    def __init__(
+        self,
+        path: StrPath | Sequence[StrPath],
+        *,
+        backbone_weights: Sequence[str] = (),
+        server: Server | None = None,
+    ) -> None:
+        paths = [path] if isinstance(path, str) or not isinstance(path, Sequence) else path
+        self._on_disk = LocalSource(paths, backbone_weights)
+        self.source: Source = (
+            RemoteSource(server, self._on_disk, backbone_weights) if server else self._on_disk
+        )
+
+    @property
+    def path(self) -> Path | None:
+        """The SavedModel's folder; of several, the first. None if it is only on a server."""
+        return next((model.path for model in self._on_disk.models.values()), None)
+
+    @property
+    def card(self) -> ModelCard:
+        """What it was trained on, and how it scored. Of two models, the titler's."""
+        return self.predictors()[0].card
 
     def title(self, video: StrPath) -> Title:
         """The title of one video, or of one video's feature file. Raises `InputError`."""
@@ -39,7 +56,7 @@ class Model:
 
     def titles(self, inputs: Iterable[StrPath]) -> Iterator[Title | Failure]:
         """A result for each video in `inputs`: video files, folders and feature files."""
-        return self._each(inputs, "title", self._title)
+        return self._each(inputs, "title")
 
     def describe(self, video: StrPath) -> Paragraph:
         """The paragraph of one video, or of one video's feature file. Raises `InputError`."""
@@ -47,63 +64,57 @@ class Model:
 
     def paragraphs(self, inputs: Iterable[StrPath]) -> Iterator[Paragraph | Failure]:
         """A result for each video in `inputs`: video files, folders and feature files."""
-        return self._each(inputs, "paragraph", self._paragraph)
+        return self._each(inputs, "paragraph")
 
-    def _each(
-        self, inputs: Iterable[StrPath], task: str, run: Callable[[Observed], _Result]
-    ) -> Iterator[_Result | Failure]:
-        if self.card.task != task:
-            raise UsageError(
-                f"{self.path}: this model writes {self.card.task}s, not {task}s. "
-                f"Use `{_COMMANDS[self.card.task]}`."
+    def analyze(
+        self,
+        video: StrPath,
+        *,
+        task: str | None = None,
+        on_progress: Callable[[float], object] = lambda share: None,
+    ) -> list[Title | Paragraph]:
+        """What each model says of one video file. Models that take the same features share them.
+
+        Args:
+            video: Always read as a video, whatever its name.
+            task: "title" or "paragraph", to run only that model.
+            on_progress: Is told how much of the reading is done, from 0 to 1.
+        """
+        models = self.predictors(task)
+        cards = {(model.card.backbone, model.card.rate): model.card for model in models}
+        seen: dict[object, Observed] = {}
+        for kind, card in cards.items():
+            seen[kind] = self._reader(card).read_video(
+                Path(video), lambda share: on_progress((len(seen) + share) / len(cards))
             )
-        videos = self._reader.read(map(Path, inputs))
-        return (video if isinstance(video, Failure) else run(video) for video in videos)
+        return [answer(model, seen[model.card.backbone, model.card.rate]) for model in models]
 
-    def _title(self, video: Observed) -> Title:
-        outputs = self._predict(video.rows)
-        covered = len(video.rows) / self.card.rate
-        return Title(
-            video=video.name,
-            duration=video.duration,
-            title=outputs["text"].decode(),
-            highlight=inside(outputs["highlight"], covered, video.duration),
-            curve=tuple(outputs["highlight_curve"].tolist()),
-            clip_seconds=float(outputs["clip_seconds"]),
-        )
+    def predictors(self, task: str | None = None) -> list[Predictor]:
+        """The model for `task`; with no task, every model that writes. Never an empty list."""
+        if task and (model := self.source.find(task)):
+            return [model]
+        writers = list(self.source.writers().values())
+        if writers and task:
+            other = writers[0].card.task
+            raise UsageError(
+                f"{writers[0]}: this model writes {other}s, not {task}s. Use `{_COMMANDS[other]}`."
+            )
+        if not writers and isinstance(self.source, RemoteSource):
+            raise NotFoundError(
+                f"{self.source}: it serves no model named `title` or `paragraph`. If yours has "
+                f"another name, write {self.source}/NAME."
+            )
+        if not writers:
+            raise UsageError(f"{self.source}: a backbone writes nothing. Name a run or its export.")
+        return writers
 
-    def _paragraph(self, video: Observed) -> Paragraph:
-        outputs = self._predict(video.rows)
-        covered = len(video.rows) / self.card.rate
-        events = tuple(
-            Event(*inside(span, covered, video.duration), sentence.decode())
-            for span, sentence in zip(outputs["spans"], outputs["sentences"], strict=True)
-        )
-        return Paragraph(video=video.name, duration=video.duration, events=events)
+    def _each(self, inputs: Iterable[StrPath], task: str) -> Iterator[Any]:
+        [model] = self.predictors(task)
+        videos = self._reader(model.card).read(map(Path, inputs))
+        return (video if isinstance(video, Failure) else answer(model, video) for video in videos)
 
-    def _predict(self, rows: np.ndarray) -> dict[str, Any]:
-        signature = self._saved_model.signatures["serving_default"]
-        outputs = signature(features=rows[None], num_rows=np.array([len(rows)], np.int32))
-        return {name: tensor.numpy()[0] for name, tensor in outputs.items()}
-
-    @functools.cached_property
-    def _saved_model(self) -> Any:
-        runtime.start()
-        import tensorflow as tf
-        from google.protobuf.message import DecodeError
-
-        try:
-            return tf.saved_model.load(str(self.path))
-        except (
-            OSError,
-            DecodeError,
-            IndexError,
-            RuntimeError,
-            ValueError,
-            tf.errors.OpError,
-        ) as error:
-            cause = str(error).strip().splitlines()[0]
-            raise InputError(f"{self.path}: the SavedModel is damaged: {cause}") from error
+    def _reader(self, card: ModelCard) -> InputReader:
+        return InputReader(card, find_network=self.source.network)
 
 
 def _only(results: Iterator[_Result | Failure], video: StrPath) -> _Result:

@@ -1,9 +1,11 @@
 """What a model says of a video. Times are seconds, inside the video."""
 
 import dataclasses
+from collections.abc import Iterable
 from typing import Any
 
 from vtg_tf.data.annotation import Event, Span
+from vtg_tf.render import subtitles
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -67,3 +69,17 @@ class Failure:
     def as_dict(self) -> dict[str, Any]:
         """The line that `--format=json` prints."""
         return dataclasses.asdict(self)
+
+
+def in_full(results: Iterable[Title | Paragraph]) -> dict[str, Any]:
+    """All that is known of one video, as the web service answers it and the page shows it."""
+    fields: dict[str, Any] = {}
+    for result in results:
+        fields |= result.as_dict()
+        if isinstance(result, Title):
+            fields["curve"] = [round(value, 4) for value in result.curve]
+            fields["clip_seconds"] = result.clip_seconds
+        else:
+            writers = (subtitles.srt, subtitles.vtt, subtitles.chapters)
+            fields["subtitles"] = {write.__name__: write(result.events) for write in writers}
+    return fields

@@ -97,10 +97,13 @@ def evaluate(
         return _evaluate(task.load(run), dataset, split, java)
 
 
-def export(model_dir: StrPath, out: StrPath) -> Path:
-    """Writes a finished run's SavedModel as the next version in `out`, and returns its folder."""
+def export(model_dir: StrPath, out: StrPath, *, check: bool = True) -> Path:
+    """Writes a finished run's SavedModel as the next version in `out`, and returns its folder.
+
+    With `check`, the version appears only once it has run correctly in a fresh process.
+    """
     run = Run(model_dir)
-    version = _export(run, _TASKS[run.config().task].load(run), Path(out))
+    version = _export(run, _TASKS[run.config().task].load(run), Path(out), check=check)
     if version is None:
         raise UsageError(f"{run.path}: {run.config().variant} needs true spans, so has no export.")
     return version
@@ -138,7 +141,7 @@ def _evaluate(trained: Trained, dataset: Dataset, split: str, java: bool) -> Eva
     return evaluation
 
 
-def _export(run: Run, trained: Trained, out: Path) -> Path | None:
+def _export(run: Run, trained: Trained, out: Path, *, check: bool = False) -> Path | None:
     if (graph := trained.graph()) is None:
         return None
     data = run.data()
@@ -152,7 +155,7 @@ def _export(run: Run, trained: Trained, out: Path) -> Path | None:
         dataset={"name": Path(data.path or "demo").name, "fingerprint": data.fingerprint},
         scores={split: dict(run_results.read_results(run.path, split).scores) for split in scored},
     )
-    return write_version(graph, about, out)
+    return write_version(graph, about, out, check=check)
 
 
 def _log_summary(job: Job, scores: Mapping[str, Any]) -> None:

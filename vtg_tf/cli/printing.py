@@ -1,0 +1,77 @@
+"""Printing the results of `title` and `describe`, or writing a file for each."""
+
+import itertools
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from absl import flags
+
+from vtg_tf import files
+from vtg_tf.errors import UsageError
+from vtg_tf.progress import log
+from vtg_tf.render.viewer import standalone_page
+from vtg_tf.serving.results import Failure, Paragraph, Title, in_full
+from vtg_tf.video.features import FEATURE_SUFFIXES
+
+_Result = TypeVar("_Result", Title, Paragraph)
+_ENDINGS = {"text": ".txt", "chapters": ".chapters.txt"}
+
+
+def define_printing_flags(flag_values: flags.FlagValues, formats: list[str]) -> None:
+    """Defines --format and --out. `formats` come on top of text, json and html."""
+    choices = ["text", "json", *formats, "html"]
+    flags.DEFINE_enum("format", "text", choices, "What to write.", flag_values=flag_values)
+    flags.DEFINE_string(
+        "out", None, "Write one file for each video into this folder.", flag_values=flag_values
+    )
+
+
+def print_results(
+    results: Iterator[_Result | Failure],
+    options: flags.FlagValues,
+    render: Callable[[_Result, str], str],
+) -> int:
+    """Returns the exit code. `render` spells a result in any format but json and html."""
+    form, out = options.format, options.out
+    if form not in ("text", "json") and out is None:
+        first = list(itertools.islice(results, 2))
+        if len(first) > 1:
+            raise UsageError(f"--format={form} holds one video. For more, pass --out=DIR.")
+        results = iter(first)
+
+    failed, taken = False, set[str]()
+    for result in results:
+        if isinstance(result, Failure):
+            failed = True
+            log.error("error: %s", result.error)
+            if form == "json" and out is None:
+                print(json.dumps(result.as_dict()), flush=True)
+            continue
+        if form == "json":
+            text = json.dumps(result.as_dict()) + "\n"
+        else:
+            text = _page(result) if form == "html" else render(result, form)
+        if out is None:
+            print(text, end="", flush=True)
+        else:
+            path = Path(out, _free_name(result.video, taken) + _ENDINGS.get(form, f".{form}"))
+            files.write_text(path, text)
+            print(path)
+    return int(failed)
+
+
+def _page(result: Title | Paragraph) -> str:
+    path = Path(result.video)
+    playable = path.is_file() and path.suffix.lower() not in FEATURE_SUFFIXES
+    return standalone_page(in_full([result]) | {"video": path.name}, path if playable else None)
+
+
+def _free_name(video: str, taken: set[str]) -> str:
+    """The video's stem, numbered if another video of this call has it."""
+    stem = Path(video).stem if Path(video).is_file() else Path(video).name
+    names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+    name = next(name for name in names if name.casefold() not in taken)
+    taken.add(name.casefold())
+    return name

@@ -1,0 +1,64 @@
+"""Usage: vtg serve (--model=DIR... | --server=URL) [--host=127.0.0.1] [--port=8080]
+
+Serves a web page to drop a video on, and an HTTP API, and prints their address. The models run in
+this process, which then also answers TF-Serving's REST routes; or, with --server, on TF-Serving.
+"""
+
+import os
+
+from absl import flags
+
+from vtg_tf.cli.arguments import refuse_arguments
+from vtg_tf.cli.model_flags import define_model_flags, load_model
+from vtg_tf.web.settings import Settings
+
+
+def define_flags(flag_values: flags.FlagValues) -> None:
+    define_model_flags(flag_values)
+    usual = Settings()
+    flags.DEFINE_string("host", usual.host, "The address to listen on.", flag_values=flag_values)
+    flags.DEFINE_integer(
+        "port", usual.port, "0 takes a free port.", 0, 65535, flag_values=flag_values
+    )
+    flags.DEFINE_string(
+        "token",
+        None,
+        "Require this bearer token. $VTG_TOKEN does the same, and other users cannot see it.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_float(
+        "max_upload_mb", usual.max_upload_mb, "The largest upload.", flag_values=flag_values
+    )
+    flags.DEFINE_float(
+        "max_minutes", usual.max_minutes, "The longest video.", flag_values=flag_values
+    )
+    flags.DEFINE_integer(
+        "workers",
+        usual.workers,
+        "How many requests are worked on at once.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_integer(
+        "queue",
+        usual.queue,
+        "How many more may upload or wait. Any further one gets 503.",
+        flag_values=flag_values,
+    )
+
+
+def run(options: flags.FlagValues, arguments: list[str]) -> int:
+    refuse_arguments(arguments)
+    settings = Settings(
+        host=options.host,
+        port=options.port,
+        token=(os.environ.get("VTG_TOKEN") or None) if options.token is None else options.token,
+        max_upload_mb=options.max_upload_mb,
+        max_minutes=options.max_minutes,
+        workers=options.workers,
+        queue=options.queue,
+    )
+    model = load_model(options)
+    from vtg_tf.web.listening import serve
+
+    serve(model, settings)
+    return 0

@@ -1,0 +1,87 @@
+"""From a model's outputs to a `Title` or a `Paragraph`, wherever the model runs."""
+
+import dataclasses
+
+import numpy as np
+
+from vtg_tf.data.annotation import Event
+from vtg_tf.data.times import inside
+from vtg_tf.progress import log
+from vtg_tf.serving.inputs import Observed
+from vtg_tf.serving.predictor import Predictor
+from vtg_tf.serving.results import Paragraph, Title
+from vtg_tf.serving.signatures import Outputs
+from vtg_tf.serving.transport import TooLargeError
+
+
+def answer(model: Predictor, video: Observed) -> Title | Paragraph:
+    """What `model` says of `video`. One that is too long for a request goes in parts."""
+    try:
+        return _whole(model, video)
+    except TooLargeError as error:
+        log.warning("warning: %s: %s Sending the video in parts.", video.name, error)
+        return _halves(model, video, error)
+
+
+def _whole(model: Predictor, video: Observed) -> Title | Paragraph:
+    build = _title if model.card.task == "title" else _paragraph
+    return build(model.predict(video.rows), video, len(video.rows) / model.card.rate)
+
+
+def _title(outputs: Outputs, video: Observed, covered: float) -> Title:
+    return Title(
+        video=video.name,
+        duration=video.duration,
+        title=outputs["text"].decode(),
+        highlight=inside(outputs["highlight"], covered, video.duration),
+        curve=tuple(outputs["highlight_curve"].tolist()),
+        clip_seconds=float(outputs["clip_seconds"]),
+    )
+
+
+def _paragraph(outputs: Outputs, video: Observed, covered: float) -> Paragraph:
+    events = tuple(
+        Event(*inside(span, covered, video.duration), sentence.decode())
+        for span, sentence in zip(outputs["spans"], outputs["sentences"], strict=True)
+    )
+    return Paragraph(video=video.name, duration=video.duration, events=events)
+
+
+def _halves(model: Predictor, video: Observed, refusal: TooLargeError) -> Title | Paragraph:
+    """Joins the halves' events; or takes the title of the half with the stronger highlight."""
+
+    def ask(rows: np.ndarray, duration: float) -> Title | Paragraph:
+        part = Observed(video.name, rows, duration)
+        if not 0 < len(rows) < len(video.rows):
+            raise refusal
+        try:
+            return _whole(model, part)
+        except TooLargeError as error:
+            return _halves(model, part, error)
+
+    rate, cut = model.card.rate, len(video.rows) // 2
+    first = ask(video.rows[:cut], cut / rate)
+    if isinstance(first, Title):  # The second half starts on a clip, to keep the curve's grid.
+        cut -= cut % round(first.clip_seconds * rate)
+    second = ask(video.rows[cut:], video.duration - cut / rate)
+
+    def later(start: float, end: float) -> tuple[float, float]:
+        span = (start + cut / rate, end + cut / rate)
+        return inside(span, video.duration, video.duration)
+
+    if isinstance(first, Paragraph):
+        assert isinstance(second, Paragraph)
+        moved = (Event(*later(start, end), sentence) for start, end, sentence in second.events)
+        return dataclasses.replace(first, duration=video.duration, events=(*first.events, *moved))
+    assert isinstance(second, Title)
+    curve = first.curve[: round(cut / rate / first.clip_seconds)] + second.curve
+    best = max(first, second, key=_strength)
+    highlight = best.highlight if best is first else later(*best.highlight)
+    if min(curve) == 1:  # It has no detector.
+        highlight = (0.0, video.duration)
+    return dataclasses.replace(best, duration=video.duration, highlight=highlight, curve=curve)
+
+
+def _strength(title: Title) -> float:
+    first, last = (round(time / title.clip_seconds) for time in title.highlight)
+    return float(np.mean(title.curve[first : max(last, first + 1)] or 0))

@@ -1,0 +1,46 @@
+"""An exported backbone, standing in for the one that `Extractor` would load."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from vtg_tf.serving import signatures
+from vtg_tf.serving.transport import TooLargeError
+from vtg_tf.video.backbones import View
+from vtg_tf.video.backbones.network import Network
+
+_MOST_ROWS = 32  # A server refuses a request that is larger than its own batches.
+_MOST_BYTES = 3_000_000  # Of raw pixels. Even as base64, that is under gRPC's default of 4 MiB.
+
+
+class ExportedNetwork(Network):
+    """Encodes pictures and hands them to `run`, which takes a signature and its inputs."""
+
+    def __init__(
+        self, name: str, run: Callable[[str, signatures.Tensors], signatures.Tensors]
+    ) -> None:
+        super().__init__(name)
+        self._send = run
+        row_bytes = sum(3 * len(view.offsets) * view.size**2 for view in self.views)
+        self.batch_size = max(1, min(_MOST_ROWS, _MOST_BYTES // row_bytes))
+
+    def __call__(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
+        return self._rows(signatures.frame_inputs(pictures)["frames"])
+
+    def _rows(self, frames: np.ndarray) -> np.ndarray:
+        try:
+            return self._send(signatures.DEFAULT, {"frames": frames})["features"]
+        except TooLargeError:
+            if len(frames) == 1:
+                raise
+        return np.concatenate([self._rows(half) for half in np.array_split(frames, 2)])
+
+
+def sample_pictures(views: Sequence[View], *, seed: int = 0) -> list[np.ndarray]:
+    """One row's made-up pictures: coloured blocks, uint8 `[1, frames, size, size, 3]` a view."""
+    random, pictures = np.random.default_rng(seed), []
+    for view in views:
+        blocks = random.integers(256, size=(1, len(view.offsets), 4, 4, 3), dtype=np.uint8)
+        which = np.arange(view.size) * 4 // view.size
+        pictures.append(blocks[:, :, which][:, :, :, which])
+    return pictures

@@ -1,0 +1,65 @@
+"""Where a model runs, as the rest of the package sees it. See `local` and `remote`."""
+
+import abc
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from vtg_tf.serving import signatures
+from vtg_tf.serving.card import TASKS, ModelCard, backbone_name
+from vtg_tf.serving.frames import ExportedNetwork
+from vtg_tf.serving.signatures import Outputs, Tensors
+from vtg_tf.video.backbones.network import Network
+
+
+class Predictor(abc.ABC):
+    """One version of one export.
+
+    Attributes:
+        card: What it is.
+        version: Its number.
+    """
+
+    card: ModelCard
+    version: int
+
+    @property
+    @abc.abstractmethod
+    def signatures(self) -> Collection[str]:
+        """The names of its signatures. Early exports have only `serving_default`."""
+
+    @abc.abstractmethod
+    def run(self, signature: str, inputs: Tensors) -> Tensors:
+        """Runs a batch."""
+
+    def predict(self, rows: np.ndarray, signature: str = signatures.DEFAULT) -> Outputs:
+        """The outputs for one video's `[rows, width]`."""
+        return signatures.one_video(self.run(signature, signatures.feature_inputs(signature, rows)))
+
+
+class Source(abc.ABC):
+    """The exports that are to be had in one place.
+
+    Args:
+        backbone_weights: For a backbone that is not among them, and so is loaded here.
+    """
+
+    def __init__(self, backbone_weights: Sequence[str] = ()) -> None:
+        self._weights = backbone_weights
+        self._networks: dict[str, Network] = {}
+
+    @abc.abstractmethod
+    def find(self, name: str) -> Predictor | None:
+        """The model whose card has this `served_name`, if there is one."""
+
+    def writers(self) -> dict[str, Predictor]:
+        """The titler and the describer, by task, as far as they are there."""
+        return {task: found for task in TASKS if (found := self.find(task))}
+
+    def network(self, backbone: str) -> Network:
+        """The backbone: its export if that is here too, or else one loaded from its weights."""
+        if exported := self.find(backbone_name(backbone)):
+            return ExportedNetwork(backbone, exported.run)
+        if backbone not in self._networks:
+            self._networks[backbone] = Network(backbone, self._weights)
+        return self._networks[backbone]

@@ -1,0 +1,81 @@
+"""The service, put together."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import prometheus_client as prometheus
+from fastapi import Depends, FastAPI, HTTPException, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+import vtg_tf
+from vtg_tf import runtime
+from vtg_tf.errors import VtgError
+from vtg_tf.render import viewer
+from vtg_tf.serving.local import LocalSource
+from vtg_tf.serving.model import Model
+from vtg_tf.web import guards, monitoring, refusals
+from vtg_tf.web.settings import Settings, is_loopback
+from vtg_tf.web.videos import video_routes
+from vtg_tf.web.work import Queue
+
+_PAGE = Path(__file__).with_name("page")
+
+
+def create_app(model: Model, settings: Settings) -> FastAPI:
+    """The page and the API for `model`."""
+    # FastAPI's own documentation pages load their scripts from the internet.
+    app = FastAPI(title="vtg-tf", version=vtg_tf.__version__, docs_url=None, redoc_url=None)
+    queue = Queue(workers=settings.workers, waiting=settings.queue)
+    metrics = monitoring.Metrics(lambda: queue.taken)
+    refusals.install(app)
+    app.add_middleware(guards.BrowserGuard, local=is_loopback(settings.host))
+    app.add_middleware(monitoring.Counting, metrics=metrics)
+    private = [Depends(guards.require_token(settings.token))] if settings.token else []
+
+    app.include_router(video_routes(model, settings, queue, metrics), dependencies=private)
+
+    @app.get("/api/models", summary="Each model's card, by task", dependencies=private)
+    def models() -> dict[str, Any]:
+        return {each.card.task: dataclasses.asdict(each.card) for each in model.predictors()}
+
+    @app.get("/api/limits", summary="What an upload must keep to")
+    async def limits() -> dict[str, Any]:
+        sizes = {"max_upload_mb": settings.max_upload_mb, "max_minutes": settings.max_minutes}
+        return {**sizes, "needs_token": settings.token is not None}
+
+    @app.get("/healthz", summary="Whether the process is alive")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get("/readyz", summary="Whether the models can be reached")
+    def readiness() -> dict[str, str]:
+        try:
+            model.predictors()
+        except VtgError as error:
+            raise HTTPException(503, str(error)) from error
+        return {"status": "ok"}
+
+    @app.get("/metrics", summary="Prometheus metrics", dependencies=private)
+    def scrape() -> Response:
+        text = prometheus.generate_latest(metrics.registry)
+        return Response(text, media_type=prometheus.CONTENT_TYPE_LATEST)
+
+    if isinstance(model.source, LocalSource):
+        runtime.start()
+        from vtg_tf.web.tf_serving import tf_serving_routes
+
+        app.include_router(tf_serving_routes(model.source, settings, queue), dependencies=private)
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(_PAGE / "index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    async def reference() -> FileResponse:
+        return FileResponse(_PAGE / "docs.html")
+
+    app.mount("/page", StaticFiles(directory=_PAGE, follow_symlink=True))
+    app.mount("/viewer", StaticFiles(directory=viewer.FILES, follow_symlink=True))
+    return app

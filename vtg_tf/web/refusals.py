@@ -1,0 +1,43 @@
+"""Every error as a status and `{"error": cause}`, which is also TF-Serving's form."""
+
+import errno
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from vtg_tf.errors import ServerError, VtgError
+from vtg_tf.progress import log
+from vtg_tf.serving.transport import DeadlineError, UnavailableError
+
+_UPSTREAM = {DeadlineError: 504, UnavailableError: 503}
+
+
+def explain(error: Exception) -> tuple[int, str]:
+    """The status and the cause to send. A fault of the service's own is also logged."""
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    if isinstance(error, RequestValidationError):
+        return 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+    if isinstance(error, ClientDisconnect):
+        return 499, "The client has gone."
+    log.error("error: %s", error, exc_info=None if isinstance(error, VtgError) else error)
+    if isinstance(error, ServerError):
+        return _UPSTREAM.get(type(error), 502), f"The model server failed: {error}"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return 507, "The service has no room for the upload."
+    return 500, "The service failed. Its log says why."
+
+
+def install(app: FastAPI) -> None:
+    """Makes `app` answer its errors in this form."""
+
+    async def refuse(request: Request, error: Exception) -> JSONResponse:
+        status, cause = explain(error)
+        return JSONResponse({"error": cause}, status, getattr(error, "headers", None))
+
+    expected = (HTTPException, RequestValidationError, ClientDisconnect, VtgError, OSError)
+    for kind in (*expected, Exception):
+        app.add_exception_handler(kind, refuse)

@@ -1,0 +1,94 @@
+"""Streaming a request's body to disk, under a limit."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import BinaryIO
+
+from fastapi import HTTPException, Request
+from python_multipart import MultipartParser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import parse_options_header
+
+_FORM_BYTES = 2**14  # What a form may add to its file: boundaries, headers and small fields.
+
+
+async def save_body(request: Request, path: Path, *, limit_mb: float, stall: float) -> str | None:
+    """Writes the body to `path`; or, of a form, the first file. Returns that file's name.
+
+    Args:
+        request: The request.
+        path: Where to write. The client's own name for the file never becomes a path.
+        limit_mb: A larger file is refused, before it is read if its length is declared.
+        stall: The seconds to wait for more of it.
+    """
+    kind, options = parse_options_header(request.headers.get("content-type"))
+    is_form, limit = kind.lower() == b"multipart/form-data", int(limit_mb * 2**20)
+    too_large = HTTPException(413, f"The upload is over the limit of {limit_mb:g} MB.")
+    allowed = limit + _FORM_BYTES * is_form
+    if int(request.headers.get("content-length", 0)) > allowed:
+        raise too_large
+    received = 0
+    try:
+        with path.open("wb") as file:
+            form = _Form(options.get(b"boundary", b""), file) if is_form else None
+            async for chunk in _chunks(request, stall):
+                received += len(chunk)
+                (form or file).write(chunk)
+                if received > allowed or file.tell() > limit:
+                    raise too_large
+    except FormParserError as error:
+        raise HTTPException(400, f"The form is malformed: {error}") from error
+    if form and not form.complete:
+        raise HTTPException(400, "The form holds no whole file. With curl: -F video=@clip.mp4")
+    return form.name if form else None
+
+
+async def _chunks(request: Request, stall: float) -> AsyncIterator[bytes]:
+    stream = request.stream()
+    while True:
+        try:
+            async with asyncio.timeout(stall):
+                chunk = await anext(stream, None)
+        except TimeoutError as error:
+            message = f"The upload sent nothing for {stall:g} s."
+            raise HTTPException(408, message, {"Connection": "close"}) from error
+        if chunk is None:
+            return
+        yield chunk
+
+
+class _Form:
+    """Passes on the bytes of a multipart form's first file. Starlette's parser would copy them."""
+
+    def __init__(self, boundary: bytes, file: BinaryIO) -> None:
+        if not boundary:
+            raise FormParserError("it names no boundary.")
+        self.name: str | None = None
+        self.complete = False
+        self._file, self._header = file, b""
+        self.write = MultipartParser(
+            boundary,
+            {
+                "on_header_value": self._on_header_value,
+                "on_header_end": self._on_header_end,
+                "on_part_data": self._on_part_data,
+                "on_part_end": self._on_part_end,
+            },
+        ).write
+
+    def _on_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._header = (self._header + data[start:end])[:_FORM_BYTES]
+
+    def _on_header_end(self) -> None:
+        name = parse_options_header(self._header)[1].get(b"filename")
+        if self.name is None and name is not None:
+            self.name = name.decode(errors="replace")
+        self._header = b""
+
+    def _on_part_data(self, data: bytes, start: int, end: int) -> None:
+        if self.name is not None and not self.complete:
+            self._file.write(data[start:end])
+
+    def _on_part_end(self) -> None:
+        self.complete = self.name is not None
