@@ -29,7 +29,7 @@ TINY_PARAGRAPHS = f"""{{
 }}"""
 
 
-def write_files(folder, *, edit=None):
+def write_files(folder, *, edit=None, backbone="toy"):
     """Videos of 2 s scenes, each of one animal. The title tells of the scene that is marked."""
     random = np.random.default_rng(0)
     entries, features = {}, {}
@@ -44,6 +44,7 @@ def write_files(folder, *, edit=None):
                 "split": split,
                 "duration": len(rows) - 0.25,
                 "titles": [f"The {ANIMALS[scenes[marked]]} runs!"],
+                "descriptions": [f"a {ANIMALS[scenes[0]]} wakes"],
                 "highlights": [[2 * marked, 2 * marked + 2]],
                 "timestamps": [[2 * k, 2 * k + 2] for k in range(len(scenes))],
                 "sentences": [f"the {ANIMALS[scene]} runs" for scene in scenes],
@@ -52,13 +53,13 @@ def write_files(folder, *, edit=None):
         edit(entries, features)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "annotations.json").write_text(json.dumps(entries))
-    (folder / "features.json").write_text(json.dumps({"backbone": "toy", "rate": 1.0}))
+    (folder / "features.json").write_text(json.dumps({"backbone": backbone, "rate": 1.0}))
     np.savez(folder / "features.npz", **features)
     return folder / "annotations.json", folder / "features.npz"
 
 
-def write_dataset(folder, *, edit=None):
-    annotations, features = write_files(folder, edit=edit)
+def write_dataset(folder, **options):
+    annotations, features = write_files(folder, **options)
     return prepare_features(read_annotations([annotations]), features, folder / "dataset").dataset
 
 

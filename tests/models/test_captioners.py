@@ -4,6 +4,7 @@ import tensorflow as tf
 from scipy.special import expit, log_softmax, softmax
 
 from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.models.captioner import word_losses
 from vtg_tf.models.pooling import Clips
 from vtg_tf.models.s2vt import S2VT
 from vtg_tf.models.soft_attention import SoftAttention
@@ -142,3 +143,14 @@ def test_attention_sums_to_one_over_the_real_clips():
     weights = build(SoftAttention).attention_weights(CLIPS, tf.constant(TOKENS)).numpy()
     np.testing.assert_allclose(weights.sum(axis=2), TOKENS != PAD, atol=1e-5)
     assert not (weights * ~CLIPS.mask().numpy()[:, None]).any()
+
+
+def test_word_losses_and_their_gradient_equal_tensorflows_own():
+    logits, targets = tf.random.stateless_normal([5, 7], [0, 0]), tf.constant([0, 6, 2, 2, 3])
+    results = []
+    for loss in (word_losses, lambda x, y: tf.nn.sparse_softmax_cross_entropy_with_logits(y, x)):
+        with tf.GradientTape() as tape:
+            tape.watch(logits)
+            weighted = loss(logits, targets) * [1, -2, 0, 3, 0.5]
+        results.append(np.column_stack([weighted, tape.gradient(weighted, logits)]))
+    np.testing.assert_allclose(*results, atol=1e-6)

@@ -20,6 +20,22 @@ def previous_tokens(tokens: tf.Tensor) -> tf.Tensor:
     return tf.pad(tokens[:, :-1], [[0, 0], [1, 0]], constant_values=START)
 
 
+@tf.custom_gradient
+def word_losses(logits: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, Any]:
+    """`[n]`: the cross-entropy of `targets` `[n]` under `logits` `[n, vocabulary]`.
+
+    TensorFlow's own op is several times slower on a CPU, and always computes the gradient too.
+    """
+    scores = tf.nn.log_softmax(logits)
+    places = tf.stack([tf.range(tf.size(targets)), targets], axis=1)
+
+    def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, None]:
+        upstream = tf.convert_to_tensor(upstream)
+        return tf.tensor_scatter_nd_sub(tf.exp(scores) * upstream[:, None], places, upstream), None
+
+    return -tf.gather_nd(scores, places), gradient
+
+
 def as_sampled(logits: tf.Tensor, written: tf.Tensor, temperature: float) -> tf.Tensor:
     """The sampler's version of `logits` `[n, vocabulary]`, after `written` `[n]` words.
 
@@ -124,8 +140,7 @@ class Captioner(keras.Model):
         if sampled_at is not None:
             written = packing.pack(tf.cumsum(tf.ones_like(tokens), axis=1, exclusive=True))
             logits = as_sampled(logits, written, sampled_at)
-        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(packing.pack(tokens), logits)
-        return packing.total(losses)
+        return packing.total(word_losses(logits, packing.pack(tokens)))
 
     def generate(self, clips: Clips, decoder: Decoder) -> Decoded:
         """Equation 1: a sentence for each example of `clips` `[batch, clips, feature_width]`."""

@@ -4,6 +4,7 @@ captioner:
   hidden_size: 192
   attention_size: 64
   feature_dropout: 0.3
+  max_clips: 15
   max_words: 20
   min_word_count: 3
   train: {learning_rate: 3.0e-3, learning_rate_decay: 0.85, batch_size: 64, max_epochs: 20, patience: 3, min_epoch_steps: 50}
@@ -18,6 +19,14 @@ highlight:
   window_seconds: 12.0
   fit_window: true
   max_rounds: 3
+augmentation:
+  count: 5000
+  max_ratio: 1.0
+scst:
+  baseline: mean
+  samples: 4
+  temperature: 0.7
+  train: {learning_rate: 3.0e-4, learning_rate_decay: 0.7, batch_size: 32, max_epochs: 3, patience: 1, min_epoch_steps: 50}
 decoding:
   method: beam
   beam_size: 3

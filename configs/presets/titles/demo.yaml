@@ -19,3 +19,7 @@ highlight:
   window_seconds: 3.0
   fit_window: true
   max_rounds: 3
+augmentation:
+  count: 100
+scst:
+  train: {learning_rate: 3.0e-4, batch_size: 32, max_epochs: 2, patience: 1, min_epoch_steps: 30}

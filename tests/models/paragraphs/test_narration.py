@@ -10,8 +10,9 @@ from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.models.paragraphs import baselines
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Candidates, Events, Story
+from vtg_tf.models.paragraphs.hierarchical import HierarchicalRNN
 from vtg_tf.models.paragraphs.narration import narrate, tell, tell_apart
-from vtg_tf.models.paragraphs.selector import INPUTS, EventSelector, range_mask
+from vtg_tf.models.paragraphs.selector import INPUTS, EventSelector, range_mask, standing
 from vtg_tf.models.pooling import Clips
 from vtg_tf.text.vocabulary import END, START
 
@@ -39,9 +40,9 @@ def captioner():
     return randomised(Att2in(feature_width=4, vocabulary_size=12, **sizes))
 
 
-def selector_for(inputs=INPUTS):
+def selector_for(inputs=INPUTS, **options):
     sizes = {"caption_size": 6, "hidden_size": 5, "range_size": 4}
-    return randomised(EventSelector(feature_width=4, inputs=inputs, **sizes))
+    return randomised(EventSelector(feature_width=4, inputs=inputs, **sizes, **options))
 
 
 def affine(layer, x):
@@ -106,9 +107,10 @@ def selected(story):
     return [spans[:n].tolist() for spans, n in zip(*map(np.array, story.events), strict=True)]
 
 
-def test_the_selector_sees_in_training_the_captions_that_it_sees_in_use(captioner):
-    selector, sizes = selector_for(), set()
-    for threshold in (0.0, 0.3, 0.45, 0.6, 0.999):
+@pytest.mark.parametrize("use_overlaps", [False, True])
+def test_the_selector_sees_in_training_the_captions_that_it_sees_in_use(captioner, use_overlaps):
+    selector, sizes = selector_for(use_overlaps=use_overlaps), set()
+    for threshold in (0.0, 0.15, 0.3, 0.45, 0.6, 0.999):
         selector.threshold.assign(threshold)
         told = narration(captioner, selector)
         probabilities = expit(selector(ROWS, NUM_ROWS, CANDIDATES, told).numpy())
@@ -136,6 +138,33 @@ def test_an_input_that_is_left_out_has_no_effect(captioner, name):
 
     assert moves_the_logits(selector_for())
     assert not moves_the_logits(selector_for(set(INPUTS) - {name}))
+
+
+def test_a_candidates_standing_is_among_those_that_it_overlaps():
+    share, leads, of_best = np.moveaxis(standing(CANDIDATES)[0], 1, 0)
+    np.testing.assert_allclose(share, [5 / 9, 1, 2 / 9, 1, 1], rtol=1e-5)
+    np.testing.assert_allclose(of_best, CANDIDATES.confidence[0] / 0.9, rtol=1e-5)
+    assert leads.tolist() == [0, 1, 0, 1, 1]
+
+
+def test_guided_topics_learn_to_look_at_their_own_events(captioner):
+    sizes = {"hidden_size": 6, "max_clips": 9, "max_sentences": 3}
+    model = HierarchicalRNN(captioner, GREEDY, guided=True, **sizes)
+    events = Events(tf.constant([[[5, 9], [0, 2]]]), tf.constant([2]))
+    story, rows = Story(events, tf.constant([[[4, END], [5, END]]])), (ROWS[:1], NUM_ROWS[:1])
+    own = [w for w in model.trainable_weights if not any(w is c for c in captioner.weights)]
+
+    @tf.function
+    def step():
+        with tf.GradientTape() as tape:
+            loss = model.cross_entropy(*rows, story)
+        for weight, gradient in zip(own, tape.gradient(loss, own), strict=True):
+            weight.assign_sub(0.1 * tf.convert_to_tensor(gradient))
+
+    for _ in range(150):
+        step()
+    weights = model._topics(*rows, events.count, training=False).weights[0].numpy()
+    assert min(weights[0, 5:].sum(), weights[1, :2].sum()) > 0.8
 
 
 def test_the_range_mask_marks_the_parts_that_a_span_touches():

@@ -4,7 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from vtg_tf.models.captioner import Captioner, as_sampled, previous_tokens
+from vtg_tf.models.captioner import Captioner, as_sampled, previous_tokens, word_losses
 from vtg_tf.models.layers import AdditiveAttention, AttentionMemory, LSTMState, dense
 from vtg_tf.models.packing import Packing, Recurrence
 from vtg_tf.models.paragraphs.events import Story
@@ -116,8 +116,7 @@ class Att2in(Captioner):
         logits = self._logits(words, outputs, training)
         if sampled_at is not None:
             logits = as_sampled(logits, places[:, 1], sampled_at)
-        targets = tf.gather_nd(tokens, places)
-        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
+        losses = word_losses(logits, tf.gather_nd(tokens, places))
         return events.padded(
             tf.math.unsorted_segment_sum(losses, places[:, 0], tf.shape(tokens)[0])
         )
