@@ -30,7 +30,7 @@ class LocalPredictor(Predictor):
         return str(self.path)
 
     @property
-    def signatures(self) -> Collection[str]:
+    def signature_names(self) -> Collection[str]:
         return list(self._saved_model.signatures)
 
     def run(self, signature: str, inputs: Tensors) -> Tensors:

@@ -25,7 +25,7 @@ class Predictor(abc.ABC):
 
     @property
     @abc.abstractmethod
-    def signatures(self) -> Collection[str]:
+    def signature_names(self) -> Collection[str]:
         """The names of its signatures. Early exports have only `serving_default`."""
 
     @abc.abstractmethod

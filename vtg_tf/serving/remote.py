@@ -37,7 +37,7 @@ class RemotePredictor(Predictor):
         return f"{self._server}/{self._target.name}"
 
     @property
-    def signatures(self) -> Collection[str]:
+    def signature_names(self) -> Collection[str]:
         return list(self._outputs)
 
     def run(self, signature: str, inputs: Tensors) -> Tensors:

@@ -37,7 +37,7 @@ def smoke(local: Model, served: Model, videos: Sequence[Path] = ()) -> Iterator[
             continue
         yield Finding(f"{task}: version {theirs.version} has our card", _other_card(ours, theirs))
         for signature in (signatures.DEFAULT, signatures.BYTES):
-            if signature in theirs.signatures:
+            if signature in theirs.signature_names:
                 yield _try(f"{task}: {signature}", _other_outputs, ours, theirs, signature, 1)
         check = f"{task}: concurrent requests of different lengths"
         yield _try(check, _other_outputs, ours, theirs, signatures.DEFAULT, _AT_ONCE)

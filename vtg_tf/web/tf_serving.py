@@ -78,7 +78,7 @@ def _predict(model: LocalPredictor, definitions: Mapping[str, Any], body: Path) 
         if not isinstance(request, dict) or ("instances" in request) == ("inputs" in request):
             raise ValueError("Send a JSON object with either 'instances' or 'inputs'.")
         signature = request.get("signature_name") or signatures.DEFAULT
-        if not isinstance(signature, str) or signature not in model.signatures:
+        if not isinstance(signature, str) or signature not in model.signature_names:
             raise ValueError(f"Serving signature name: {signature!r} not found in signature def")
         outputs = model.run(signature, _inputs(request, definitions[signature].inputs))
     except json.JSONDecodeError as error:
