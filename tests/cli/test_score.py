@@ -148,7 +148,7 @@ def test_a_bad_entry_is_named_and_the_rest_is_scored(score, bad):
     [
         ("", "no predictions"),
         (["a sentence"], "has no id"),
-        ('{"1": "a",\n', "line 2: not valid JSON"),
+        ('{"1": "a",\n', "line 2, column 1: not valid JSON"),
         (b'{"1": "caf\xe9"}', "not UTF-8"),
         ('{"1": "a", "1": "b"}', "twice"),
         ([{"image_id": 1, "caption": "a"}] * 2, "two predictions for video '1'"),
@@ -190,3 +190,22 @@ def test_scoring_never_imports_tensorflow(tmp_path):
         "sys.exit(code or 'tensorflow' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program, tmp_path / "titles.json"]).returncode == 0
+
+
+def test_predictions_are_tidied_as_references_are(score):
+    untidy = [
+        {"image_id": float(video), "caption": f"\x1b[32m{title[:3]}\u200b{title[3:]}\x1b[0m\0"}
+        for video, title in TITLES.items()
+    ]
+    clean = [{"image_id": int(video), "caption": title} for video, title in TITLES.items()]
+    for predictions, references in (untidy, clean), (clean, untidy):
+        result = score(predictions, {"annotations": references})
+        assert (result.code, result.scores["ROUGE_L"]) == (0, 100)
+
+
+def test_predicted_times_may_be_clocks(score):
+    predictions = {
+        video: [{"timestamp": [f"0:{time:02d}" for time in span], "sentence": s} for span, s in own]
+        for video, own in TIMED.items()
+    }
+    assert score(predictions, STORIES, flags=["--protocol=dense"]).scores["events"] == "true"

@@ -1,18 +1,16 @@
 """Reads any system's output: our results, COCO results, ActivityNet submissions, the plain form."""
 
-import collections
 import dataclasses
 import json
 import math
 import re
 import reprlib
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vtg_tf import files
 from vtg_tf.data.annotation import Event
+from vtg_tf.data.readers import _files, _values
 from vtg_tf.errors import InputError
 
 # Per-video figures that only the model can give, and the scores that are their means.
@@ -26,7 +24,6 @@ _ID_FIELDS = ("video", "image_id", "video_id", "id")
 _TEXT_FIELDS = ("title", "caption", "sentence")
 _CONTENT_FIELDS = {*_TEXT_FIELDS, "events", "paragraph", "error"}
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
-_SPACE = re.compile(r"[\s\ufeff\x1a]*")
 
 
 @dataclasses.dataclass
@@ -49,7 +46,7 @@ class Predictions:
     resembles_references: bool = False
 
 
-class _BadEntryError(Exception):
+class _BadEntryError(_values.BadValueError):
     def __init__(self, value: Any, cause: str) -> None:
         super().__init__(f"{reprlib.repr(value)} {cause}")
 
@@ -71,7 +68,7 @@ def read_predictions(path: Path) -> Predictions:
             raise InputError(f"{path}: two predictions for video {video!r}. Keep one.")
         try:
             found.videos[video] = _events(found, entry)
-        except _BadEntryError as error:
+        except _values.BadValueError as error:
             found.skipped.append(f"{path}, video {video!r}: {error}.")
             continue
         for field, score in LINE_SCORES.items():
@@ -88,30 +85,20 @@ def untimed_events(paragraph: str) -> list[Event]:
     return [Event(0.0, 0.0, sentence) for sentence in _SENTENCE_END.split(paragraph.strip())]
 
 
+def written_id(value: Any) -> str | None:
+    """The id that a JSON value stands for, if it can be one. A data frame writes 7.0 for 7."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value) if isinstance(value, str | int) else None
+
+
 def _documents(path: Path) -> list[Any]:
     """The JSON values in a file, one after another."""
-
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(fields := dict(pairs)) < len(pairs):
-            [(key, _)] = collections.Counter(key for key, _ in pairs).most_common(1)
-            raise InputError(f"{path}: the key {key!r} is in one object twice. Keep one.")
-        return fields
-
-    content = files.read_bytes(path)
-    decoder = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False)
-    documents, position = [], 0
+    content = _files.read_limited(path)
     try:
-        text = content.decode(json.detect_encoding(content))
-        while (space := _SPACE.match(text, position)) and space.end() < len(text):
-            document, position = decoder.raw_decode(text, space.end())
-            documents.append(document)
+        return _files.json_values(path, content.decode(json.detect_encoding(content)))
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text (byte {error.start}).") from error
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{path}: not usable JSON ({error}).") from error
-    return documents
 
 
 def _entries(found: Predictions, documents: list[Any]) -> Iterator[tuple[Any, Any]]:
@@ -133,8 +120,7 @@ def _entries(found: Predictions, documents: list[Any]) -> Iterator[tuple[Any, An
 
 
 def _id(record: dict[str, Any]) -> str | None:
-    names = (record.get(field) for field in _ID_FIELDS)
-    return next((str(name) for name in names if isinstance(name, str | int)), None)
+    return next((name for field in _ID_FIELDS if (name := written_id(record.get(field)))), None)
 
 
 def _events(found: Predictions, entry: Any) -> list[Event]:
@@ -167,16 +153,23 @@ def _event(part: Any) -> Event:
         raise _BadEntryError(part, "has no `title`, `caption` or `sentence`")
     span = part.get("timestamp", [part.get("start", 0), part.get("end", 0)])
     try:
-        start, end = map(float, span if isinstance(span, list) else ())
-    except (OverflowError, TypeError, ValueError):
+        start, end = map(_seconds, span if isinstance(span, list) else ())
+    except (OverflowError, TypeError, ValueError, _values.BadValueError):
         start = end = math.nan
     if not (math.isfinite(start) and math.isfinite(end)):
         raise _BadEntryError(span, "is not a start and an end in seconds")
     return Event(start, end, _text(part[field]))
 
 
+def _seconds(value: Any) -> float:
+    try:
+        return float(value)
+    except ValueError:
+        return _values.seconds(value)
+
+
 def _text(value: Any) -> str:
     """Text in the normal form that references are read in. Null is the empty sentence."""
     if not isinstance(value, str | None):
         raise _BadEntryError(value, "is not a sentence")
-    return unicodedata.normalize("NFC", (value or "").encode(errors="replace").decode())
+    return _values.text((value or "").encode(errors="replace").decode())

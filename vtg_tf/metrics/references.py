@@ -7,11 +7,10 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from vtg_tf import files
 from vtg_tf.data.annotation import Annotation, Event
-from vtg_tf.data.readers import match_ids, read_annotations
+from vtg_tf.data.readers import _files, _values, match_ids, read_annotations
 from vtg_tf.errors import InputError
-from vtg_tf.metrics.predictions import untimed_events
+from vtg_tf.metrics.predictions import untimed_events, written_id
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,17 +65,27 @@ def read_references(paths: Sequence[Path]) -> References:
     found = read_annotations([path for path in paths if not coco[path]], halve_validation=False)
     for path, captions in coco.items():
         for number, caption in enumerate(captions, 1):
-            match caption:
-                case {"image_id": str() | int() as video, "caption": str() as sentence}:
-                    found.videos.setdefault(str(video), Annotation()).titles.append(sentence)
-                case _:
-                    found.skipped.append(f"{path}, annotation {number}: no image_id or no caption.")
+            try:
+                video, sentence = _coco_caption(caption)
+            except _values.BadValueError as error:
+                found.skipped.append(f"{path}, annotation {number}: {error}.")
+            else:
+                found.videos.setdefault(video, Annotation()).titles.append(sentence)
     return References(found.videos, skipped=found.skipped)
+
+
+def _coco_caption(caption: Any) -> tuple[str, str]:
+    match caption:
+        case {"image_id": name, "caption": str() as sentence} if video := written_id(name):
+            return video, _values.text(sentence)
+    raise _values.BadValueError("no image_id or no caption")
 
 
 def _coco_captions(path: Path) -> list[Any]:
     """The `annotations` of a COCO file. Any other file has none, and another reader judges it."""
-    content = files.read_bytes(path)
+    if not path.is_file():  # A pipe can be read only once.
+        return []
+    content = _files.read_limited(path)
     if b"image_id" not in content.replace(b"\0", b""):
         return []
     try:

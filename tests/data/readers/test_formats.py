@@ -105,7 +105,7 @@ def test_untidy_events_are_kept_and_counted(write):
     [
         ('{"a": {},\n}', "line 2, column 1: not valid JSON"),
         ('{"a": {}, "a": {}}', "'a' is in one object twice"),
-        ("[{}]", "not a JSON object"),
+        ("[1]", "not a JSON object"),
         ("[" * 100_000, "not usable JSON"),
         ('{"format_version": 2, "a": {}}', "newer than this release"),
         ('{"a": {"timestamps": [[0, 1]]}}', "1 timestamps for 0 sentences"),
@@ -165,6 +165,14 @@ def test_youcook2(write):
     assert "video 'b': no 'annotations'" in found.skipped[0]
 
 
+def test_qvhighlights(write):
+    line = {"vid": "a_60.0", "query": "A dog.", "duration": 150, "relevant_windows": [[2, 8]]}
+    lines = [line, line | {"query": "A cat."}, line | {"vid": "b", "relevant_windows": [[2]]}]
+    found = read_annotations([write("\n".join(map(json.dumps, lines)), "highlight_val.jsonl")])
+    assert found.videos == {"a_60.0": Annotation("val", 150, ["A dog.", "A cat."], [], [(2, 8)])}
+    assert "entry 3: [2] is not a [start, end] pair" in found.skipped[0]
+
+
 def test_msrvtt(write):
     clip = {"video_id": "video0", "start time": 137.72, "end time": 149.44, "split": "validate"}
     sentences = [{"video_id": "video0", "caption": text} for text in ("a car", "a road")]
@@ -177,6 +185,7 @@ def test_msrvtt(write):
     [
         ("activitynet/[tv]*.json", {"train": 9976, "val": 2459, "test": 2458}),
         ("formats/youcook2*", {"train": 1333, "val": 457}),
+        ("formats/qvhighlights_val*", {"val": 50}),
         ("formats/msrvtt*", {"train": 20}),
         ("videos/captioned.csv", {"train": 200, "val": 60}),
     ],

@@ -16,6 +16,8 @@ from vtg_tf.data.readers import match_ids
         ("abc", "train/v_abc.mkv"),
         ("caf\u00e9", "cafe\u0301"),
         ("7", "007"),
+        ("7.0", "007"),
+        ("videos/may/clip.mp4", "may_clip"),
     ],
 )
 def test_spellings_match_in_both_directions(one, other):

@@ -1,6 +1,8 @@
 import csv
 import datetime
 import io
+import json
+import zipfile
 
 import openpyxl
 import pytest
@@ -123,6 +125,9 @@ def test_worksheets_name_splits(read):
         ("b,,It runs.,,,", "needs a start and an end"),
         ("b,a cat,,,,holdout", "'holdout' is not train, val or test"),
         ("b,a cat, a dog,,,,train", "7 cells and the header has 6"),
+        ("b,a cat,,,,trian", "did you mean 'train'?"),
+        ("b,a cat,,23:10,25:30:00,", "a typed 25:30"),
+        ("7.12346E+18,a cat,,,,", "a spreadsheet has rounded"),
         ("a.avi,a cat,,,,", "would share the id 'a'"),
     ],
 )
@@ -169,6 +174,8 @@ def test_a_misspelt_column_is_pointed_out(read):
         (b"video,titel\na,x\n", r"did you mean 'title'"),
         (b"video,title,start,start\na,x,1,2\n", "row 1: two columns mean 'start'"),
         ("video,title\na,собака бежит\n".encode("cp1251"), "line 2: not UTF-8 or Windows-1252"),
+        ("video,title\na,café\n".encode("mac_roman"), "line 2: not UTF-8 or Windows-1252"),
+        (b"video,title,strat,end\na,x,1,2\n", "did you mean 'start'"),
         (b"PK\x03\x04 cut short", "not a readable xlsx"),
         (b"\xd0\xcf\x11\xe0", "old or encrypted Excel"),
         (b"\x93NUMPY\x01\x00", "not a text file"),
@@ -177,3 +184,110 @@ def test_a_misspelt_column_is_pointed_out(read):
 def test_an_unusable_file_is_refused_by_name(read, content, cause):
     with pytest.raises(InputError, match=f"sheet.*{cause}"):
         read(content)
+
+
+@pytest.mark.parametrize("delimiter", ";\t|")
+def test_a_sep_line_changes_nothing(read, delimiter):
+    found = read(f"sep={delimiter}\r\n" + delimited(ROWS, delimiter=delimiter))
+    assert (found.videos, found.skipped) == (EXPECTED, [])
+
+
+@pytest.mark.parametrize("lines", [False, True])
+def test_json_rows_equal_the_sheet(read, lines):
+    rows = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
+    rows[0] |= {"start": 12.5, "end": 18, "sentence": None, "tags": ["a", "b"]}
+    found = read("\n".join(map(json.dumps, rows)) if lines else json.dumps(rows))
+    assert (found.videos, found.skipped) == (EXPECTED, [])
+    assert "column 'tags' ignored" in found.files[0]
+
+
+def test_a_bad_json_row_is_named(read):
+    found = read('[{"video": "a", "title": "x"}, {"video": "b", "title": ["y"]}, 7]')
+    assert list(found.videos) == ["a"]
+    assert "row 2: ['y'] is not one value" in found.skipped[0]
+    assert "row 3: 7 is not an object" in found.skipped[1]
+
+
+def test_an_id_guarded_by_a_formula_keeps_its_zeros(read):
+    assert list(read('video,title\n="007",x\n').videos) == ["007"]
+
+
+def workbook(*cells):
+    """A good row, and a second one of `cells`: each a value, or a value and its format."""
+    book = openpyxl.Workbook()
+    book.active.append(["video", "title", "start", "end"])
+    book.active.append(["a", "x"])
+    for column, cell in enumerate(cells, 1):
+        value, style = cell if isinstance(cell, tuple) else (cell, "General")
+        book.active.cell(3, column, value).number_format = style
+    return book
+
+
+@pytest.mark.parametrize(
+    ("shown", "style", "seconds"),
+    [
+        (datetime.time(1, 23), "h:mm", 83),
+        (datetime.time(0, 2), "mm:ss", 120),
+        (datetime.time(1, 23), "h:mm:ss", 4980),
+        (datetime.time(1, 23, 5), "h:mm:ss", 4985),
+        (datetime.timedelta(minutes=83), "[mm]:ss", 4980),
+        (datetime.timedelta(hours=25, minutes=30), "[h]:mm", 1530),
+    ],
+)
+def test_time_cells(read, shown, style, seconds):
+    assert read(workbook("b", "y", 0, (shown, style))).videos["b"].highlights == [(0, seconds)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (("b", "y", 0, (datetime.timedelta(hours=25, minutes=30), "[h]:mm:ss")), "write 1530"),
+        (("b", "y", 0, (datetime.time(1, 23), "mm:ss")), "1:23:00, shown as 23:00"),
+        ((7123456789012345678, "y"), "a spreadsheet has rounded"),
+    ],
+)
+def test_cells_that_a_spreadsheet_changed_are_reported(read, cells, cause):
+    found = read(workbook(*cells))
+    assert list(found.videos) == ["a"]
+    assert "row 3: " in found.skipped[0] and cause in found.skipped[0]
+
+
+def repacked(book, old, new):
+    saved, edited = io.BytesIO(), io.BytesIO()
+    book.save(saved)
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(edited, "w", zipfile.ZIP_DEFLATED) as to:
+        for name in source.namelist():
+            to.writestr(name, source.read(name).replace(old, new))
+    return edited.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("group", "tag"), [("mergeCells", "mergeCell"), ("hyperlinks", "hyperlink")]
+)
+def test_a_range_over_the_whole_worksheet_is_refused(read, group, tag):
+    spanned = f'</sheetData><{group}><{tag} ref="A3:XFD1048576"/></{group}>'.encode()
+    with pytest.raises(InputError, match="ranges cover 17,179,836,416 cells"):
+        read(repacked(workbook(), b"</sheetData>", spanned))
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [
+        ("_workbook.MAX_UNPACKED_BYTES", 10**6, "unpacks to 1,0"),
+        ("_workbook.MAX_CELLS", 7, "2 rows of 4 columns are above the limit"),
+        ("_files.MAX_BYTES", 1000, "larger than the limit"),
+    ],
+)
+def test_limits_on_size(read, monkeypatch, limit, value, cause):
+    padded = repacked(workbook(), b"</sheetData>", b" " * 10**6 + b"</sheetData>")
+    assert list(read(padded).videos) == ["a"]
+    monkeypatch.setattr(f"vtg_tf.data.readers.{limit}", value)
+    with pytest.raises(InputError, match=f"sheet.*{cause}"):
+        read(padded)
+
+
+def test_a_sentence_over_the_limit_costs_only_its_row(read):
+    found = read(f"video,title,notes\na,{'x' * 100_000},{'n' * 120_000}\nb,{'x' * 100_001}\n")
+    assert list(found.videos) == ["a"]
+    assert "row 3: " in found.skipped[0] and "100,001 characters" in found.skipped[0]
+    assert len(found.skipped[0]) < 400

@@ -4,13 +4,14 @@ import collections
 import dataclasses
 import hashlib
 import itertools
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from vtg_tf.data.annotation import Annotation
 from vtg_tf.data.readers._detect import read_file
-from vtg_tf.data.readers._reading import ACTIVITYNET, CHARADES, Reading
+from vtg_tf.data.readers._reading import ACTIVITYNET, CHARADES, QVHIGHLIGHTS, Reading
 from vtg_tf.data.readers._values import split_in_name
 
 _ROUNDING = 0.05  # Seconds. ActivityNet rounds its times and its durations apart.
@@ -27,18 +28,22 @@ class Annotations:
         notes: Counts of normal untidiness, by phrases that follow a number, such as
             "events end after their video".
         files: A line for each file, with its name, its format and its number of videos.
+        places: Where each video is first named, such as "sheet.csv, row 4".
+        endings: For the ids that were written with a file ending, that ending.
     """
 
     videos: dict[str, Annotation] = dataclasses.field(default_factory=dict)
     skipped: list[str] = dataclasses.field(default_factory=list)
     notes: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
     files: list[str] = dataclasses.field(default_factory=list)
+    places: dict[str, str] = dataclasses.field(default_factory=dict)
+    endings: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 def read_annotations(
     paths: Sequence[Path], *, seed: int = 0, halve_validation: bool = True
 ) -> Annotations:
-    """Reads our JSON, sheets, ActivityNet Captions, YouCook2, Charades-STA and MSR-VTT.
+    """Reads our JSON, sheets, ActivityNet Captions, and the files of four other public sets.
 
     A video that is in several files gets the labels of all, and one set of events from each.
     Events keep their order and their times, even where those lie outside the video.
@@ -52,15 +57,18 @@ def read_annotations(
     Raises:
         InputError: If a whole file cannot be used.
     """
-    readings = [read_file(path) for path in {Path(p).resolve(): Path(p) for p in paths}.values()]
+    given = [Path(path) if isinstance(path, str | os.PathLike) else path for path in paths]
+    readings = [read_file(path) for path in {path.resolve(): path for path in given}.values()]
     found = Annotations()
     disputed: set[str] = set()
     for reading in readings:
-        if len(readings) > 1 or reading.format in (ACTIVITYNET, CHARADES):
+        if len(readings) > 1 or reading.format in (ACTIVITYNET, CHARADES, QVHIGHLIGHTS):
             _take_split_from_name(reading)
         found.files.append(_summary(reading))
         found.skipped += reading.skipped
         found.notes += reading.notes
+        found.places = reading.places | found.places
+        found.endings = reading.endings | found.endings
         disputed |= reading.disputed | _merge(found, reading)
     for video_id in disputed:
         del found.videos[video_id]

@@ -1,25 +1,25 @@
 """Telling a file's encoding and format from its content."""
 
-import collections
 import json
 import re
 from pathlib import Path
 from typing import Any
 
 from vtg_tf.data.readers import _own_json, _public, _sheets
+from vtg_tf.data.readers._files import json_values, read_limited
 from vtg_tf.data.readers._reading import Reading
 from vtg_tf.errors import InputError
-from vtg_tf.files import read_bytes
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*(\{|\[\s*[\[{"\]])')
 # Western words never have this many accents in a row. Cyrillic, Greek or CJK code pages do.
-_OTHER_CODE_PAGE = re.compile(rb"[\xa1-\xff]{4}|(?:[\x81-\x84][\x40-\xfc]){3}")
+# Nor do they have a capital Z with a caron after a small letter: that is Mac Roman's acute e.
+_OTHER_CODE_PAGE = re.compile(rb"[\xa1-\xff]{4}|(?:[\x81-\x84][\x40-\xfc]){3}|[a-z]\x8e")
 
 
 def read_file(path: Path) -> Reading:
     """Reads one file of any format, or raises `InputError` if no video in it can be used."""
-    reading, content = Reading(path), read_bytes(path)
+    reading, content = Reading(path), read_limited(path)
     if content.startswith(_ZIP):
         _sheets.read_workbook(reading, content)
     elif content.startswith(_OLD_EXCEL):
@@ -28,7 +28,8 @@ def read_file(path: Path) -> Reading:
         _read_text(reading, _decode(reading, content))
     if not reading.videos:
         first = f" The first fault: {reading.skipped[0]}" if reading.skipped else ""
-        raise InputError(f"{path}: no usable annotations.{first}")
+        remarks = "".join(f" Note: {remark}." for remark in dict.fromkeys(reading.remarks))
+        raise InputError(f"{path}: no usable annotations.{first}{remarks}")
     return reading
 
 
@@ -36,17 +37,30 @@ def _read_text(reading: Reading, text: str) -> None:
     if not text.strip():
         raise InputError(f"{reading.path}: the file is empty.")
     if _JSON_START.match(text) or reading.path.suffix.lower() == ".json":
-        stored = _parse_json(reading.path, text)
-        if _public.is_youcook2(stored):
-            _public.read_youcook2(reading, stored)
-        elif _public.is_msrvtt(stored):
-            _public.read_msrvtt(reading, stored)
-        else:
-            _own_json.read_own_json(reading, stored)
+        _read_json(reading, json_values(reading.path, text))
     elif _public.is_charades(lines := re.split(r"\r*\n|\r", text)):
         _public.read_charades(reading, lines)
     else:
         _sheets.read_delimited(reading, lines)
+
+
+def _read_json(reading: Reading, values: list[Any]) -> None:
+    stored = values[0] if len(values) == 1 else values
+    if _public.is_qvhighlights(values):
+        _public.read_qvhighlights(reading, values)
+    elif isinstance(stored, list) and any(isinstance(record, dict) for record in stored):
+        _sheets.read_records(reading, stored)
+    elif not isinstance(stored, dict):
+        raise InputError(
+            f'{reading.path}: not a JSON object of the form {{"video id": {{...}}}}, '
+            'or a list of the form [{"video": ...}].'
+        )
+    elif _public.is_youcook2(stored):
+        _public.read_youcook2(reading, stored)
+    elif _public.is_msrvtt(stored):
+        _public.read_msrvtt(reading, stored)
+    else:
+        _own_json.read_own_json(reading, stored)
 
 
 def _decode(reading: Reading, content: bytes) -> str:
@@ -74,22 +88,3 @@ def _decode_line(path: Path, number: int, line: bytes) -> str:
         except UnicodeDecodeError:
             continue
     raise InputError(f"{path}, line {number}: not UTF-8 or Windows-1252. Save the file as UTF-8.")
-
-
-def _parse_json(path: Path, text: str) -> dict[str, Any]:
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(fields := dict(pairs)) < len(pairs):
-            [(key, _)] = collections.Counter(key for key, _ in pairs).most_common(1)
-            raise InputError(f"{path}: the key {key!r} is in one object twice. Join the two.")
-        return fields
-
-    try:
-        stored = json.loads(text, object_pairs_hook=without_repeats, strict=False)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{path}, {place}: not valid JSON ({error.msg}).") from error
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{path}: not usable JSON ({error}).") from error
-    if not isinstance(stored, dict):
-        raise InputError(f'{path}: not a JSON object of the form {{"video id": {{...}}}}.')
-    return stored

@@ -36,7 +36,7 @@ class Header:
         """The filled cells under every heading that means `column`."""
         pairs = zip(self.columns, cells, strict=False)
         found = (cell for meaning, cell in pairs if meaning == column)
-        return [cell for cell in found if _values.text(cell) not in _NO_VALUE]
+        return [cell for cell in found if _word(cell) not in _NO_VALUE]
 
     def value(self, cells: list[str], column: str) -> str:
         """The cell under `column`, or "" if there is none."""
@@ -56,7 +56,7 @@ def find_header(rows: Iterable[Row]) -> Header | None:
     for number, cells in itertools.islice(rows, _HEADER_WITHIN):
         columns = [_meaning(cell) for cell in cells]
         if "video" in columns and not {"split", "start", *TEXTS}.isdisjoint(columns):
-            exact = [_values.text(cell).lower() for cell in cells]
+            exact = [_word(cell).lower() for cell in cells]
             if "video" in exact:  # Then "filename" beside it is just another column.
                 pairs = zip(columns, exact, strict=True)
                 columns = ["" if column == "video" != word else column for column, word in pairs]
@@ -64,9 +64,17 @@ def find_header(rows: Iterable[Row]) -> Header | None:
     return None
 
 
+def _word(cell: str) -> str:
+    """`cell` tidied, to compare with a heading. One that is no usable text equals none."""
+    try:
+        return _values.text(cell)
+    except _values.BadValueError:
+        return "?"
+
+
 def _meaning(heading: str) -> str:
     """Reads "Video ID", "start (s)" and "title_2" as video, start and title."""
-    words = re.sub(r"[ _(\[]+(s|secs?|seconds)[)\]]?$", "", _values.text(heading).lower())
+    words = re.sub(r"[ _(\[]+(s|secs?|seconds)[)\]]?$", "", _word(heading).lower())
     return _HEADINGS.get(re.sub(r"[\W_\d]", "", words), "")
 
 

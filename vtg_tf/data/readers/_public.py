@@ -5,7 +5,7 @@ from typing import Any
 
 from vtg_tf.data.annotation import Event
 from vtg_tf.data.readers import _values
-from vtg_tf.data.readers._reading import CHARADES, Reading, add_event, forward
+from vtg_tf.data.readers._reading import CHARADES, QVHIGHLIGHTS, Reading, add_event, forward
 from vtg_tf.data.readers._values import BadValueError, show
 
 _CHARADES_LINE = re.compile(r"\s*(\S+)\s+(-?[\d.]+)\s+(-?[\d.]+)\s*##(.*)")
@@ -55,6 +55,26 @@ def read_msrvtt(reading: Reading, stored: dict[str, Any]) -> None:
         with reading.entry(f"sentence {number}"):
             title = _sentence(_field(caption, "caption"))
             reading.video(_field(caption, "video_id")).titles.append(title)
+
+
+def is_qvhighlights(lines: list[Any]) -> bool:
+    """Whether the first of these JSON values has a `vid` and a `query`."""
+    return any(isinstance(line, dict) and {"vid", "query"} <= line.keys() for line in lines[:1])
+
+
+def read_qvhighlights(reading: Reading, lines: list[Any]) -> None:
+    """Each query becomes a title, and the windows that it tells of become highlights."""
+    reading.format = QVHIGHLIGHTS
+    for number, line in enumerate(lines, 1):
+        with reading.entry(f"entry {number}"):
+            title, windows = _sentence(_field(line, "query")), line.get("relevant_windows", [])
+            if not isinstance(windows, list):
+                raise BadValueError(f"its windows, {show(windows)}, are not a list")
+            spans = [forward(_values.span(window)) for window in windows]
+            duration = _values.duration(line.get("duration"))
+            video = reading.video(_field(line, "vid"), duration=duration)
+            video.titles.append(title)
+            video.highlights += [span for span in spans if span not in video.highlights]
 
 
 def is_charades(lines: list[str]) -> bool:

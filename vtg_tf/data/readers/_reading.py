@@ -13,6 +13,7 @@ from vtg_tf.data.readers._values import BadValueError
 
 ACTIVITYNET = "ActivityNet Captions"
 CHARADES = "Charades-STA"
+QVHIGHLIGHTS = "QVHighlights"
 
 
 class Reading:
@@ -22,6 +23,8 @@ class Reading:
         format: The format's name, for people.
         remarks: Short facts about the whole file, such as the columns that were ignored.
         disputed: Videos that the file puts in two splits. They must not be used.
+        places: Where each video is first named, such as "sheet.csv, row 4".
+        endings: The file endings that ids were written with.
     """
 
     def __init__(self, path: Path) -> None:
@@ -32,26 +35,32 @@ class Reading:
         self.notes: collections.Counter[str] = collections.Counter()
         self.remarks: list[str] = []
         self.disputed: set[str] = set()
-        self._endings: dict[str, str] = {}
+        self.places: dict[str, str] = {}
+        self.endings: dict[str, str] = {}
+        self._place = ""
 
     @contextlib.contextmanager
     def entry(self, place: str) -> Iterator[None]:
         """Turns a bad value inside the block into a message about `place`, and goes on."""
+        outer, self._place = self._place, place
         try:
             yield
         except BadValueError as error:
             self.skipped.append(f"{self.path}, {place}: {error}.")
+        finally:
+            self._place = outer
 
     def video(
         self, name: Any, *, split: str | None = None, duration: float | None = None
     ) -> Annotation:
         """The annotation to add labels to. Call it once the entry's values are known to be good."""
         video_id, ending = split_ending(_values.name(name))
-        if ending and (first := self._endings.setdefault(video_id, ending)) != ending:
+        if ending and (first := self.endings.setdefault(video_id, ending)) != ending:
             raise BadValueError(
                 f"{name!r} would share the id {video_id!r} with the .{first} file: rename one"
             )
         video = self.videos.setdefault(video_id, Annotation())
+        self.places.setdefault(video_id, f"{self.path}, {self._place}")
         if split and video.split and split != video.split:
             self.disputed.add(video_id)
             raise BadValueError(

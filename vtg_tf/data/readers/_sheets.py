@@ -1,6 +1,7 @@
-"""Sheets with a row for each sentence: CSV, TSV and xlsx."""
+"""Sheets with a row for each sentence: CSV, TSV, xlsx, and JSON with an object for each row."""
 
 import re
+from typing import Any
 
 from vtg_tf.data.annotation import Event, Span
 from vtg_tf.data.readers import _tables, _values
@@ -8,9 +9,10 @@ from vtg_tf.data.readers._header import TEXTS, TIMES, Header, find_header, hint,
 from vtg_tf.data.readers._reading import Reading, add_event, forward
 from vtg_tf.data.readers._tables import Row
 from vtg_tf.data.readers._values import BadValueError, show
+from vtg_tf.data.readers._workbook import workbook_rows
 from vtg_tf.errors import InputError
 
-_DELIMITERS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV"}
+_DELIMITERS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV", "|": "CSV with bars"}
 _FOOTER = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 _FORMULA_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)")
 
@@ -31,7 +33,7 @@ def read_delimited(reading: Reading, lines: list[str]) -> None:
 def read_workbook(reading: Reading, content: bytes) -> None:
     """Reads every worksheet that has a header. Among several, "train" or "val" names a split."""
     reading.format = "xlsx"
-    sheets = _tables.workbook_rows(reading.path, content)
+    sheets = workbook_rows(reading.path, content)
     headers = {name: find_header(rows) for name, rows in sheets.items()}
     if not any(headers.values()):
         raise no_header(reading.path, next((rows[0][1] for rows in sheets.values() if rows), []))
@@ -44,10 +46,45 @@ def read_workbook(reading: Reading, content: bytes) -> None:
             reading.remarks.append(f"worksheet {name!r} ignored, as it has no header")
 
 
+def read_records(reading: Reading, records: list[Any]) -> None:
+    """Reads `[{"video": ..., "title": ...}]`, as a data frame or a database exports a table."""
+    reading.format = "JSON rows"
+    keys = list(dict.fromkeys(key for row in records if isinstance(row, dict) for key in row))
+    if not (found := find_header([(1, keys)])):
+        raise no_header(reading.path, keys)
+    used = [key for key, column in zip(keys, found.columns, strict=True) if column]
+    _check_header(reading, found)
+    header = Header(0, used, [column for column in found.columns if column])
+    rows = []
+    for number, record in enumerate(records, 1):
+        with reading.entry(f"row {number}"):
+            if not isinstance(record, dict):
+                raise BadValueError(f"{show(record)} is not an object of fields")
+            rows.append((number, [_cell(record.get(key)) for key in used]))
+    _read_rows(reading, header, rows)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise BadValueError(f"{show(value)} is not one value: give each its own row")
+    return "" if value is None else str(value)
+
+
 def _read_rows(
     reading: Reading, header: Header, rows: list[Row], *, usual_mark: str = ".", sheet: str = ""
 ) -> None:
     prefix = f"worksheet {sheet!r}, " if sheet else ""
+    _check_header(reading, header, prefix)
+    times = (header.value(cells, column) for _, cells in rows for column in TIMES)
+    mark = _values.find_decimal_mark(times, default=usual_mark)
+    for number, cells in rows:
+        with reading.entry(f"{prefix}row {number}"):
+            if not all(map(_values.is_blank, cells)) and not header.is_repeated_by(cells):
+                _check_cells(header, cells)
+                _read_row(reading, header, cells, mark, _values.split_in_name(sheet))
+
+
+def _check_header(reading: Reading, header: Header, prefix: str = "") -> None:
     for column in ("video", "split", *TIMES):
         if header.columns.count(column) > 1:
             place = f"{reading.path}, {prefix}row {header.number}"
@@ -55,13 +92,6 @@ def _read_rows(
     for cell, column in zip(header.cells, header.columns, strict=True):
         if cell.strip() and not column:
             reading.remarks.append(f"column {show(cell.strip())} ignored{hint(cell)}")
-    times = (header.value(cells, column) for _, cells in rows for column in TIMES)
-    mark = _values.find_decimal_mark(times, default=usual_mark)
-    for number, cells in rows:
-        if _values.text("".join(cells)) and not header.is_repeated_by(cells):
-            with reading.entry(f"{prefix}row {number}"):
-                _check_cells(header, cells)
-                _read_row(reading, header, cells, mark, _values.split_in_name(sheet))
 
 
 def _check_cells(header: Header, cells: list[str]) -> None:

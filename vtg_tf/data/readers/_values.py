@@ -1,11 +1,14 @@
 """Single values as people type them: sentences, splits and times."""
 
+import difflib
 import math
 import re
 import reprlib
 import unicodedata
 from collections.abc import Iterable
 from typing import Any
+
+MAX_CHARACTERS = 100_000
 
 _SPLIT_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -19,6 +22,9 @@ _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,4}):([0-5]\d(?:[.,]\d+)?
 _DECIMAL = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([., '\u2019])\d{3}(?:(?!\1)[.,]\d+)?")
 _TWO_READINGS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_TYPED_MINUTES = re.compile(r"(2[4-9]|[3-9]\d|[1-9]\d\d):(\d\d):00")
+_KEPT_AS_TEXT = re.compile(r'="(.*)"')  # How an export guards an id's zeros against a spreadsheet.
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 
 
 class BadValueError(Exception):
@@ -35,11 +41,24 @@ def text(value: Any) -> str:
     return " ".join(_visible(value).split())
 
 
+def is_blank(cell: str) -> bool:
+    """Whether `cell` shows nothing. Unlike `text`, it takes a cell of any content."""
+    return not _INVISIBLE.sub("", cell).strip()
+
+
 def name(value: Any) -> str:
     """A video's name. Unlike a sentence it keeps its inner spaces, as the file's name does."""
-    if written := _visible(value).strip():
-        return written
-    raise BadValueError("no video is named")
+    written = _visible(value).strip()
+    if guarded := _KEPT_AS_TEXT.fullmatch(written):
+        written = guarded[1]
+    if not written:
+        raise BadValueError("no video is named")
+    if _ROUNDED.fullmatch(written):
+        raise BadValueError(
+            f"the id {written} is a long number that a spreadsheet has rounded: "
+            "format the column as text, and enter the ids again"
+        )
+    return written
 
 
 def _plain(value: Any) -> str:
@@ -50,8 +69,14 @@ def _plain(value: Any) -> str:
 def _visible(value: Any) -> str:
     if value is None:
         return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        value = int(value)  # A data frame writes 7.0 for 7.
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise BadValueError(f"{show(value)} is not text")
+    if (length := len(str(value))) > MAX_CHARACTERS:
+        raise BadValueError(
+            f"{show(value)} has {length:,} characters, above the limit of {MAX_CHARACTERS:,}"
+        )
     if _SURROGATE.search(str(value)):
         raise BadValueError(f"{show(value)} holds half of a Unicode character")
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", str(value)))
@@ -61,7 +86,9 @@ def split(value: Any) -> str | None:
     """The split that `value` names, or None if it is empty."""
     word = _plain(value).lower().rstrip(".")
     if word and word not in _SPLIT_WORDS:
-        raise BadValueError(f"the split {show(value)} is not train, val or test")
+        nearest = difflib.get_close_matches(word, _SPLIT_WORDS, n=1, cutoff=0.7)
+        hint = f" (did you mean {_SPLIT_WORDS[nearest[0]]!r}?)" if nearest else ""
+        raise BadValueError(f"the split {show(value)} is not train, val or test{hint}")
     return _SPLIT_WORDS.get(word)
 
 
@@ -80,6 +107,12 @@ def seconds(value: Any, *, decimal_mark: str = ".") -> float:
             it is a point, since the mark might otherwise separate thousands.
     """
     written = _UNIT.sub("", _plain(value)) if isinstance(value, str) else repr(value)
+    if typed := _TYPED_MINUTES.fullmatch(written):
+        minutes, rest = typed.groups()
+        raise BadValueError(
+            f"the time {written!r} is how a spreadsheet stores a typed {minutes}:{rest}, so it "
+            f"has two readings: write {60 * int(minutes) + int(rest)} (seconds) if it means that"
+        )
     if clock := _CLOCK.fullmatch(written):
         hours, minutes, rest = clock.groups("0")
         return round(3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", ".")), 9)
