@@ -1,13 +1,16 @@
+import io
 import json
 import pickle
 import subprocess
 import sys
+import zipfile
 
 import h5py
 import numpy as np
 import pytest
 
 from vtg_tf.errors import InputError
+from vtg_tf.progress import log
 from vtg_tf.video.features import FeatureSpec, open_features
 
 ARRAYS = {"007": np.arange(6, dtype=np.float16).reshape(2, 3), "v.1": np.ones((4, 3))}
@@ -143,3 +146,63 @@ def test_an_id_in_two_files(tmp_path):
 def test_tensorflow_is_not_imported_until_a_frame_is_encoded():
     code = "import sys, vtg_tf.video.extract as e; e.Extractor(); exit('tensorflow' in sys.modules)"
     subprocess.run([sys.executable, "-c", f"from sys import exit; {code}"], check=True)
+
+
+def test_a_rate_as_text_is_read_and_a_misspelt_key_pointed_out(tmp_path, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(log, "warning", lambda form, *values: warnings.append(form % values))
+    write_layout("npy", tmp_path)
+    (tmp_path / "features.json").write_text('{"Backbon": "c3d", "rate": "0.5", "date": 2024}')
+    assert open_features(tmp_path).spec == FeatureSpec(None, 0.5)
+    [warning] = warnings
+    assert "'Backbon' is ignored. Did you mean 'backbone'?" in warning
+
+
+@pytest.mark.parametrize("ending", ["npy", "npz", "h5"])
+def test_a_small_file_with_a_huge_array_is_refused_unread(tmp_path, ending):
+    path, header = tmp_path / f"clip.{ending}", io.BytesIO()
+    shape = (10**7, 4096)
+    fields = {"descr": "<f4", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(header, fields)
+    if ending == "npy":
+        path.write_bytes(header.getvalue())
+    elif ending == "npz":
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("clip.npy", header.getvalue())
+    else:
+        with h5py.File(path, "w") as file:
+            file.create_dataset("clip", shape, "f4", chunks=True)
+    with pytest.raises(
+        InputError, match=r"'clip': the shape \(10000000, 4096\) is above the limit"
+    ):
+        open_features(path)["clip"]
+
+
+def test_hdf5_does_not_read_another_file_as_numbers(tmp_path):
+    (tmp_path / "notes.txt").write_text("private!")
+    with h5py.File(tmp_path / "all.h5", "w") as file:
+        file.create_dataset("clip", (2, 4), "u1", external=[(str(tmp_path / "notes.txt"), 0, 8)])
+    with pytest.raises(InputError, match="raw bytes of another file"):
+        open_features(tmp_path)["clip"]
+
+
+def test_a_folder_of_hdf5_files_is_not_held_open_or_lost_to_one_bad_file(tmp_path):
+    for number in range(40):
+        with h5py.File(tmp_path / f"{number}.h5", "w") as file:
+            file["features" if number % 2 else str(number)] = np.full((1, 2), number)
+    (tmp_path / "bad.h5").write_text("cut short")
+    (tmp_path / "._0.h5").write_text("from macOS")
+    before = h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_FILE)
+    store = open_features(tmp_path)
+    assert [store[str(number)][0, 0] for number in range(40)] == list(range(40))
+    assert h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_FILE) - before <= 8
+    assert len(store) == 41
+    with pytest.raises(InputError, match=r"bad\.h5, video 'bad': cannot be read"):
+        store["bad"]
+
+
+def test_pickled_files_get_advice(tmp_path):
+    (tmp_path / "clip.pt").write_bytes(pickle.dumps([1]))
+    for path in (tmp_path, tmp_path / "clip.pt"):
+        with pytest.raises(InputError, match=r"never loaded: save each array with numpy\.save"):
+            open_features(path)

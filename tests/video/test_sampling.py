@@ -1,16 +1,24 @@
 """Each untidy video gives the frames of its clean twin."""
 
+import collections
+import tracemalloc
 from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
 
+from vtg_tf.errors import InputError
 from vtg_tf.video.backbones import View
 from vtg_tf.video.sampling import Sampler
 
 MIDDLES = [5, 15, 25, 35, 45, 55]  # Of six seconds at ten frames a second.
 B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
+HDR = "colorprim=bt2020:transfer=smpte2084:colormatrix=bt2020nc"
+
+
+def widen_pixels(_, stream):
+    stream.codec_context.sample_aspect_ratio = Fraction(32, 27)
 
 
 @pytest.mark.parametrize(
@@ -25,6 +33,10 @@ B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
         ("mjpeg.avi", {"codec": "mjpeg", "pix_fmt": "yuvj420p"}),
         ("raw.h264", {"options": B_FRAMES}),
         ("ten_bit.mp4", {"pix_fmt": "yuv420p10le"}),
+        ("interlaced.ts", {"options": {"flags": "+ildct+ilme"}}),
+        ("anamorphic.mp4", {"edit": widen_pixels}),
+        ("hdr.mp4", {"pix_fmt": "yuv420p10le", "options": {"x264-params": HDR}}),
+        ("prores.mov", {"codec": "prores_ks", "pix_fmt": "yuv422p10le"}),
         ("odd.mp4", {"size": (61, 47), "pix_fmt": "yuv444p"}),
         ("alpha.webm", {"pix_fmt": "yuva420p", "size": (640, 480)}),
         ("odd.webm", {"size": (61, 47)}),
@@ -79,6 +91,44 @@ def test_frames_hidden_by_an_edit_list_are_left_out(write_video, sample, tmp_pat
     sampled = sample(write_video(tmp_path / "trimmed.mp4", 67, ticks=range(-7, 60)))
     assert sampled.numbers == [number + 7 for number in MIDDLES]
     assert (sampled.duration, sampled.damage) == (6.0, None)
+
+
+def test_the_size_and_the_depth_change_on_the_way(write_video, numbered, sample, tmp_path):
+    small = write_video(tmp_path / "part.h264", 30).read_bytes()
+    frames = [numbered(number, (128, 64)) for number in range(30, 60)]
+    large = write_video(tmp_path / "part.h264", frames, pix_fmt="yuv444p10le").read_bytes()
+    (tmp_path / "joined.h264").write_bytes(small + large)
+    sampled = sample(tmp_path / "joined.h264")
+    assert (sampled.numbers, sampled.damage) == (MIDDLES, None)
+
+
+@pytest.mark.parametrize("ending", ["mov", "mkv", "webm", "avi", "ts", "gif"])
+def test_one_frame_in_every_container(write_video, numbered, sample, tmp_path, ending):
+    sampled = sample(write_video(tmp_path / f"clip.{ending}", [numbered(9)]))
+    assert (sampled.numbers, sampled.damage) == ([9], None)
+
+
+def test_too_many_rows_are_refused_before_decoding(write_video, tmp_path):
+    path = write_video(tmp_path / "clip.mkv", 2, fps=1, ticks=[0, 40 * 3600])
+    with pytest.raises(InputError, match=r"clip\.mkv: .* 4,320,030 rows, above the limit"):
+        Sampler(path, 30, [View(4)])
+
+
+def test_three_hours_take_little_memory(write_video, numbered, tmp_path):
+    frames = [numbered(number, (16, 16)) for number in range(2700)]
+    path = write_video(
+        tmp_path / "long.mp4", frames, fps=Fraction(1, 4), options={"preset": "ultrafast"}
+    )
+    tracemalloc.start()
+    try:
+        sampler = Sampler(path, 0.5, [View(96, "BOX")])  # All its pictures would take 149 MB.
+        [(count, (last,))] = collections.deque(enumerate(sampler, 1), maxlen=1)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (count, sampler.duration, sampler.damage) == (5400, 3 * 3600, None)
+    assert ((last[0, 12::24, 12::24] > 125) == (frames[-1][2::4, 2::4] > 125)).all()
+    assert peak < 10**7
 
 
 def test_joined_recordings_play_one_after_the_other(write_video, numbered, sample, tmp_path):

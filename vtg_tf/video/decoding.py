@@ -7,7 +7,7 @@ import av
 import numpy as np
 
 from vtg_tf.video.container import open_container
-from vtg_tf.video.timeline import Timeline, read_packets
+from vtg_tf.video.timeline import MAX_PIXELS, Timeline, read_packets
 
 # Up to this many pixels in all, skipping saves only milliseconds, and could hide damage.
 _SMALL_VIDEO = 20_000_000
@@ -71,6 +71,7 @@ class Decoder:
             stream = container.streams[self._timeline.stream]
             assert isinstance(stream, av.VideoStream)
             codec = stream.codec_context
+            codec.options = {"max_pixels": str(MAX_PIXELS)}  # The size can change on the way.
             pixels = len(self._timeline.times) * codec.width * codec.height
             skips = np.full(len(self._timeline.times), "DEFAULT")
             if pixels > _SMALL_VIDEO:

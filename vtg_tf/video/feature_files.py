@@ -2,21 +2,28 @@
 
 import contextlib
 import functools
+import io
+import math
 import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from vtg_tf.errors import InputError
+from vtg_tf.progress import log
 
 FEATURE_SUFFIXES = frozenset({".npy", ".npz", ".h5", ".hdf5"})
+MAX_VALUES = 10**9  # For one video. As float16, they still fit one record of a dataset.
 
 # What other toolkits call the array of one video, when a file or a group has several arrays.
 _ARRAY_NAMES = ("features", "feature", "feats", "c3d_features", "image_embeddings", "arr_0")
+_PICKLED = "holds pickled objects, which are never loaded. Save a plain array with numpy.save"
+_NPY_HEADER_BYTES = 10_240  # Above the most that NumPy accepts.
+_OPEN_AT_ONCE = 8  # Files. A folder can hold more than a process may open.
 _DAMAGE = (
     *(EOFError, KeyError, MemoryError, OSError, RuntimeError, SyntaxError, TypeError, ValueError),
     *(tokenize.TokenError, zipfile.BadZipFile, zlib.error),
@@ -30,10 +37,15 @@ class Entry(NamedTuple):
     read: Callable[[], np.ndarray]
 
 
+class _RefusedError(Exception):
+    """An array that is whole, but cannot be features."""
+
+
 def list_entries(path: Path) -> dict[str, Entry]:
     """The entries, by id, of a feature file or of the feature files in a folder."""
+    arrays_of = functools.lru_cache(_OPEN_AT_ONCE)(_arrays)
     if not path.is_dir():
-        return _file_entries(path, alone=True)
+        return _file_entries(path, arrays_of, alone=True)
     files = [
         file
         for file in sorted(path.iterdir())
@@ -42,10 +54,20 @@ def list_entries(path: Path) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     for file in files:
         alone = len(files) == 1 or file.stem == "features"
-        for name, entry in _file_entries(file, alone=alone).items():
+        for name, entry in _file_entries(file, arrays_of, alone=alone).items():
             if entries.setdefault(name, entry) is not entry:
                 raise InputError(f"{file}: {name!r} is also in {entries[name].file}.")
     return entries
+
+
+def is_whole_npy(path: Path) -> bool:
+    """Whether `path` is an .npy file with all the bytes that its header promises."""
+    try:
+        with path.open("rb") as file:
+            shape, dtype, start = _npy_header(file)
+        return path.stat().st_size >= start + math.prod(shape) * dtype.itemsize
+    except _DAMAGE:
+        return False
 
 
 @contextlib.contextmanager
@@ -53,42 +75,81 @@ def reading(place: str) -> Iterator[None]:
     """Turns the many errors that a damaged file can cause into one that names `place`."""
     try:
         yield
+    except _RefusedError as error:
+        raise InputError(f"{place}: {error}.") from error
     except _DAMAGE as error:
-        if "allow_pickle" in str(error):
-            raise InputError(f"{place}: holds pickled objects, which are never loaded.") from error
         cause = getattr(error, "strerror", None) or str(error).rstrip(".")
         raise InputError(f"{place}: cannot be read as features ({cause}).") from error
 
 
-def _file_entries(file: Path, *, alone: bool) -> dict[str, Entry]:
+_Arrays = dict[str, Callable[[], np.ndarray]]
+
+
+def _file_entries(
+    file: Path, arrays_of: Callable[[Path], _Arrays], *, alone: bool
+) -> dict[str, Entry]:
     """An .npz among other files is one video's. One that is `alone` may be keyed by id."""
+
+    def read(name: str | None = None) -> np.ndarray:
+        arrays = arrays_of(file)
+        return arrays[name or _choose(arrays)]()
+
     suffix = file.suffix.lower()
     if suffix == ".npy":
         return {file.stem: Entry(file, lambda: _read_npy(file.open("rb")))}
+    one_video = {file.stem: Entry(file, read)}
     if suffix == ".npz" and not alone:
-        return {file.stem: Entry(file, lambda: _read_one_npz(file))}
-    with reading(str(file)):
-        arrays = _npz_arrays(zipfile.ZipFile(file)) if suffix == ".npz" else _hdf5_arrays(file)
-    if not arrays.keys().isdisjoint(_ARRAY_NAMES):
-        return {file.stem: Entry(file, arrays[_choose(arrays)])}
-    return {name: Entry(file, read) for name, read in arrays.items()}
+        return one_video
+    try:
+        with reading(str(file)):
+            names = arrays_of(file).keys()
+    except InputError as error:
+        if alone:
+            raise
+        log.warning("warning: %s", error)  # It may hold many videos, which will all be missing.
+        return one_video
+    if not names.isdisjoint(_ARRAY_NAMES):
+        return one_video
+    return {name: Entry(file, functools.partial(read, name)) for name in names}
+
+
+def _arrays(file: Path) -> _Arrays:
+    """The arrays of an .npz or HDF5 file, which stays open for as long as they are kept."""
+    source = file if isinstance(file, Path) else file.open("rb")  # It may be in a bucket.
+    if file.suffix.lower() == ".npz":
+        return _npz_arrays(zipfile.ZipFile(source))
+    return _hdf5_arrays(source)
+
+
+def _check(shape: tuple[int, ...], dtype: np.dtype) -> None:
+    """Judges an array before it is read, since a small file can unpack to a huge one."""
+    if dtype.hasobject:
+        raise _RefusedError(_PICKLED)
+    if dtype.kind not in "fiub":
+        raise _RefusedError(f"expected real numbers, but found {dtype}")
+    if math.prod(shape) > MAX_VALUES:
+        raise _RefusedError(f"the shape {shape} is above the limit of {MAX_VALUES:,} values")
+
+
+def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype, int]:
+    """An array's shape and type, and the offset of its values."""
+    npy, head = np.lib.format, io.BytesIO(file.read(_NPY_HEADER_BYTES))
+    first = npy.read_magic(head) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(head)
+    return shape, dtype, head.tell()
 
 
 def _read_npy(file: IO[bytes]) -> np.ndarray:
     with file:
         if file.read(1) == b"\x80":
-            raise ValueError("a pickle, which needs allow_pickle")
+            raise _RefusedError(_PICKLED)
+        file.seek(0)
+        _check(*_npy_header(file)[:2])
         file.seek(0)
         return np.lib.format.read_array(file, allow_pickle=False)
 
 
-def _read_one_npz(file: Path) -> np.ndarray:
-    with zipfile.ZipFile(file) as archive:
-        arrays = _npz_arrays(archive)
-        return arrays[_choose(arrays)]()
-
-
-def _npz_arrays(archive: zipfile.ZipFile) -> dict[str, Callable[[], np.ndarray]]:
+def _npz_arrays(archive: zipfile.ZipFile) -> _Arrays:
     def read(member: str) -> np.ndarray:
         return _read_npy(archive.open(member))
 
@@ -96,14 +157,20 @@ def _npz_arrays(archive: zipfile.ZipFile) -> dict[str, Callable[[], np.ndarray]]
     return {member.removesuffix(".npy"): functools.partial(read, member) for member in members}
 
 
-def _hdf5_arrays(file: Path) -> dict[str, Callable[[], np.ndarray]]:
+def _hdf5_arrays(source: Any) -> _Arrays:
     import h5py
 
-    root = h5py.File(file, "r", locking=False)
+    root = h5py.File(source, "r", locking=False)
 
     def read(name: str) -> np.ndarray:
         node = root[name]
-        return np.asarray(node[_choose(node)] if isinstance(node, h5py.Group) else node)
+        array = node[_choose(node)] if isinstance(node, h5py.Group) else node
+        if not isinstance(array, h5py.Dataset) or array.dtype.hasobject:
+            raise _RefusedError("expected an array of numbers")
+        if array.external:
+            raise _RefusedError("its values are the raw bytes of another file, which is not read")
+        _check(array.shape or (), array.dtype)
+        return np.asarray(array)
 
     return {name: functools.partial(read, name) for name in root}
 

@@ -8,14 +8,16 @@ Example:
 
 import contextlib
 import dataclasses
+import difflib
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from vtg_tf import files
 from vtg_tf.errors import InputError, UsageError
+from vtg_tf.progress import log
 from vtg_tf.video import sources
 from vtg_tf.video.backbones import canonical_name
 from vtg_tf.video.feature_files import FEATURE_SUFFIXES, Entry, list_entries, reading
@@ -24,6 +26,7 @@ __all__ = ["FEATURE_SUFFIXES", "FeatureSpec", "FeatureStore", "open_features"]
 
 SPEC_FILE = "features.json"
 _FORMAT_VERSION = 1
+_PICKLE_SUFFIXES = {".pkl", ".pickle", ".pt", ".pth"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,8 +49,6 @@ class FeatureStore(Mapping[str, np.ndarray]):
         place = f"{entry.file}, video {video_id!r}"
         with reading(place):
             stored = entry.read()
-        if stored.dtype.kind not in "fiub":
-            raise InputError(f"{place}: expected real numbers, but found {stored.dtype}.")
         if stored.ndim != 2:
             raise InputError(f"{place}: expected [rows, width], but the shape is {stored.shape}.")
         if stored.size == 0:
@@ -79,12 +80,19 @@ def open_features(path: Path) -> FeatureStore:
         raise InputError(f"{path}: No such file or directory.")
     endings = ", ".join(sorted(FEATURE_SUFFIXES))
     if not path.is_dir() and path.suffix.lower() not in FEATURE_SUFFIXES:
-        raise InputError(f"{path}: not a feature file ({endings}).")
+        raise InputError(f"{path}: not a feature file ({endings}).{_of_pickles([path])}")
     spec = read_spec(path if path.is_dir() else path.parent)
     entries = list_entries(path)
     if not entries:
-        raise InputError(f"{path}: holds no features ({endings}).")
+        hint = _of_pickles(path.iterdir()) if path.is_dir() else ""
+        raise InputError(f"{path}: holds no features ({endings}).{hint}")
     return FeatureStore(entries, spec or FeatureSpec())
+
+
+def _of_pickles(paths: Iterable[Path]) -> str:
+    if _PICKLE_SUFFIXES.isdisjoint(path.suffix.lower() for path in paths):
+        return ""
+    return " Pickles can run code, so they are never loaded: save each array with numpy.save."
 
 
 def read_spec(folder: Path) -> FeatureSpec | None:
@@ -96,15 +104,31 @@ def read_spec(folder: Path) -> FeatureSpec | None:
     if not isinstance(stored, dict):
         raise InputError(f'{path}: expected an object like {{"backbone": "c3d", "rate": 0.5}}.')
     files.check_format(path, {"format_version": _FORMAT_VERSION, **stored}, _FORMAT_VERSION)
+    _warn_of_misspellings(path, stored)
     backbone, rate = stored.get("backbone"), stored.get("rate")
     if backbone is not None:
         if not isinstance(backbone, str):
             raise InputError(f"{path}: the backbone must be a name, not {backbone!r}.")
         with contextlib.suppress(UsageError):  # Features may come from a backbone that we lack.
             backbone = canonical_name(backbone)
-    if rate is not None and not (type(rate) in (int, float) and 0 < rate < math.inf):
+    if isinstance(rate, str):
+        with contextlib.suppress(ValueError):
+            rate = float(rate)
+    if rate is not None and not (_is_number(rate) and 0 < float(rate) < math.inf):
         raise InputError(f"{path}: the rate must be a positive number, not {rate!r}.")
     return FeatureSpec(backbone, None if rate is None else float(rate))
+
+
+def _is_number(value: object) -> bool:
+    return type(value) is float or (type(value) is int and abs(value) < 2**53)
+
+
+def _warn_of_misspellings(path: Path, stored: Mapping[str, object]) -> None:
+    """Other keys are allowed, so only one that resembles an absent field is pointed out."""
+    absent = [field.name for field in dataclasses.fields(FeatureSpec) if field.name not in stored]
+    for key in stored:
+        if nearest := difflib.get_close_matches(key.lower().split("_")[-1], absent, cutoff=0.7):
+            log.warning("warning: %s: %r is ignored. Did you mean %r?", path, key, nearest[0])
 
 
 def write_spec(folder: Path, spec: FeatureSpec) -> None:

@@ -1,7 +1,7 @@
 """Finding video files, and giving each an id."""
 
 import collections
-import os
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -31,7 +31,7 @@ def find_videos(inputs: Sequence[Path]) -> dict[str, Path]:
         if not found:
             empty.append(str(path))
         for file in found:
-            files.setdefault(Path(os.path.realpath(file.parent), file.name), file)
+            files.setdefault(file.parent.resolve() / file.name, file)
     if empty:
         message = f"{', '.join(empty)}: no video files ({' '.join(sorted(VIDEO_SUFFIXES))})."
         if not files:
@@ -61,16 +61,17 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
 def _unique_ids(files: Sequence[Path]) -> dict[Path, str]:
     """Ids that differ by more than case, since some file systems ignore it."""
     groups = collections.defaultdict(list)
-    for file in sorted(files):
+    for file in sorted(files, key=lambda file: file.parts):
         groups[file.stem.casefold()].append(file)
     ids = {group[0]: group[0].stem for group in groups.values() if len(group) == 1}
     taken = {name.casefold() for name in ids.values()}
     for group in (group for group in groups.values() if len(group) > 1):
-        root = os.path.commonpath([file.parent for file in group])
+        levels = zip(*(file.parent.parts for file in group), strict=False)
+        shared = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
         neighbours = collections.Counter(file.parent for file in group)
         for file in group:
             ending = [file.suffix[1:]] if neighbours[file.parent] > 1 else []
-            base = name = "_".join([*file.parent.relative_to(root).parts, file.stem, *ending])
+            base = name = "_".join([*file.parent.parts[shared:], file.stem, *ending])
             copy = 1
             while name.casefold() in taken:
                 copy += 1

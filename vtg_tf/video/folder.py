@@ -9,21 +9,23 @@ import numpy as np
 from vtg_tf import files
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.video import sources
-from vtg_tf.video.feature_files import FEATURE_SUFFIXES
+from vtg_tf.video.feature_files import FEATURE_SUFFIXES, is_whole_npy
 from vtg_tf.video.features import SPEC_FILE, FeatureSpec, read_spec, write_spec
 
 _MAX_ID_BYTES = 230  # A file name has 255, and a scratch name needs some of them.
 
 
 class FeatureFolder:
-    """A folder for the features of one backbone at one rate. The first `write` creates it."""
+    """A folder for the features of one backbone at one rate."""
 
     def __init__(self, path: Path, spec: FeatureSpec) -> None:
         self._path = path
         self._spec = spec
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file, but features are written to a folder.")
-        if not self._check_spec() and any(f.suffix in FEATURE_SUFFIXES for f in path.glob("*")):
+        if self._check_spec() or not path.exists():
+            return
+        if any(file.suffix in FEATURE_SUFFIXES for file in path.iterdir()):
             raise UsageError(
                 f"{path} holds features of an unknown kind, as it has no {SPEC_FILE}. "
                 "Choose another folder."
@@ -40,9 +42,7 @@ class FeatureFolder:
                 f"{video}: the id {video_id!r} cannot name a file. "
                 f"It needs 1 to {_MAX_ID_BYTES} bytes, and no slash."
             )
-        try:
-            np.lib.format.open_memmap(self._rows_path(video_id), mode="r")
-        except (OSError, ValueError):
+        if not is_whole_npy(self._rows_path(video_id)):
             return False
         if (source := sources.read(self._path, video_id)) is None:
             return False
@@ -51,17 +51,22 @@ class FeatureFolder:
                 return True
         except OSError as error:
             raise InputError(f"{video}: {error.strerror}.") from error
-        if source.path != os.path.realpath(video) and Path(source.path).exists():
+        in_a_bucket = "://" in source.path
+        if source.path != str(video.resolve()) and (in_a_bucket or Path(source.path).exists()):
             raise InputError(
                 f"{video}: {self._rows_path(video_id)} holds the features of {source.path}. "
                 "Extract both videos in one call, rename one, or choose another folder."
             )
         return False
 
-    def write(self, video_id: str, rows: np.ndarray, source: sources.Source) -> None:
-        """Stores one video. The record goes first and comes back last, so it is never stale."""
+    def create(self) -> None:
+        """Makes the folder and its features.json, unless they are there."""
         if not self._check_spec():
             write_spec(self._path, self._spec)
+
+    def write(self, video_id: str, rows: np.ndarray, source: sources.Source) -> None:
+        """Stores one video. The record goes first and comes back last, so it is never stale."""
+        self.create()
         sources.record_path(self._path, video_id).unlink(missing_ok=True)
         with files.atomic(self._rows_path(video_id)) as scratch, scratch.open("wb") as file:
             np.save(file, rows)

@@ -14,6 +14,8 @@ from vtg_tf.video.decoding import Decoder
 from vtg_tf.video.timeline import scan
 from vtg_tf.video.views import Painter
 
+MAX_ROWS = 1_000_000
+
 _ROUNDING = 0.0011  # Seconds. Matroska keeps times to the millisecond.
 _LOOKAHEAD = 0.045  # Seconds. A little over one frame of film.
 
@@ -37,6 +39,11 @@ class Sampler:
         self._timeline = scan(path)
         self._decoder = Decoder(path, self._timeline)
         self.duration = self._timeline.duration
+        if self.num_rows > MAX_ROWS:
+            raise InputError(
+                f"{path}: {self.duration:,.0f} s at {rate:g} rows a second are {self.num_rows:,} "
+                f"rows, above the limit of {MAX_ROWS:,}. Lower the rate, or cut the video."
+            )
 
     @property
     def num_rows(self) -> int:

@@ -6,7 +6,6 @@ These files are part of the folder's format, so its features.json carries their 
 import dataclasses
 import hashlib
 import json
-import os
 from pathlib import Path
 
 from vtg_tf import files
@@ -27,14 +26,14 @@ class Source:
     def of(cls, video: Path, duration: float) -> "Source":
         """Describes `video` as it is now."""
         stat = video.stat()
-        return cls(duration, os.path.realpath(video), stat.st_size, stat.st_mtime_ns, _hash(video))
+        return cls(duration, str(video.resolve()), stat.st_size, stat.st_mtime_ns, _hash(video))
 
     def matches(self, video: Path) -> bool:
         """Whether `video` has the same content. It is read only if it was moved or touched."""
         stat = video.stat()
         if stat.st_size != self.size:
             return False
-        untouched = stat.st_mtime_ns == self.mtime_ns and os.path.realpath(video) == self.path
+        untouched = stat.st_mtime_ns == self.mtime_ns and str(video.resolve()) == self.path
         return untouched or _hash(video) == self.sha256
 
 
