@@ -6,6 +6,8 @@ import pytest
 from tests import toy
 from vtg_tf.data import writer
 from vtg_tf.data.dataset import Dataset
+from vtg_tf.data.prepare import prepare_features
+from vtg_tf.data.readers import read_annotations
 from vtg_tf.data.summary import word_coverage
 from vtg_tf.errors import InputError
 
@@ -101,3 +103,14 @@ def test_damage_and_newer_formats_are_named(tmp_path):
     (dataset.path / "manifest.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="newer than this release"):
         Dataset(dataset.path)
+
+
+def test_the_same_files_keep_their_fingerprint_in_every_release(tmp_path):
+    (tmp_path / "sheet.csv").write_text(
+        "video,title,start,end\n"
+        + "".join(f"{n}.mp4,A café no. {n},1,{n + 2}\n" for n in range(25))
+    )
+    np.savez(tmp_path / "all.npz", **{f"{n:03d}": np.eye(n + 3, 4) / 8 for n in range(25)})
+    annotations = read_annotations([tmp_path / "sheet.csv"])
+    prepared = prepare_features(annotations, tmp_path / "all.npz", tmp_path / "out", rate=2.0)
+    assert prepared.dataset.fingerprint == "555c504419187479"

@@ -5,11 +5,11 @@ any depth. Run again, it skips the videos that are finished.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from absl import flags
 
 from vtg_tf.cli.backbone_flags import define_backbone_flags, make_extractor
+from vtg_tf.cli.beam_flags import beam_engine, define_beam_flags, path
 from vtg_tf.errors import UsageError
 from vtg_tf.progress import log
 from vtg_tf.video.extract import extract_videos
@@ -19,6 +19,7 @@ from vtg_tf.video.finder import find_videos
 def define_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_string("out", None, "The folder to write to. Required.", flag_values=flag_values)
     define_backbone_flags(flag_values)
+    define_beam_flags(flag_values)
 
 
 def run(options: flags.FlagValues, arguments: Sequence[str]) -> int:
@@ -26,9 +27,10 @@ def run(options: flags.FlagValues, arguments: Sequence[str]) -> int:
         raise UsageError("Name at least one video or folder. See `vtg extract --help`.")
     if not options.out:
         raise UsageError("Name a folder for the features with --out=DIR.")
-    extractor = make_extractor(options)
-    videos = find_videos([Path(argument) for argument in arguments])
-    summary = extract_videos(videos, Path(options.out).expanduser(), extractor)
+    extractor, engine = make_extractor(options), beam_engine(options)
+    videos = find_videos([path(argument, options) for argument in arguments])
+    extract = engine.extract if engine else extract_videos
+    summary = extract(videos, path(options.out, options), extractor)
     for message in summary.failed.values():
         log.error("error: %s", message)
     print(

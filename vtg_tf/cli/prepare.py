@@ -5,13 +5,14 @@ With --videos, the features are kept in DATASET/features, so a second run extrac
 """
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from absl import flags
 
 from vtg_tf import runtime
 from vtg_tf.cli.backbone_flags import define_backbone_flags, make_extractor
+from vtg_tf.cli.beam_flags import beam_engine, define_beam_flags, path
+from vtg_tf.data.cleaning import split_characters
 from vtg_tf.data.readers import read_annotations
 from vtg_tf.errors import UsageError
 from vtg_tf.progress import log
@@ -41,7 +42,14 @@ def define_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_integer(
         "seed", 0, "Draws the splits that the annotations lack.", flag_values=flag_values
     )
+    flags.DEFINE_bool(
+        "split_characters",
+        False,
+        "Make a word of each Chinese, Japanese, Thai, Lao, Khmer or Burmese character.",
+        flag_values=flag_values,
+    )
     define_backbone_flags(flag_values)
+    define_beam_flags(flag_values)
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
@@ -49,25 +57,29 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         raise UsageError("Give one of --videos and --features.")
     if options.feature_rate is not None and not 0 < options.feature_rate < math.inf:
         raise UsageError(f"--feature_rate must be more than 0, not {options.feature_rate}.")
-    paths = [Path(name) for name in (*options.annotations, *arguments)]
+    engine, out = beam_engine(options), path(options.out, options)
+    source = path(options.features if options.videos is None else options.videos, options)
+    extractor = None if options.videos is None else make_extractor(options)
+    paths = [path(name, options) for name in (*options.annotations, *arguments)]
     annotations = read_annotations(paths, seed=options.seed)
+    if options.split_characters:
+        annotations.videos = {v: split_characters(one) for v, one in annotations.videos.items()}
     runtime.start()
     from vtg_tf.data.prepare import prepare_features, prepare_videos
 
-    out = Path(options.out)
-    if options.videos is not None:
-        extractor = make_extractor(options)
+    if extractor:
         prepared = prepare_videos(
-            annotations, Path(options.videos), out, extractor=extractor, seed=options.seed
+            annotations, source, out, extractor=extractor, seed=options.seed, engine=engine
         )
     else:
         prepared = prepare_features(
             annotations,
-            Path(options.features),
+            source,
             out,
             backbone=options.backbone and canonical_name(options.backbone),
             rate=options.feature_rate,
             seed=options.seed,
+            engine=engine,
         )
     for line in annotations.files:
         print(f"Read {line}")

@@ -4,7 +4,25 @@ import collections
 import dataclasses
 
 from vtg_tf.data.annotation import Annotation, Event, Span
-from vtg_tf.text.tokenizer import tokenize
+from vtg_tf.text.tokenizer import lacks_spaces, space_characters, tokenize
+
+_UNSPACED = (
+    "sentences have no spaces between their words, so that a whole phrase counts as one word: "
+    "pass --split_characters, or segment them"
+)
+
+
+def split_characters(labels: Annotation) -> Annotation:
+    """`labels`, with `space_characters` applied to every sentence."""
+    return dataclasses.replace(
+        labels,
+        titles=list(map(space_characters, labels.titles)),
+        descriptions=list(map(space_characters, labels.descriptions)),
+        paragraphs=[
+            [event._replace(sentence=space_characters(event.sentence)) for event in events]
+            for events in labels.paragraphs
+        ],
+    )
 
 
 def fit_labels(
@@ -17,6 +35,7 @@ def fit_labels(
 
     def has_words(sentence: str) -> bool:
         notes["sentences hold no word, and were left out"] += (empty := not tokenize(sentence))
+        notes[_UNSPACED] += lacks_spaces(sentence)
         return not empty
 
     def inside(start: float, end: float, kind: str) -> Span | None:

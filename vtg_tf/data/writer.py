@@ -3,6 +3,8 @@
 import dataclasses
 import hashlib
 import json
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from vtg_tf.errors import InputError
 from vtg_tf.text.vocabulary import Vocabulary
 
 _VIDEOS_PER_SHARD = 256
+_SPLIT_FILE = re.compile(rf"({'|'.join(SPLITS)})-(\d{{5}}\.tfrecord|labels\.json)")
 
 
 def target_sentences(labels: Annotation) -> list[str]:
@@ -31,6 +34,16 @@ def check_destination(out: Path) -> None:
     for name in (dataset.MANIFEST, dataset.VOCABULARY):
         if (path := out / name).exists():
             files.check_format(path, files.read_json(path), dataset.FORMAT_VERSION)
+
+
+def shard_name(split: str, index: int) -> str:
+    """The file that holds the video at `index` of `split`."""
+    return f"{split}-{index // _VIDEOS_PER_SHARD:05d}.tfrecord"
+
+
+def moments(rows: np.ndarray) -> np.ndarray:
+    """float64 `[2, width]`: the sums of `rows` `[rows, width]`, and of their squares."""
+    return np.stack([(rows**power).sum(axis=0, dtype=np.float64) for power in (1, 2)])
 
 
 class DatasetWriter:
@@ -48,14 +61,14 @@ class DatasetWriter:
         self._shards: dict[str, list[str]] = {split: [] for split in SPLITS}
         self._open_shard: tf.io.TFRecordWriter | None = None
         self._digest = hashlib.sha256()
-        self._moments: Any = 0.0  # [2, width]: the sums of the training rows and of their squares
+        self._moments: Any = 0.0  # Of the training rows.
 
     def add(self, split: str, video: Video, rows: np.ndarray) -> None:
         """Appends one video, with its `rows` `[rows, width]`."""
         index = len(self.videos[split])
-        if self._open_shard is None or index % _VIDEOS_PER_SHARD == 0:
+        name = shard_name(split, index)
+        if self._open_shard is None or name not in self._shards[split][-1:]:
             self._close_shard()
-            name = f"{split}-{len(self._shards[split]):05d}.tfrecord"
             self._shards[split].append(name)
             self._open_shard = tf.io.TFRecordWriter(str(self._scratch / name))
         record = records.serialize(video.id, index, rows)
@@ -64,7 +77,26 @@ class DatasetWriter:
         self.videos[split].append(video)
         self.width = rows.shape[1]
         if split == "train":
-            self._moments += np.stack([(rows**k).sum(axis=0, dtype=np.float64) for k in (1, 2)])
+            self._moments += moments(rows)
+
+    def adopt(
+        self, split: str, videos: Sequence[Video], stored: Iterable[bytes], sums: np.ndarray
+    ) -> None:
+        """Appends a whole shard that another process has put in the scratch folder.
+
+        Args:
+            split: Its split.
+            videos: Its videos.
+            stored: Its records, for the fingerprint.
+            sums: The `moments` of all its rows.
+        """
+        self._shards[split].append(shard_name(split, len(self.videos[split])))
+        for record in stored:
+            self._digest.update(record)
+        self.videos[split] += videos
+        self.width = sums.shape[1]
+        if split == "train":
+            self._moments += sums
 
     def publish(self, out: Path, *, backbone: str | None, rate: float) -> None:
         """Moves the dataset into `out`, replacing an older one. The manifest arrives last."""
@@ -72,7 +104,8 @@ class DatasetWriter:
         train = self.videos["train"]
         sentences = (text for video in train for text in target_sentences(video.labels))
         Vocabulary.build(sentences).save(self._scratch / dataset.VOCABULARY)
-        np.save(self._scratch / dataset.STATISTICS, self._statistics())
+        with (self._scratch / dataset.STATISTICS).open("wb") as statistics:
+            np.save(statistics, self._statistics())
         splits = {split: self._write_labels(split) for split in SPLITS if self.videos[split]}
         self._digest.update(repr((backbone, rate)).encode())
         written = sorted(self._scratch.iterdir())
@@ -87,10 +120,9 @@ class DatasetWriter:
         }
 
         (out / dataset.MANIFEST).unlink(missing_ok=True)
-        for split in SPLITS:
-            for stale in out.glob(f"{split}-{'[0-9]' * 5}.tfrecord"):
+        for stale in list(out.iterdir()):
+            if _SPLIT_FILE.fullmatch(stale.name):
                 stale.unlink()
-            (out / _labels_name(split)).unlink(missing_ok=True)
         for file in written:
             file.replace(out / file.name)
         files.write_json(out / dataset.MANIFEST, manifest)
@@ -105,7 +137,7 @@ class DatasetWriter:
     def _write_labels(self, split: str) -> dict[str, Any]:
         text = json.dumps([dataclasses.asdict(video) for video in self.videos[split]])
         self._digest.update(text.encode())
-        name = _labels_name(split)
+        name = f"{split}-labels.json"
         (self._scratch / name).write_text(text, encoding="utf-8")
         return {"videos": len(self.videos[split]), "labels": name, "shards": self._shards[split]}
 
@@ -113,7 +145,3 @@ class DatasetWriter:
         if self._open_shard is not None:
             self._open_shard.close()
             self._open_shard = None
-
-
-def _labels_name(split: str) -> str:
-    return f"{split}-labels.json"

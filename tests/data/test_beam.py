@@ -1,0 +1,211 @@
+"""Beam gives the files of a single process, on a disk and in a bucket that is kept in memory."""
+
+import io
+import shutil
+
+import numpy as np
+import pytest
+
+from tests import toy
+from vtg_tf.data import writer
+from vtg_tf.data.demo import draw_videos
+
+filesystem = pytest.importorskip("apache_beam.io.filesystem")
+
+OBJECTS, READS = {}, []
+BUCKET = "memory://bucket"
+
+
+class Upload(io.BytesIO):
+    """An object that appears when it is closed, as in a real bucket."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.path = path
+
+    def close(self):
+        if not self.closed:
+            OBJECTS[self.path] = self.getvalue()
+        super().close()
+
+
+class MemoryFileSystem(filesystem.FileSystem):
+    """Beam finds it as a subclass. What the product has no use for is absent."""
+
+    join = split = mkdirs = copy = None
+
+    @classmethod
+    def scheme(cls):
+        return "memory"
+
+    def has_dirs(self):
+        return False
+
+    def _list(self, prefix):
+        return [self.metadata(path) for path in list(OBJECTS) if path.startswith(prefix)]
+
+    def create(self, path, *_):
+        return Upload(path)
+
+    def open(self, path, *_):
+        READS.append(path)
+        return io.BytesIO(OBJECTS[path])
+
+    def rename(self, sources, targets):
+        for source, target in zip(sources, targets, strict=True):
+            OBJECTS[target] = OBJECTS.pop(source)
+
+    def exists(self, path):
+        return path in OBJECTS
+
+    def size(self, path):
+        return len(OBJECTS.get(path, b""))
+
+    def last_updated(self, path):
+        return 1.0
+
+    def metadata(self, path):
+        return filesystem.FileMetadata(path, self.size(path), self.last_updated(path))
+
+    def delete(self, paths):
+        for path in paths:
+            del OBJECTS[path]
+
+
+@pytest.fixture(autouse=True)
+def small_shards_and_an_empty_bucket(monkeypatch):
+    monkeypatch.setattr(writer, "_VIDEOS_PER_SHARD", 7)
+    OBJECTS.clear()
+
+
+def on_disk(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
+
+
+def in_bucket(prefix):
+    return {
+        path.removeprefix(f"{prefix}/"): content
+        for path, content in OBJECTS.items()
+        if path.startswith(f"{prefix}/")
+    }
+
+
+def upload(folder):
+    OBJECTS.update({f"{BUCKET}/{name}": content for name, content in on_disk(folder).items()})
+
+
+def assert_same_files(found, expected):
+    assert sorted(found) == sorted(expected)
+    for name, content in expected.items():
+        if name == "statistics.npy":  # Summed in another order.
+            arrays = (np.load(io.BytesIO(stored)) for stored in (found[name], content))
+            np.testing.assert_allclose(*arrays, rtol=1e-6)
+        elif ".videos/" not in name:  # These hold each video's path and time.
+            assert found[name] == content, name
+
+
+@pytest.mark.parametrize("layout", ["features.npz", "folder"])
+def test_features_give_the_same_dataset(vtg, tmp_path, layout):
+    def edit(_, features):
+        features["train0"][0, 0] = np.nan
+        features["train1"] = np.ones((3, 2))
+        del features["train3"]
+
+    _, features = toy.write_files(tmp_path, edit=edit)
+    (tmp_path / "folder").mkdir()
+    shutil.copy(tmp_path / "features.json", tmp_path / "folder")
+    for name, rows in np.load(features).items():
+        np.save(tmp_path / "folder" / name, rows)
+    upload(tmp_path)
+    OBJECTS[f"{BUCKET}/out/train-00099.tfrecord"] = b"from an older dataset"
+
+    def prepare(root, out, *flags):
+        inputs = f"--annotations={root}/annotations.json", f"--features={root}/{layout}"
+        done = vtg("prepare", *inputs, f"--out={root}/{out}", *flags)
+        said = (done.out + done.err).replace(f"{root}/{out}", "OUT").replace(str(root), "")
+        return done.code, said
+
+    plain = prepare(tmp_path, "plain")
+    expected = on_disk(tmp_path / "plain")
+    assert plain[0] == 1 and "train-00005.tfrecord" in expected
+    assert prepare(tmp_path, "out", "--beam") == plain
+    assert_same_files(on_disk(tmp_path / "out"), expected)
+    assert len(list((tmp_path / "out").iterdir())) == len(expected)
+    assert prepare(BUCKET, "out", "--beam") == plain
+    assert_same_files(in_bucket(f"{BUCKET}/out"), expected)
+
+
+@pytest.fixture
+def videos(tmp_path):
+    draw_videos(tmp_path / "drawn", "titles", train_videos=2)
+    drawn = sorted((tmp_path / "drawn" / "videos").iterdir())
+    names = ["a/clip.mp4", "b/clip.mp4", "take [1]/été.MP4", *(f"{n}.mp4" for n in range(7))]
+    folder = tmp_path / "inputs" / "videos"
+    for number, name in enumerate(names):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(drawn[number % len(drawn)], folder / name)
+    (folder / "broken.mp4").write_text("not a video")
+    rows = "".join(f"{name},a title\n" for name in [*names, "broken.mp4"])
+    (folder.parent / "sheet.csv").write_text(f"video,title\n{rows}", "utf-8")
+    upload(folder.parent)
+    return folder
+
+
+def test_videos_in_a_bucket_give_the_same_features_and_resume(vtg, tmp_path, videos):
+    vtg("extract", videos, f"--out={tmp_path}/plain", "--backbone=pixels")
+    call = ["extract", f"{BUCKET}/videos/", f"--out={BUCKET}/out", "--backbone=pixels"]
+    done = vtg(*call, "--beam")
+    assert (done.code, "10 extracted, 0 already there, 1 failed" in done.out) == (1, True)
+    assert f"{BUCKET}/videos/broken.mp4: not a video" in done.err
+    assert_same_files(in_bucket(f"{BUCKET}/out"), on_disk(tmp_path / "plain"))
+
+    OBJECTS[f"{BUCKET}/out/3.npy"] = OBJECTS[f"{BUCKET}/out/3.npy"][:-4]
+    READS.clear()
+    assert "1 extracted, 9 already there" in vtg(*call, "--beam").out
+    downloads = [path.rpartition("/")[2] for path in READS if path.lower().endswith(".mp4")]
+    assert sorted(downloads) == ["3.mp4", "broken.mp4"]
+    assert vtg(*call, "--beam", "--feature_rate=3").code == 2
+
+
+def test_videos_in_a_bucket_give_the_same_dataset(vtg, tmp_path, videos):
+    def prepare(root, out, *flags):
+        inputs = f"--annotations={root}/sheet.csv", f"--videos={root}/videos", "--backbone=pixels"
+        return vtg("prepare", *inputs, f"--out={out}", *flags).code
+
+    assert prepare(videos.parent, tmp_path / "plain") == 1
+    assert prepare(BUCKET, f"{BUCKET}/out", "--beam") == 1
+    assert_same_files(in_bucket(f"{BUCKET}/out"), on_disk(tmp_path / "plain"))
+
+
+def test_options_reach_the_runner_and_a_workers_error_reaches_the_user(vtg, videos, monkeypatch):
+    from apache_beam.runners.direct.direct_runner import BundleBasedDirectRunner
+
+    seen, run = [], BundleBasedDirectRunner.run_pipeline
+
+    def noted(runner, pipeline, options):
+        seen.append(options.get_all_options()["job_name"])
+        return run(runner, pipeline, options)
+
+    monkeypatch.setattr(BundleBasedDirectRunner, "run_pipeline", noted)
+    (videos / "c3d.h5").write_text("not weights")
+    done = vtg(
+        *("extract", videos / "0.mp4", f"--out={BUCKET}/out"),
+        *("--backbone=c3d", f"--backbone_weights={videos}/c3d.h5"),
+        "--beam_options=--runner=BundleBasedDirectRunner --job_name='my job'",
+    )
+    assert (seen, done.code, "c3d.h5" in done.err) == (["my job"], 1, True)
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--beam_options=--runner=Sprinter", "Sprinter"),
+        ("--beam_options=--direct_num_workers=many", "many"),
+        ("--beam_options=--job_name='open", "quotation"),
+        ("--beam", "no usable file system for nosuch://"),
+    ],
+)
+def test_wrong_calls(vtg, flag, cause):
+    done = vtg("extract", "nosuch://bucket/a.mp4", "--out=out", "--backbone=pixels", flag)
+    assert (done.code, cause in done.err) == (2, True)
