@@ -7,6 +7,7 @@ pytest_by_folder(
     default_deps = ["//vtg_tf/cli"],
     heavy = [
         "cli",
+        "serving",
         "training",
     ],
     deps = {
@@ -17,6 +18,10 @@ pytest_by_folder(
         "models": [
             _MAIN,
             "//vtg_tf/models",
+        ],
+        "serving": [
+            "//:project_files",
+            "//vtg_tf/cli",
         ],
         "text": [
             _MAIN,

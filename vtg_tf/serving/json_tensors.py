@@ -34,9 +34,12 @@ def decode(value: Any, dtype: Any = None) -> np.ndarray:
         return np.array([_as_bytes(item) for item in items.flat], object).reshape(items.shape)
     try:
         with np.errstate(over="ignore"):
-            return np.array(value, dtype)
+            tensor = items.astype(np.int64 if dtype.kind in "iu" else dtype)
+        if dtype.kind in "iu" and (tensor.astype(dtype) != tensor).any():
+            raise OverflowError
     except OverflowError as error:
         raise ValueError(f"a number is too large for {dtype}") from error
+    return tensor.astype(dtype, copy=False)
 
 
 def _as_base64(data: bytes) -> dict[str, str]:

@@ -8,7 +8,7 @@ import keras
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
-from vtg_tf import files
+from vtg_tf import files, runtime
 from vtg_tf.serving import checks, signatures
 from vtg_tf.serving.card import ModelCard, versions
 from vtg_tf.serving.grpc_api import predict_request
@@ -54,7 +54,8 @@ def publish(
     for name, function in {**endpoints, signatures.CARD: model_card}.items():
         archive.add_endpoint(name, function)
     number = max((int(version.name) for version in versions(out)), default=0) + 1
-    with files.atomic(out / str(number)) as scratch:
+    files.remove_scratch(out)
+    with runtime.naming_disk_faults(out), files.atomic(out / str(number)) as scratch:
         archive.write_out(str(scratch), verbose=False)
         card.save(scratch)
         _write_warm_up(scratch / WARM_UP, card.served_name, samples)

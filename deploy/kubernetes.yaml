@@ -1,0 +1,121 @@
+# TF-Serving on a GPU, with the web service beside it in one pod. docs/deploying.md says what to
+# provide first: the image, the claim that holds a bundle, and the token.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: vtg-tf
+spec:
+  replicas: 1
+  strategy:
+    rollingUpdate: # A new pod could wait for ever for the old one's GPU.
+      maxSurge: 0
+      maxUnavailable: 1
+  selector:
+    matchLabels:
+      app: vtg-tf
+  template:
+    metadata:
+      labels:
+        app: vtg-tf
+    spec:
+      terminationGracePeriodSeconds: 30
+      automountServiceAccountToken: false
+      containers:
+        - name: serving
+          image: tensorflow/serving:2.20.0-gpu
+          args:
+            - --model_config_file=/models/models.config
+            - --model_config_file_poll_wait_seconds=30
+            - --enable_batching=true
+            - --enable_per_model_batching_parameters=true
+          ports:
+            - name: grpc
+              containerPort: 8500
+          # The port opens once every model is loaded and warm.
+          startupProbe:
+            tcpSocket:
+              port: grpc
+            periodSeconds: 5
+            failureThreshold: 120
+          readinessProbe:
+            tcpSocket:
+              port: grpc
+          livenessProbe:
+            tcpSocket:
+              port: grpc
+          lifecycle:
+            preStop: # Outlive the web service's last requests.
+              exec:
+                command: [sleep, "20"]
+          resources:
+            requests:
+              cpu: "1"
+              memory: 4Gi
+            limits:
+              memory: 8Gi
+              nvidia.com/gpu: 1
+          volumeMounts:
+            - name: models
+              mountPath: /models
+              readOnly: true
+        - name: web
+          image: vtg-tf:0.1.0 # Built from deploy/Dockerfile.
+          args:
+            - --server=grpc://127.0.0.1:8500
+          env:
+            - name: VTG_TOKEN
+              valueFrom:
+                secretKeyRef:
+                  name: vtg-tf
+                  key: token
+          ports:
+            - name: http
+              containerPort: 8080
+          startupProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 5
+            failureThreshold: 24
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            timeoutSeconds: 10
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            timeoutSeconds: 5
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+          resources:
+            requests:
+              cpu: "2"
+              memory: 2Gi
+            limits:
+              memory: 4Gi
+          volumeMounts:
+            - name: uploads
+              mountPath: /tmp
+      volumes:
+        - name: models
+          persistentVolumeClaim:
+            claimName: vtg-tf-models
+            readOnly: true
+        - name: uploads
+          emptyDir:
+            sizeLimit: 34Gi # (--workers + --queue) times --max_upload_mb, and some room.
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: vtg-tf
+spec:
+  selector:
+    app: vtg-tf
+  ports:
+    - name: http
+      port: 80
+      targetPort: http

@@ -1,0 +1,119 @@
+"""Tiny exports, a stand-in for TF-Serving, and the web service on a thread."""
+
+import contextlib
+import socket
+import tempfile
+import threading
+import time
+
+import pytest
+import uvicorn
+
+import vtg_tf
+from tests.serving import untrained
+from vtg_tf.web.app import create_app
+from vtg_tf.web.settings import Settings
+
+
+@pytest.fixture(scope="session")
+def bundle(tmp_path_factory):
+    return untrained.bundle(tmp_path_factory.mktemp("bundle"))
+
+
+@pytest.fixture(scope="session")
+def early_export(tmp_path_factory):
+    return untrained.write_early_export(tmp_path_factory.mktemp("early") / "3")
+
+
+@pytest.fixture(scope="session")
+def local(bundle):
+    return vtg_tf.load(bundle)
+
+
+@pytest.fixture(scope="session")
+def video(tmp_path_factory):
+    return untrained.write_video(tmp_path_factory.mktemp("videos") / "clip.webm", 41)
+
+
+@pytest.fixture(scope="session")
+def running_server(bundle):
+    from tests.serving.model_server import Loaded, ModelServer
+
+    server = ModelServer()
+    yield server, {folder.name: Loaded(folder / "1") for folder in bundle.iterdir()}
+    server.stop()
+
+
+@pytest.fixture
+def model_server(running_server):
+    server, models = running_server
+    server.reset(models)
+    yield server
+    server.released.set()
+
+
+@pytest.fixture
+def closed_port():
+    """A port that is ours, and refuses connections."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture
+def wait_until():
+    def wait(condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+    return wait
+
+
+@pytest.fixture
+def uploads(tmp_path, monkeypatch):
+    """Lists the uploads that are on disk."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    return lambda: list(tmp_path.glob("vtg-upload-*"))
+
+
+@pytest.fixture
+def serve(local, uploads, wait_until):
+    """Starts the service and returns its address. Afterwards, no upload may be left."""
+    with contextlib.ExitStack() as stack:
+
+        def start(model=local, **settings):
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            app = create_app(model, Settings(**settings))
+            config = uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1)
+            server = uvicorn.Server(config)
+            thread = threading.Thread(target=server.run, args=[[listener]])
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(setattr, server, "should_exit", True)
+            return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+        yield start
+        wait_until(lambda: not uploads())
+
+
+@pytest.fixture
+def held(local, monkeypatch):
+    """Makes `local` stop at 40% of every video, until `release` is set."""
+    state = threading.Event()
+    state.release, state.abandoned, analyze = threading.Event(), threading.Event(), local.analyze
+
+    def slowly(video, *, task, on_progress):
+        state.set()
+        try:
+            while not state.release.wait(0.01):
+                on_progress(0.4)
+        except Exception:
+            state.abandoned.set()
+            raise
+        return analyze(video, task=task, on_progress=on_progress)
+
+    monkeypatch.setattr(local, "analyze", slowly)
+    yield state
+    state.release.set()
