@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -23,13 +24,49 @@ def atomic(path: Path) -> Iterator[Path]:
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    _remove(scratch)  # In a container, a killed process may have had the same id.
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.filename is None or Path(error.filename) == scratch:  # As on a full disk.
+            error.filename = str(path)
+        raise
     finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        scratch.unlink(missing_ok=True)
+        _remove(scratch)
+
+
+@contextlib.contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Yields a hidden, empty folder in `parent`, and removes it afterwards."""
+    parent.mkdir(parents=True, exist_ok=True)
+    remove_scratch(parent)
+    with tempfile.TemporaryDirectory(f".{os.getpid()}.partial", ".", parent) as folder:
+        yield Path(folder)
+
+
+def remove_scratch(folder: Path, *, within: str = "") -> None:
+    """Removes what killed processes left half-written in `folder`, or `within` it: a glob."""
+    for scratch in list(folder.glob(f"{within}.*.*.partial")):
+        owner = scratch.name.split(".")[-2]
+        if owner.isdecimal() and not _is_running(int(owner)):
+            _remove(scratch)
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except PermissionError:  # Another user's.
+        return True
+    except (ProcessLookupError, OverflowError):
+        return False
+    return True
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import errno
 import functools
 import os
 import platform
@@ -15,6 +16,7 @@ from vtg_tf.errors import unknown_name
 _POLICIES = {"bfloat16": "mixed_bfloat16", "float32": "float32"}
 _BFLOAT16_CPU_FLAGS = {"avx512_bf16", "amx_bf16"}
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # glibc's malloc.h
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
 _MIB = 2**20
 
 
@@ -46,6 +48,24 @@ def dtype_policy(precision: str = "auto") -> str:
     if precision not in _POLICIES:
         raise unknown_name("precision", precision, ["auto", *_POLICIES])
     return _POLICIES[precision]
+
+
+@contextlib.contextmanager
+def naming_disk_faults(folder: Path) -> Iterator[None]:
+    """Makes a failure to write in `folder`, even TensorFlow's, an `OSError` that names a path."""
+    start()
+    import tensorflow as tf
+
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(folder)
+        raise
+    except tf.errors.OpError as error:
+        for code in _DISK_FAULTS:
+            if os.strerror(code) in error.message:
+                raise OSError(code, os.strerror(code), str(folder)) from error
+        raise
 
 
 @functools.cache

@@ -88,10 +88,10 @@ def test_gt_event_tells_the_true_events_and_has_no_export(mft, dataset, tmp_path
 def test_a_run_stopped_in_scst_equals_an_unbroken_one(mft, dataset, tmp_path, monkeypatch):
     train_until = fit._train_until
 
-    def stop(trainer, last_step, board, label):
+    def stop(trainer, last_step, board, label, between_loops):
         if label == "captioner-2, epoch 2":
             raise KeyboardInterrupt
-        return train_until(trainer, last_step, board, label)
+        return train_until(trainer, last_step, board, label, between_loops)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(fit, "_train_until", stop)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -65,23 +66,27 @@ def test_a_run_that_was_stopped_twice_equals_an_unbroken_one(hl, dataset, tmp_pa
     stops, trained = ["captioner-1, epoch 3", "detector-2, epoch 2"], []
     train_until = fit._train_until
 
-    def stop_sometimes(trainer, last_step, board, label):
-        trained.append(label)
+    def stop_sometimes(trainer, last_step, board, label, between_loops):
+        trained.append((label, last_step - int(trainer.step)))
         if stops and label == stops[0]:
-            train_until(trainer, last_step - 5, board, stops.pop(0))
+            train_until(trainer, last_step - 5, board, stops.pop(0), between_loops)
+            if not stops:  # The first stop is a crash, and the second Ctrl-C.
+                signal.raise_signal(signal.SIGINT)
+                between_loops()
             raise KeyboardInterrupt
-        return train_until(trainer, last_step, board, label)
+        return train_until(trainer, last_step, board, label, between_loops)
 
     monkeypatch.setattr(fit, "_train_until", stop_sometimes)
     for attempt in range(2):
         with pytest.raises(KeyboardInterrupt):
             train_only(configure("hl"), tmp_path, dataset)
         if attempt == 0:  # And its newest checkpoint is damaged.
-            next(tmp_path.glob("stages/captioner-1/checkpoints/ckpt-2.data*")).write_bytes(b"torn")
+            next(tmp_path.glob("stages/captioner-1/checkpoints/ckpt-30.data*")).write_bytes(b"torn")
     run = train_only(configure("hl"), tmp_path, dataset)
     assert stage_files(run) == stage_files(hl)
-    twice = sorted({label for label in trained if trained.count(label) > 1})
-    assert twice == ["captioner-1, epoch 2", "captioner-1, epoch 3", "detector-2, epoch 2"]
+    twice = sorted({label for label, steps in trained if trained.count((label, steps)) > 1})
+    assert twice == ["captioner-1, epoch 2", "captioner-1, epoch 3"]
+    assert [steps for label, steps in trained if label == "detector-2, epoch 2"] == [15, 5]
 
 
 def test_hl_1_takes_its_stages_from_hl(hl, dataset, tmp_path, monkeypatch):
@@ -174,7 +179,7 @@ def test_a_damaged_record_is_named(hl, dataset, tmp_path):
 
 def test_a_loss_that_blows_up_stops_the_run(dataset, tmp_path):
     config = configure("vanilla", "captioner.train.learning_rate=1e38")
-    with pytest.raises(VtgError, match=r"epoch 1: the loss is (nan|inf)"):
+    with pytest.raises(VtgError, match="epoch 1: training has diverged"):
         train_only(config, tmp_path, dataset)
 
 

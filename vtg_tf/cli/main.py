@@ -1,6 +1,7 @@
 """The `vtg` program: finds the command, parses its flags, and turns errors into exit codes."""
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -95,6 +96,8 @@ def _flag_help(options: flags.FlagValues) -> str:
 
 
 def _log_plainly() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # For a terminal that lacks some letter.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -13,7 +13,7 @@ from absl import flags
 
 from vtg_tf import runtime
 from vtg_tf.cli.main import main
-from vtg_tf.cli.training_flags import define_training_flags, given_sources
+from vtg_tf.cli.training_flags import define_training_flags, given_sources, saying_how_to_resume
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.progress import log
 from vtg_tf.render import tables
@@ -69,9 +69,10 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     for number, (folder, config) in enumerate(runs.items(), start=1):
         log.info("Run %d of %d: %s.", number, len(runs), folder)
         reuse = [*options.reuse, *(path.parent for path in sorted(out.glob("*/run.json")))]
-        workflow.train(
-            config, folder, data=dataset.path, reuse=reuse, sources=sources, export=False
-        )
+        with saying_how_to_resume(out):
+            workflow.train(
+                config, folder, data=dataset.path, reuse=reuse, sources=sources, export=False
+            )
     if not runs:
         return 1
     shown = [f"--{flag}={options[flag].value}" for flag in ("format", "resample")]

@@ -11,7 +11,7 @@ from absl import flags
 
 from vtg_tf import runtime
 from vtg_tf.cli.arguments import refuse_arguments
-from vtg_tf.cli.training_flags import define_training_flags, given_sources
+from vtg_tf.cli.training_flags import define_training_flags, given_sources, saying_how_to_resume
 from vtg_tf.progress import log
 from vtg_tf.training import catalogue
 
@@ -49,13 +49,10 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     retrieves = config.task == "titles" and config.augmentation.source == "corpus"
     if (options.sentences or options.word_vectors) and not retrieves:
         log.warning("warning: %s retrieves no sentences, so it reads no corpus.", config.variant)
-    try:
+    with saying_how_to_resume(folder):
         finished = train(
             config, folder, data=options.data, reuse=options.reuse, sources=given_sources(options)
         )
-    except KeyboardInterrupt:
-        log.info("\nEvery finished epoch is saved. The same command resumes from there.")
-        raise
     print_summary(finished)
     return 0
 

@@ -1,7 +1,12 @@
-"""The flags that `vtg train` and `vtg table` share."""
+"""What `vtg train` and `vtg table` share: flags, and the word on resuming."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
 
 from absl import flags
 
+from vtg_tf.progress import log
 from vtg_tf.training.sources import Sources
 
 _SINGLE = {
@@ -37,3 +42,13 @@ def given_sources(options: flags.FlagValues) -> Sources:
         word_vectors=options.word_vectors,
         backbone_weights=options.backbone_weights,
     )
+
+
+@contextlib.contextmanager
+def saying_how_to_resume(folder: Path) -> Iterator[None]:
+    """Tells a user who presses Ctrl-C that the work in `folder` is not lost."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        log.info("\nThe work so far is saved in %s. The same command resumes it.", folder)
+        raise

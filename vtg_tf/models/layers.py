@@ -87,15 +87,17 @@ class LSTMCell(keras.layers.Layer):
     Args:
         units: The state's width.
         fed: The width of an input that only the loop can supply, such as an attended feature.
+        forget_bias: The forget gate's first bias. The higher, the longer it remembers at first.
     """
 
-    def __init__(self, units: int, *, fed: int = 0, **options: Any) -> None:
+    def __init__(
+        self, units: int, *, fed: int = 0, forget_bias: float = 1.0, **options: Any
+    ) -> None:
         super().__init__(**options)
         self.units = units
         self.kernel = self.add_weight((units + fed, 4 * units), "glorot_uniform", name="kernel")
-        forget_nothing = np.repeat([0.0, 1.0, 0.0, 0.0], units)
         self.bias = self.add_weight((4 * units,), "zeros", name="bias")
-        self.bias.assign(forget_nothing)
+        self.bias.assign(np.repeat([0.0, forget_bias, 0.0, 0.0], units))
         self.built = True
 
     def initial_state(self, batch: tf.Tensor) -> LSTMState:

@@ -35,7 +35,8 @@ class S2VT(Captioner):
         super().__init__(embedding_size=embedding_size, hidden_size=hidden_size, **options)
         policy = self.dtype_policy
         self.clip_projection = dense(embedding_size, 4 * hidden_size, use_bias=False, dtype=policy)
-        self.lower = LSTMCell(hidden_size, dtype=policy)
+        # The lower layer must carry the clips through every word, or they are never learnt from.
+        self.lower = LSTMCell(hidden_size, forget_bias=5.0, dtype=policy)
         self.upper = LSTMCell(hidden_size, fed=hidden_size, dtype=policy)
 
     def encode(self, projected: Clips) -> tuple[_Stack, tuple[()]]:

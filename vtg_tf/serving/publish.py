@@ -49,8 +49,8 @@ def publish(
         return {"card": tf.fill(tf.shape(unused), card.as_json())}
 
     archive = keras.export.ExportArchive()
-    for model in models:
-        archive.track(model)
+    for model in models:  # Given a bare Keras model, the archive would store each weight twice.
+        archive.track(tf.train.Checkpoint(model=model))
     for name, function in {**endpoints, signatures.CARD: model_card}.items():
         archive.add_endpoint(name, function)
     number = max((int(version.name) for version in versions(out)), default=0) + 1

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import io
 import math
-import shutil
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,13 +14,15 @@ import tensorflow as tf
 from vtg_tf import progress
 from vtg_tf.errors import VtgError
 from vtg_tf.progress import log
-from vtg_tf.training import weights
+from vtg_tf.training import interrupts, weights
 from vtg_tf.training.board import Board
+from vtg_tf.training.checkpoints import Checkpoints
 from vtg_tf.training.config import Schedule
 from vtg_tf.training.stages import Stage
 from vtg_tf.training.trainer import Trainer
 
 _STEPS_PER_LOOP = 25
+_SECONDS_BETWEEN_SAVES = 600
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,10 +48,11 @@ def fit(
     stage: Stage,
     board: Board,
 ) -> dict[str, float]:
-    """Trains `trainer.model`, and leaves it with its best ones.
+    """Trains `trainer.model`, and leaves it with its best weights.
 
     An epoch's batches and dropout depend only on the stage's seed and the epoch's number, so a
-    run that resumes from the last finished epoch equals one that never stopped.
+    run that resumes equals one that never stopped. The state is saved after each epoch, every ten
+    minutes, and on Ctrl-C.
 
     Args:
         trainer: Takes the steps.
@@ -72,67 +75,66 @@ def fit(
     trainer.restart()
     if start is not None:
         weights.load(trainer.model, start.weights)
-    best_epoch, best_score = tf.Variable(0), tf.Variable(-math.inf, dtype=tf.float64)
-    checkpoints = _resume(trainer, stage, best_epoch=best_epoch, best_score=best_score)
-    epoch = int(trainer.step.numpy()) // steps
+    state = Checkpoints(trainer, stage.checkpoints)
+    if state.restore():
+        log.info("%s: resuming at step %d.", stage.name, trainer.step.numpy())
 
-    while epoch < schedule.max_epochs and epoch - int(best_epoch) < schedule.patience:
-        trainer.optimizer.follow(schedule, epoch)
-        epoch += 1
-        label = f"{stage.name}, epoch {epoch}"
-        seed = (stage.seed + epoch) % 2**31
-        trainer.reseed(seed)
-        trainer.feed(examples.batches(schedule.batch_size // replicas, seed, passes))
-        loss = _train_until(trainer, epoch * steps, board, label)
+    def run_epoch(epoch: int, stop: threading.Event) -> None:
+        label, seed = f"{stage.name}, epoch {epoch}", (stage.seed + epoch) % 2**31
+        trainer.optimizer.follow(schedule, epoch - 1)
+        if not (taken := int(trainer.step.numpy()) % steps):
+            trainer.reseed(seed)
+        batches = examples.batches(schedule.batch_size // replicas, seed, passes)
+        trainer.feed(batches.skip(taken * replicas))
+
+        def between_loops() -> None:
+            if stop.is_set() or state.age > _SECONDS_BETWEEN_SAVES:
+                state.save()
+            if stop.is_set():
+                raise KeyboardInterrupt
+
+        loss = _train_until(trainer, epoch * steps, board, label, between_loops)
         scores = validate()
         board.scalars({f"val/{name}": score for name, score in scores.items()}, epoch * steps)
         name, score = next(iter(scores.items()))
         log.info("%s: loss %.3f, val %s %.1f", label, loss, name, score)
-        if score > best_score:
-            best_epoch.assign(epoch)
-            best_score.assign(score)
+        if score > state.best_score:
+            state.best_epoch.assign(epoch)
+            state.best_score.assign(score)
             weights.save(trainer.model, stage.weights)
-        checkpoints.save(epoch)
+        state.save()
+
+    epoch = int(trainer.step.numpy()) // steps
+    while epoch < schedule.max_epochs and epoch - int(state.best_epoch) < schedule.patience:
+        epoch += 1
+        with interrupts.deferred() as stop:
+            run_epoch(epoch, stop)
 
     weights.load(trainer.model, stage.weights)
-    return {"epoch": int(best_epoch), **validate()}
+    return {"epoch": int(state.best_epoch), **validate()}
 
 
-def _resume(trainer: Trainer, stage: Stage, **more: tf.Variable) -> tf.train.CheckpointManager:
-    """Restores the newest checkpoint that is whole, if there is one."""
-    checkpoint = tf.train.Checkpoint(step=trainer.step, optimizer=trainer.optimizer, **more)
-    manager = tf.train.CheckpointManager(checkpoint, stage.checkpoints, max_to_keep=2)
-    for path in reversed(manager.checkpoints):
-        try:
-            reader = tf.train.load_checkpoint(path)
-            for name in reader.get_variable_to_shape_map():  # Checks before anything is changed.
-                reader.get_tensor(name)
-        except (tf.errors.OpError, IndexError, RuntimeError, ValueError):
-            log.warning("warning: %s: damaged, so an earlier state is used.", path)
-            continue
-        checkpoint.restore(path).expect_partial()
-        log.info("%s: resuming at step %d.", stage.name, trainer.step.numpy())
-        return manager
-    shutil.rmtree(stage.checkpoints, ignore_errors=True)
-    return tf.train.CheckpointManager(checkpoint, stage.checkpoints, max_to_keep=2)
-
-
-def _train_until(trainer: Trainer, last_step: int, board: Board, label: str) -> float:
+def _train_until(
+    trainer: Trainer, last_step: int, board: Board, label: str, between_loops: Callable[[], None]
+) -> float:
     """Takes steps up to `last_step`, and returns their mean loss."""
     first_step, total = int(trainer.step.numpy()), 0.0
     with progress.bar(label=label, unit="step", total=last_step - first_step) as bar:
 
         def after_loop(output: Mapping[str, Any]) -> None:
             nonlocal total
-            if not math.isfinite(loss := float(output["train/loss"])):
+            loss = float(output["train/loss"])
+            if not (math.isfinite(loss) and trainer.is_finite()):
                 raise VtgError(
-                    f"{label}: the loss is {loss}. The last finished epoch is kept. "
-                    "Try a lower learning rate in a new --model_dir."
+                    f"{label}: training has diverged (the loss is {loss:.3g}). The last good "
+                    "state is kept. Try a lower learning rate in a new --model_dir."
                 )
             taken = int(trainer.step.numpy()) - first_step - bar.n
             total += loss * taken
             bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
             bar.update(taken)
+            if bar.n < bar.total:
+                between_loops()
 
         controller = orbit.Controller(
             trainer=trainer,

@@ -63,6 +63,7 @@ class Run:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError(f"{self.path}: another process is training this run.") from None
+            files.remove_scratch(self.path, within="**/")
             yield
 
     def check_config(self, config: Config) -> None:

@@ -37,6 +37,7 @@ class Trainer(orbit.StandardTrainer):
         super().__init__(train_dataset=None)
         self.model = model
         self.strategy = strategy
+        self.seeds = [v for v in model.non_trainable_variables if v.name == "seed_generator_state"]
         self._objective = objective
         self._untrained = tuple(model.get_weights())
         with strategy.scope():
@@ -58,9 +59,12 @@ class Trainer(orbit.StandardTrainer):
     def reseed(self, seed: int) -> None:
         """Makes dropout from here on depend on `seed` alone."""
         random = np.random.default_rng(seed)
-        for variable in self.model.non_trainable_variables:
-            if variable.name == "seed_generator_state":
-                variable.assign([random.integers(2**30), 0])
+        for variable in self.seeds:
+            variable.assign([random.integers(2**30), 0])
+
+    def is_finite(self) -> bool:
+        """Whether the last update left every weight a number. Its own loss cannot tell."""
+        return all(np.isfinite(weight.numpy()).all() for weight in self.optimizer.weights)
 
     def train_loop_begin(self) -> None:
         for mean in self._means.values():

@@ -1,5 +1,6 @@
 """A model's weights as a Keras weights file, which holds no code."""
 
+import io
 from pathlib import Path
 
 import keras
@@ -10,12 +11,17 @@ from vtg_tf.errors import InputError
 FILE_NAME = "model.weights.h5"
 
 
+class _Buffer(io.BytesIO):
+    def __str__(self) -> str:
+        return FILE_NAME  # Keras insists on the ending.
+
+
 def save(model: keras.Model, path: Path) -> None:
     """Writes the weights atomically."""
+    buffer = _Buffer()  # HDF5 itself copes badly with a full disk.
+    model.save_weights(buffer)
     with files.atomic(path) as scratch:
-        named = scratch.with_name(f".{FILE_NAME}")  # Keras insists on the ending.
-        model.save_weights(named)
-        named.replace(scratch)
+        scratch.write_bytes(buffer.getbuffer())
 
 
 def load(model: keras.Model, path: Path) -> None:

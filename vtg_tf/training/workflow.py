@@ -13,6 +13,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from vtg_tf import runtime
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.data.demo import prepare_demo
 from vtg_tf.errors import InputError, UsageError
@@ -66,7 +67,7 @@ def train(
             dataset = prepare_demo(run.demo, config.task, train_videos=config.demo_videos)
             task.check(config, dataset)
         run.begin(config, dataset, sources)
-        with _naming_damage(dataset):
+        with _naming_damage(dataset), runtime.naming_disk_faults(run.path):
             job = Job(config, dataset, run, reuse=[other.path for other in others], sources=sources)
             if not run.is_trained():
                 task.train(job)
@@ -185,4 +186,4 @@ def _naming_damage(dataset: Dataset) -> Iterator[None]:
     except tf.errors.DataLossError as error:
         raise dataset.damaged_shard() from error
     except tf.errors.ResourceExhaustedError as error:
-        raise InputError(f"Out of disk or memory: {error.message.splitlines()[0]}") from error
+        raise InputError(f"Out of memory: {error.message.splitlines()[0]}") from error
