@@ -93,7 +93,7 @@ def hold(address: str, server: psutil.Process, cases: Sequence[Case]) -> list[Ou
 def main(argv: list[str]) -> int:
     if len(argv) < 2:
         raise app.UsageError("Name a folder of videos.")
-    cases = make_cases(list(find_videos(map(Path, argv[1:])).values())[: _VIDEOS.value])
+    cases = make_cases(list(find_videos([*map(Path, argv[1:])]).values())[: _VIDEOS.value])
     command = [sys.executable, "-m", "vtg_tf", "serve", "--port=0", f"--max_upload_mb={_UPLOAD_MB}"]
     command += [f"--queue={2 * _CLIENTS.value}", *(f"--model={model}" for model in _MODELS.value)]
     with tempfile.TemporaryDirectory() as folder:

@@ -146,3 +146,11 @@ def test_the_backbone_gives_the_local_features_and_resizes_whole_frames(local):
     found = exported.run("serving_default", {"frames": np.array([[file.getvalue()]], object)})
     np.testing.assert_allclose(found["features"], expected, atol=0.03)
     assert dataclasses.astuple(exported.card)[:5] == ("backbone", "pixels", "pixels", 0, 432)
+
+
+def test_each_weight_is_stored_once(bundle, early_export):
+    ours, doubled = (
+        (version / "variables/variables.data-00000-of-00001").stat().st_size
+        for version in (bundle / "title/1", early_export)
+    )
+    assert ours < 0.6 * doubled

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+_ELEMENTS: dict[str, set[type]] = {"O": {str, dict}, "f": {int, float}, "b": {bool}}  # By kind.
+
 
 def encode(tensor: np.ndarray, *, binary: bool) -> Any:
     """`tensor` as nested lists. Its strings are text, unless they are `binary`."""
@@ -27,7 +29,7 @@ def decode(value: Any, dtype: Any = None) -> np.ndarray:
         dtype = object if kinds & {str, dict} else np.float32 if float in kinds else None
         dtype = dtype or (bool if kinds == {bool} else np.int64)
     dtype = np.dtype(dtype)
-    allowed = {"O": {str, dict}, "f": {int, float}, "b": {bool}}.get(dtype.kind, {int})
+    allowed = _ELEMENTS.get(dtype.kind, {int})
     if wrong := sorted(kind.__name__ for kind in kinds - allowed):
         raise ValueError(f"expected {'strings' if dtype.kind == 'O' else dtype}, not {wrong[0]}")
     if dtype.kind == "O":

@@ -35,7 +35,9 @@ def smoke(local: Model, served: Model, videos: Sequence[Path] = ()) -> Iterator[
         if theirs is None:
             yield Finding(f"{task}: is served", "the server has no such model")
             continue
-        yield Finding(f"{task}: version {theirs.version} has our card", _other_card(ours, theirs))
+        if signatures.CARD in theirs.signature_names:
+            check = f"{task}: version {theirs.version} has our card"
+            yield Finding(check, _other_card(ours, theirs))
         for signature in (signatures.DEFAULT, signatures.BYTES):
             if signature in theirs.signature_names:
                 yield _try(f"{task}: {signature}", _other_outputs, ours, theirs, signature, 1)
