@@ -1,7 +1,8 @@
-# Table 3: the selector is fed only these inputs, and not the localiser's confidence.
+# Table 3: the selector is fed only these inputs, and neither confidence nor overlaps.
 #   vtg train --variant=mft-visual --reuse=MFT_RUN
 task: paragraphs
 stages: [train_localizer, train_captioner, self_critical, train_selector]
 selector:
   inputs: [visual]
   use_confidence: false
+  use_overlaps: false

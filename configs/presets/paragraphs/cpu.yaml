@@ -2,7 +2,7 @@
 localizer:
   hidden_size: 48
   dropout: 0.3
-  feature_dropout: 0.4
+  feature_dropout: 0.75
   train: {learning_rate: 4.0e-3, learning_rate_decay: 0.7, batch_size: 48, max_epochs: 4, patience: 2, min_epoch_steps: 80}
 captioner:
   embedding_size: 160
@@ -22,9 +22,12 @@ selector:
   hidden_size: 48
   feature_dropout: 0.3
   use_confidence: true
+  use_overlaps: true
+  sequences: s1
   tune_threshold: true
   optimizer: adam
   train: {learning_rate: 1.0e-2, learning_rate_decay: 0.5, batch_size: 64, max_epochs: 2, patience: 2, min_epoch_steps: 80}
 hierarchy:
   hidden_size: 64
+  max_clips: 24
   train: {learning_rate: 5.0e-3, learning_rate_decay: 0.8, batch_size: 32, max_epochs: 8, patience: 2, min_epoch_steps: 80}
