@@ -7,6 +7,7 @@ pytest_by_folder(
     default_deps = ["//vtg_tf/cli"],
     heavy = [
         "cli",
+        "faults",
         "serving",
         "training",
     ],
