@@ -1,11 +1,13 @@
 """Fixtures that every test folder shares."""
 
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import hypothesis
 import pytest
+from playwright.sync_api import sync_playwright
 
 from vtg_tf.cli.main import main
 
@@ -36,3 +38,12 @@ def vtg(capsys):
         return SimpleNamespace(code=code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])

@@ -1,7 +1,5 @@
 """The study's web service. Nothing that it sends names a system: the page knows only positions."""
 
-import ipaddress
-import socket
 import threading
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -12,6 +10,7 @@ from fastapi import Body, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
+from vtg_tf import sockets
 from vtg_tf.errors import InputError
 from vtg_tf.progress import log
 from vtg_tf.study import answers
@@ -45,7 +44,7 @@ def create_app(folder: Path, *, video_folder: Path | None = None, local: bool = 
     async def guard(
         request: Request, respond: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        if local and not _is_loopback(request.url.hostname or ""):
+        if local and not sockets.is_loopback(request.url.hostname or ""):
             return JSONResponse({"detail": "This study is open to its own computer only."}, 403)
         response = await respond(request)
         response.headers.update(_HEADERS)
@@ -102,15 +101,10 @@ def create_app(folder: Path, *, video_folder: Path | None = None, local: bool = 
 
 def serve(folder: Path, *, video_folder: Path | None, host: str, port: int) -> None:
     """Prints the study's address, and serves it until interrupted. Port 0 takes a free one."""
-    app = create_app(folder, video_folder=video_folder, local=_is_loopback(host))
-    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise InputError(f"Cannot listen on {shown}:{port}: {error.strerror}.") from error
-    with listener:
-        print(f"http://{shown}:{listener.getsockname()[1]}/", flush=True)
-        if not _is_loopback(host):
+    app = create_app(folder, video_folder=video_folder, local=sockets.is_loopback(host))
+    with sockets.bind(host, port) as listener:
+        sockets.listen(listener, host)
+        if not sockets.is_loopback(host):
             log.warning("note: Anyone who can reach this address can see the videos and answer.")
         log.info("Every answer is saved at once. Ctrl-C stops the server.")
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
@@ -140,10 +134,3 @@ def _system_at(trial: Trial, position: Any) -> str | None:
     if type(position) is not int or not 0 <= position < len(trial.systems):
         raise HTTPException(422, f"A choice is null, or from 0 to {len(trial.systems) - 1}.")
     return trial.systems[position]
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

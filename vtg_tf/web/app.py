@@ -15,8 +15,9 @@ from vtg_tf.errors import VtgError
 from vtg_tf.render import viewer
 from vtg_tf.serving.local import LocalSource
 from vtg_tf.serving.model import Model
+from vtg_tf.sockets import is_loopback
 from vtg_tf.web import guards, monitoring, refusals
-from vtg_tf.web.settings import Settings, is_loopback
+from vtg_tf.web.settings import Settings
 from vtg_tf.web.videos import video_routes
 from vtg_tf.web.work import Queue
 

@@ -1,32 +1,22 @@
 """Running the service until it is stopped."""
 
-import socket
-
 import uvicorn
 
-from vtg_tf.errors import InputError
+from vtg_tf import sockets
 from vtg_tf.progress import log
 from vtg_tf.serving import signatures
 from vtg_tf.serving.frames import sample_pictures
 from vtg_tf.serving.local import LocalSource
 from vtg_tf.serving.model import Model
 from vtg_tf.web.app import create_app
-from vtg_tf.web.settings import Settings, is_loopback
+from vtg_tf.web.settings import Settings
 
 _GRACE_SECONDS = 20  # For requests in flight. Docker and Kubernetes are told to wait 30.
 
 
 def serve(model: Model, settings: Settings) -> None:
     """Loads the models, prints the address, and serves until interrupted."""
-    host, port = settings.host, settings.port
-    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
-    # Naming the protocol is what makes asyncio turn off Nagle's 40 ms delay.
-    with socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            listener.bind((host, port))
-        except OSError as error:
-            raise InputError(f"Cannot listen on {shown}:{port}: {error.strerror}.") from error
+    with sockets.bind(settings.host, settings.port) as listener:
         if isinstance(model.source, LocalSource):
             _warm_up(model)
         config = uvicorn.Config(
@@ -34,9 +24,8 @@ def serve(model: Model, settings: Settings) -> None:
             log_level="warning",
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
-        listener.listen()
-        print(f"http://{shown}:{listener.getsockname()[1]}/", flush=True)
-        if not is_loopback(host) and settings.token is None:
+        sockets.listen(listener, settings.host)
+        if not sockets.is_loopback(settings.host) and settings.token is None:
             log.warning(
                 "note: Anyone who can reach this address can use it. --token prevents that."
             )

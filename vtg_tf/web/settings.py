@@ -1,7 +1,6 @@
 """Where the service listens, and how much it takes on."""
 
 import dataclasses
-import ipaddress
 import math
 
 from vtg_tf.errors import UsageError
@@ -34,11 +33,3 @@ class Settings:
             raise UsageError(f"--queue must be 0 or more, not {self.queue}.")
         if not self.host:
             raise UsageError("--host is empty. 0.0.0.0 listens on every address.")
-
-
-def is_loopback(host: str) -> bool:
-    """Whether `host` can only mean this computer."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -116,7 +116,8 @@ def test_a_pickle_runs_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"a dog runs\n", b"3 2\na 1 2\n", b"a 1 2 3\nb 1 2\n", b"a 1 nan\n", b"\x80\x04"]
+    "content",
+    [b"", b"a dog runs\n", b"3 2\na 1 2\n", b"a 1 2 3\nb 1 2\n", b"a 1 nan\n", b"\x80\x04"],
 )
 def test_other_files_are_refused_by_name(tmp_path, content):
     (tmp_path / "vectors.txt").write_bytes(content)
