@@ -1,7 +1,7 @@
 """Titles and paragraphs for untrimmed videos.
 
 Example:
-    result = vtg_tf.load("runs/hl").title("clip.mp4")
+    result = vtg_tf.load().title("clip.mp4")
     print(result.title, result.highlight)
 """
 
@@ -29,21 +29,19 @@ def load(
 
     Args:
         model: A run, a folder of versions, one version or a bundle; or a list of a titler and a
-            describer. With `server`, only an export that has no `model_card` signature needs it.
+            describer. By default, the ready-made titler. With `server`, only an export that has no
+            `model_card` signature needs it.
         backbone_weights: Files or folders that hold the backbone, in place of a download.
         server: Runs the model on TF-Serving: an address such as "grpc://localhost:8500", or a
             `vtg_tf.serving.server.Server`, which also sets deadlines and retries.
     """
-    if model is None and server is None:
-        raise UsageError(
-            "This release has no ready-made model, so name one with --model: a run, or an export. "
-            "`vtg train --variant=hl` trains one on demo data."
-        )
+    from vtg_tf.serving import ready_made
     from vtg_tf.serving.model import Model
     from vtg_tf.serving.server import Server
 
+    default = ready_made.BUNDLE if server is None else ()
     return Model(
-        () if model is None else model,
+        default if model is None else model,
         backbone_weights=backbone_weights,
         server=Server(server) if isinstance(server, str) else server,
     )

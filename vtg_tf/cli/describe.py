@@ -9,7 +9,7 @@ file.
 from absl import flags
 
 from vtg_tf.cli.model_flags import define_model_flags, load_model
-from vtg_tf.cli.printing import define_printing_flags, print_results
+from vtg_tf.cli.printing import aside, define_printing_flags, print_results
 from vtg_tf.errors import UsageError
 from vtg_tf.progress import log
 from vtg_tf.render import subtitles
@@ -32,7 +32,7 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
 def _render(result: Paragraph, form: str) -> str:
     if form == "text":
         lines = (f"  [{e.start:.1f} s to {e.end:.1f} s] {e.sentence}\n" for e in result.events)
-        return f"{result.video}: {result.paragraph}\n{''.join(lines)}"
+        return f"{result.video}: {result.paragraph}{aside(result)}\n{''.join(lines)}"
     if form == "chapters" and not subtitles.youtube_accepts(result.events, result.duration):
         log.warning(
             "warning: %s: YouTube shows chapters only if there are three, of 10 s each.",

@@ -12,7 +12,8 @@ def define_model_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_multi_string(
         "model",
         [],
-        "A run, an exported model or a bundle. Repeat it to name a titler and a describer.",
+        "A run, an exported model or a bundle. Repeat it to name a titler and a describer. "
+        "By default, the ready-made titler.",
         flag_values=flag_values,
     )
     flags.DEFINE_multi_string(

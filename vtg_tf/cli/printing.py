@@ -49,6 +49,8 @@ def print_results(
             if form == "json" and out is None:
                 print(json.dumps(result.as_dict()), flush=True)
             continue
+        if result.warning and form not in ("text", "json", "html"):  # Those three hold it.
+            log.warning("warning: %s: %s.", result.video, result.warning)
         if form == "json":
             text = json.dumps(result.as_dict()) + "\n"
         else:
@@ -56,10 +58,15 @@ def print_results(
         if out is None:
             print(text, end="", flush=True)
         else:
-            path = Path(out, _free_name(result.video, taken) + _ENDINGS.get(form, f".{form}"))
+            path = Path(out, free_name(result.video, taken) + _ENDINGS.get(form, f".{form}"))
             files.write_text(path, text)
             print(path)
     return int(failed)
+
+
+def aside(result: Title | Paragraph) -> str:
+    """The result's warning, to follow its words."""
+    return f" ({result.warning})" if result.warning else ""
 
 
 def _page(result: Title | Paragraph) -> str:
@@ -68,7 +75,7 @@ def _page(result: Title | Paragraph) -> str:
     return standalone_page(in_full([result]) | {"video": path.name}, path if playable else None)
 
 
-def _free_name(video: str, taken: set[str]) -> str:
+def free_name(video: str, taken: set[str]) -> str:
     """The video's stem, numbered if another video of this call has it."""
     stem = Path(video).stem if Path(video).is_file() else Path(video).name
     names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))

@@ -4,6 +4,8 @@ Trains every stage of a variant, scores it, and exports it to RUN/export/<versio
 resumes. With no --data it draws its own demo videos.
 """
 
+import dataclasses
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +33,12 @@ def define_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "model_dir", None, "The run's folder. By default, one in runs/.", flag_values=flag_values
     )
+    flags.DEFINE_string(
+        "init_from",
+        None,
+        "Start from this run or export, or from `ready-made`, and learn the data's new words too.",
+        flag_values=flag_values,
+    )
     define_training_flags(flag_values)
 
 
@@ -49,15 +57,15 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     retrieves = config.task == "titles" and config.augmentation.source == "corpus"
     if (options.sentences or options.word_vectors) and not retrieves:
         log.warning("warning: %s retrieves no sentences, so it reads no corpus.", config.variant)
+    sources = dataclasses.replace(given_sources(options), init_from=options.init_from)
     with saying_how_to_resume(folder):
-        finished = train(
-            config, folder, data=options.data, reuse=options.reuse, sources=given_sources(options)
-        )
+        finished = train(config, folder, data=options.data, reuse=options.reuse, sources=sources)
     print_summary(finished)
     return 0
 
 
 def _config(options: flags.FlagValues) -> "Config":
+    from vtg_tf.training.origin import Origin
     from vtg_tf.training.resolve import resolve_config
     from vtg_tf.training.run import Run
 
@@ -69,7 +77,8 @@ def _config(options: flags.FlagValues) -> "Config":
             config_file = begun.config_file
     if on_demo_data:
         log.info("There is no --data, so this trains on demo data: drawn videos of shapes.")
-    return resolve_config(
+    resolve = functools.partial(
+        resolve_config,
         options.variant,
         captioner=options.captioner,
         preset=options.preset,
@@ -78,6 +87,9 @@ def _config(options: flags.FlagValues) -> "Config":
         overrides=options.params_override,
         seed=options.seed,
     )
+    if options.init_from is None:
+        return resolve()
+    return resolve(inherited=Origin.find(options.init_from, resolve().task).settings())
 
 
 def _default_name(config: "Config", data: str | None) -> str:

@@ -41,6 +41,7 @@ def beam_search(
     beam_size: int,
     length_penalty: float = 0.0,
     rule: Rule | None = None,
+    keep_all: bool = False,
 ) -> Decoded:
     """Finds the sentence with the best `log p / ((5 + words) / 6) ** length_penalty`.
 
@@ -51,6 +52,7 @@ def beam_search(
         beam_size: Hypotheses kept for each example.
         length_penalty: 0 ranks by probability alone; more favours longer sentences.
         rule: Forbids tokens.
+        keep_all: Return every hypothesis: `batch * beam_size` rows, each example's best first.
     """
     batch = tf.shape(tf.nest.flatten(state)[0])[0]
     first_rows = tf.range(batch) * beam_size
@@ -96,7 +98,8 @@ def beam_search(
         shape_invariants=(any_batch(start)._replace(tokens=tf.TensorShape([None, None])),),
         maximum_iterations=max_tokens,
     )
-    return _take(Decoded(beam.tokens, beam.log_probability, beam.state), first_rows)
+    decoded = Decoded(beam.tokens, beam.log_probability, beam.state)
+    return decoded if keep_all else _take(decoded, first_rows)
 
 
 def _take(nest: State, rows: tf.Tensor) -> State:

@@ -21,6 +21,7 @@ class Decoder:
         max_words: Sentences are cut off after this many words.
         beam_size: For "beam".
         length_penalty: For "beam".
+        keep_all: For "beam": give `beam_size` sentences for each row, the best first.
         temperature: For "sample".
         seed: For "sample": a number, or an int32 scalar.
         block_ngrams: If not 0, no run of this many words occurs twice in a title or a paragraph.
@@ -31,6 +32,7 @@ class Decoder:
     max_words: int = 35
     beam_size: int = 5
     length_penalty: float = 0.0
+    keep_all: bool = False
     temperature: float = 1.0
     seed: int | tf.Tensor = 0
     block_ngrams: int = 0
@@ -65,6 +67,7 @@ class Decoder:
             max_tokens=self.max_words,
             beam_size=self.beam_size,
             length_penalty=self.length_penalty,
+            keep_all=self.keep_all,
             rule=rule,
         )
 

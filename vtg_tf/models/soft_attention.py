@@ -67,7 +67,7 @@ class SoftAttention(Captioner):
 
     def dummy_observation(self) -> np.ndarray:
         """A 1 and then zeros, which makes one column of the projection a bias (equation 5)."""
-        return np.eye(1, *self.projection.mean.shape, dtype=np.float32)[0]
+        return np.eye(1, self.projection.mean.shape[0], dtype=np.float32)[0]
 
     def attention_weights(self, clips: Clips, tokens: tf.Tensor) -> tf.Tensor:
         """`[batch, length, clips]`: where the model looks as it writes each of `tokens`."""

@@ -1,16 +1,18 @@
 """The highlight-sensitive titler (Zeng et al., section 4.2): from feature rows to a title."""
 
+import dataclasses
 from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
-from vtg_tf.decoding.step import Decoded
+from vtg_tf.decoding.step import IMPOSSIBLE, Decoded
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.highlight_detector import HighlightDetector
 from vtg_tf.models.pooling import pool_fixed, pool_spans
 from vtg_tf.models.windows import Windows
+from vtg_tf.text.vocabulary import PAD
 
 # Windows scored together by equation 4: enough for large products, few enough that their logits
 # stay small however long the video is.
@@ -75,6 +77,13 @@ class Titler(keras.Model):
     def caption(self, rows: tf.Tensor, span: tf.Tensor) -> Decoded:
         """A sentence about each `span`, int32 `[batch, 2]`."""
         return self.captioner.generate(pool_spans(rows, span, self.max_clips), self.decoder)
+
+    def alternatives(self, rows: tf.Tensor, span: tf.Tensor, count: int) -> tf.Tensor:
+        """int32 `[batch, count, longest]`: a beam of sentences. An impossible one is empty."""
+        decoder = dataclasses.replace(self.decoder, method="beam", beam_size=count, keep_all=True)
+        found = self.captioner.generate(pool_spans(rows, span, self.max_clips), decoder)
+        tokens = tf.where(found.log_probability[:, None] > IMPOSSIBLE / 2, found.tokens, PAD)
+        return tf.reshape(tokens, [tf.shape(span)[0], count, -1])
 
     def window_losses(self, rows: tf.Tensor, num_rows: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
         """What equation 4 minimises: the loss of each video's title in each of its windows.

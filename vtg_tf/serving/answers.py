@@ -7,15 +7,37 @@ import numpy as np
 from vtg_tf.data.annotation import Event
 from vtg_tf.data.times import inside
 from vtg_tf.progress import log
+from vtg_tf.serving.candidates import most_different
 from vtg_tf.serving.inputs import Observed
 from vtg_tf.serving.predictor import Predictor
 from vtg_tf.serving.results import Paragraph, Title
-from vtg_tf.serving.signatures import Outputs
+from vtg_tf.serving.signatures import CANDIDATES, Outputs
 from vtg_tf.serving.transport import TooLargeError
 
+_DOUBTFUL = "low confidence: the model is unsure of these words"
+_BLANK = "low confidence: the picture is blank, so these words mean nothing"
 
-def answer(model: Predictor, video: Observed) -> Title | Paragraph:
-    """What `model` says of `video`. One that is too long for a request goes in parts."""
+
+def answer(model: Predictor, video: Observed, *, candidates: int = 0) -> Title | Paragraph:
+    """What `model` says of `video`, for a titler with up to so many `candidates`."""
+    result = _in_any_parts(model, video)
+    if candidates and isinstance(result, Title):
+        result = dataclasses.replace(
+            result, candidates=_candidates(model, video, result)[:candidates]
+        )
+    return dataclasses.replace(result, warning=_BLANK) if video.blank else result
+
+
+def _candidates(model: Predictor, video: Observed, title: Title) -> tuple[str, ...]:
+    """The title and the others that the model finds for its highlight."""
+    first, last = (round(time * model.card.rate) for time in title.highlight)
+    first = min(first, len(video.rows) - 1)
+    found = model.predict(video.rows[first : max(last, first + 1)], CANDIDATES)["candidates"]
+    return most_different([title.title, *(text.decode() for text in found)])
+
+
+def _in_any_parts(model: Predictor, video: Observed) -> Title | Paragraph:
+    """A video that is too long for a request goes in parts."""
     try:
         return _whole(model, video)
     except TooLargeError as error:
@@ -29,6 +51,8 @@ def _whole(model: Predictor, video: Observed) -> Title | Paragraph:
 
 
 def _title(outputs: Outputs, video: Observed, covered: float) -> Title:
+    confidence = outputs.get("confidence")  # Early exports have none.
+    doubtful = confidence is not None and confidence < outputs["confidence_threshold"]
     return Title(
         video=video.name,
         duration=video.duration,
@@ -36,6 +60,8 @@ def _title(outputs: Outputs, video: Observed, covered: float) -> Title:
         highlight=inside(outputs["highlight"], covered, video.duration),
         curve=tuple(outputs["highlight_curve"].tolist()),
         clip_seconds=float(outputs["clip_seconds"]),
+        confidence=None if confidence is None else round(float(confidence), 3),
+        warning=_DOUBTFUL if doubtful else None,
     )
 
 

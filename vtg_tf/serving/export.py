@@ -1,6 +1,8 @@
 """Exports a titler or a describer: the signatures around its graph."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 
@@ -10,30 +12,22 @@ from vtg_tf.serving.graphs import Graph
 from vtg_tf.serving.publish import publish
 
 
-def write_version(graph: Graph, card: ModelCard, out: Path, *, check: bool = False) -> Path:
+def write_version(
+    graph: Graph,
+    card: ModelCard,
+    out: Path,
+    *,
+    check: bool = False,
+    extra: Mapping[str, Any] | None = None,
+) -> Path:
     """Writes `out/<next version>/` and returns it. A server that polls `out` sees all or none.
 
-    With `check`, the version appears only once it has run correctly in a fresh process.
+    With `check`, the version appears only once it has run correctly in a fresh process. `extra`
+    holds JSON files for assets.extra, by name.
     """
     row_bytes = 4 * card.width
 
-    @tf.function(
-        input_signature=[
-            tf.TensorSpec([None, None, card.width], tf.float32, name="features"),
-            tf.TensorSpec([None], tf.int32, name="num_rows"),
-        ]
-    )
-    def serving_default(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
-        rows = tf.shape(features)[1]
-        fits = tf.reduce_all((num_rows >= 1) & (num_rows <= rows))
-        finite = tf.reduce_all(tf.math.is_finite(features), 2) | ~tf.sequence_mask(num_rows, rows)
-        guards = [
-            tf.Assert(fits, ["num_rows must be from 1 to the rows given, not", num_rows]),
-            tf.Assert(tf.reduce_all(finite), ["The features hold NaN or infinity."]),
-        ]
-        with tf.control_dependencies(guards):
-            features, num_rows = tf.identity(features), tf.identity(num_rows)
-        return graph.serve(features, num_rows)
+    serving_default = _endpoint(graph.serve, card.width)
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name="features_bytes")])
     def serving_bytes(features_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -51,4 +45,30 @@ def write_version(graph: Graph, card: ModelCard, out: Path, *, check: bool = Fal
         {name: [signatures.feature_inputs(name, rows) for rows in videos] for name in endpoints}
         for videos in (signatures.sample_videos(card.width, seed=seed) for seed in (0, 1))
     ]
-    return publish([graph.model], endpoints, card, out, samples=samples, check=check)
+    if graph.candidates:
+        endpoints[signatures.CANDIDATES] = _endpoint(graph.candidates, card.width)
+    return publish([graph.model], endpoints, card, out, samples=samples, check=check, extra=extra)
+
+
+def _endpoint(serve: Callable[..., dict[str, tf.Tensor]], width: int) -> Any:
+    """`serve`, as a signature that refuses bad features."""
+
+    @tf.function(
+        input_signature=[
+            tf.TensorSpec([None, None, width], tf.float32, name="features"),
+            tf.TensorSpec([None], tf.int32, name="num_rows"),
+        ]
+    )
+    def checked(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
+        rows = tf.shape(features)[1]
+        fits = tf.reduce_all((num_rows >= 1) & (num_rows <= rows))
+        finite = tf.reduce_all(tf.math.is_finite(features), 2) | ~tf.sequence_mask(num_rows, rows)
+        guards = [
+            tf.Assert(fits, ["num_rows must be from 1 to the rows given, not", num_rows]),
+            tf.Assert(tf.reduce_all(finite), ["The features hold NaN or infinity."]),
+        ]
+        with tf.control_dependencies(guards):
+            features, num_rows = tf.identity(features), tf.identity(num_rows)
+        return serve(features, num_rows)
+
+    return checked

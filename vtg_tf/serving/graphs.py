@@ -9,6 +9,7 @@ import tensorflow as tf
 from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.models.pooling import count_clips
 from vtg_tf.models.titler import Titler
+from vtg_tf.serving.signatures import MAX_CANDIDATES
 from vtg_tf.text.vocabulary import UNKNOWN, Vocabulary, capitalize
 
 
@@ -20,21 +21,47 @@ class Graph:
         task: "title" or "paragraph".
         model: Owns the weights.
         serve: `(features [batch, rows, width], num_rows [batch])` to named `[batch, ...]` outputs.
+        candidates: Likewise, for a titler's other titles.
     """
 
     task: str
     model: keras.Model
     serve: Callable[[tf.Tensor, tf.Tensor], dict[str, tf.Tensor]]
+    candidates: Callable[[tf.Tensor, tf.Tensor], dict[str, tf.Tensor]] | None = None
 
 
-def title_graph(titler: Titler, vocabulary: Vocabulary, *, rate: float) -> Graph:
-    """The titler, for features of `rate` rows a second. docs/serving.md lists the outputs."""
+def title_graph(
+    titler: Titler,
+    vocabulary: Vocabulary,
+    *,
+    rate: float,
+    as_sentence: bool = False,
+    low_confidence: float = 0.0,
+) -> Graph:
+    """The titler. docs/serving.md lists the outputs.
+
+    Args:
+        titler: Finds the highlight, and the title's tokens.
+        vocabulary: Spells them.
+        rate: The features' rows a second.
+        as_sentence: Whether a title has a capital and a full stop.
+        low_confidence: The confidence below which a title is marked as doubtful.
+    """
+
+    def spell(tokens: tf.Tensor) -> tf.Tensor:
+        if as_sentence:
+            return _sentences(tokens, vocabulary)
+        return tf.strings.strip(_spell(tokens, vocabulary.words))
 
     def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
         titles = titler(features, num_rows)
         clip_seconds = titler.windows.rows_per_clip / rate
+        lengths = tf.math.count_nonzero(titles.tokens, axis=1, dtype=tf.float32)
+        confidence = tf.exp(titles.log_probability / lengths)
         return {
-            "text": tf.strings.strip(_spell(titles.tokens, vocabulary.words)),
+            "text": spell(titles.tokens),
+            "confidence": confidence,
+            "confidence_threshold": tf.fill(tf.shape(num_rows), low_confidence),
             "log_probability": titles.log_probability,
             "highlight": tf.cast(titles.span, tf.float32) / rate,
             "highlight_curve": titles.curve,
@@ -42,7 +69,11 @@ def title_graph(titler: Titler, vocabulary: Vocabulary, *, rate: float) -> Graph
             "clip_seconds": tf.fill(tf.shape(num_rows), clip_seconds),
         }
 
-    return Graph("title", titler, serve)
+    def candidates(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
+        span, _ = titler.locate(features, num_rows)
+        return {"candidates": spell(titler.alternatives(features, span, MAX_CANDIDATES))}
+
+    return Graph("title", titler, serve, candidates)
 
 
 def paragraph_graph(describer: Describer, vocabulary: Vocabulary, *, rate: float) -> Graph:
@@ -50,9 +81,7 @@ def paragraph_graph(describer: Describer, vocabulary: Vocabulary, *, rate: float
 
     def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
         events, tokens = describer(features, num_rows)
-        opening = _spell(tokens[..., :1], map(capitalize, vocabulary.words))
-        words = tf.strings.strip(opening + _spell(tokens[..., 1:], vocabulary.words))
-        sentences = tf.where(events.mask(), words + ".", "")
+        sentences = tf.where(events.mask(), _sentences(tokens, vocabulary), "")
         seconds = tf.cast(events.spans, tf.float32) / rate
         return {
             "text": tf.strings.strip(tf.strings.reduce_join(sentences, axis=1, separator=" ")),
@@ -62,6 +91,13 @@ def paragraph_graph(describer: Describer, vocabulary: Vocabulary, *, rate: float
         }
 
     return Graph("paragraph", describer, serve)
+
+
+def _sentences(tokens: tf.Tensor, vocabulary: Vocabulary) -> tf.Tensor:
+    """Token ids `[..., length]` to strings `[...]`: empty, or with a capital and a full stop."""
+    opening = _spell(tokens[..., :1], map(capitalize, vocabulary.words))
+    words = tf.strings.strip(opening + _spell(tokens[..., 1:], vocabulary.words))
+    return tf.where(tf.equal(words, ""), "", words + ".")
 
 
 def _spell(tokens: tf.Tensor, words: Iterable[str]) -> tf.Tensor:

@@ -22,6 +22,7 @@ class Observed(NamedTuple):
     name: str
     rows: np.ndarray  # float32 [rows, width], at the model's rate
     duration: float
+    blank: bool = False  # Known only for a video file.
 
 
 class InputReader:
@@ -45,10 +46,12 @@ class InputReader:
 
     def read_video(self, path: Path, on_progress: Callable[[float], object]) -> Observed:
         """Reads one file as a video, whatever its name. `on_progress` is told from 0 to 1."""
-        (encoded,) = self._extractor.encode_all([path], on_progress=on_progress)
+        [(encoded, blank)] = self._extractor.observe_all([path], on_progress=on_progress)
         if isinstance(encoded, InputError):
             raise encoded
-        return Observed(str(path), self._of_right_width(encoded.rows, path), encoded.duration)
+        return Observed(
+            str(path), self._of_right_width(encoded.rows, path), encoded.duration, blank
+        )
 
     def read(self, inputs: Iterable[Path]) -> Iterator[Observed | Failure]:
         """Yields every video of `inputs`, in order. One that fails does not stop the rest."""
@@ -62,12 +65,12 @@ class InputReader:
                 yield Failure(str(path), str(error))
 
     def _videos(self, paths: Sequence[Path]) -> Iterator[Observed | Failure]:
-        for path, encoded in zip(paths, self._extractor.encode_all(paths), strict=True):
+        for path, (encoded, blank) in zip(paths, self._extractor.observe_all(paths), strict=True):
             if isinstance(encoded, InputError):
                 yield Failure(str(path), str(encoded))
             else:
                 yield Observed(
-                    str(path), self._of_right_width(encoded.rows, path), encoded.duration
+                    str(path), self._of_right_width(encoded.rows, path), encoded.duration, blank
                 )
 
     def _features(self, path: Path) -> Iterator[Observed | Failure]:

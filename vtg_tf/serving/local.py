@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from vtg_tf import runtime
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import StrPath
@@ -36,6 +38,10 @@ class LocalPredictor(Predictor):
     def run(self, signature: str, inputs: Tensors) -> Tensors:
         outputs = self._saved_model.signatures[signature](**inputs)
         return {name: tensor.numpy() for name, tensor in outputs.items()}
+
+    def weights(self, collection: str) -> list[np.ndarray]:
+        """The values of a named list of its variables."""
+        return [variable.numpy() for variable in getattr(self._saved_model, collection)]
 
     @functools.cached_property
     def _saved_model(self) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import StrPath
+from vtg_tf.serving import ready_made
 from vtg_tf.serving.answers import answer
 from vtg_tf.serving.card import ModelCard
 from vtg_tf.serving.inputs import InputReader, Observed
@@ -14,6 +15,7 @@ from vtg_tf.serving.predictor import Predictor, Source
 from vtg_tf.serving.remote import RemoteSource
 from vtg_tf.serving.results import Failure, Paragraph, Title
 from vtg_tf.serving.server import Server
+from vtg_tf.serving.signatures import CANDIDATES, MAX_CANDIDATES
 from vtg_tf.serving.transport import NotFoundError
 
 _Result = TypeVar("_Result")
@@ -50,13 +52,22 @@ class Model:
         """What it was trained on, and how it scored. Of two models, the titler's."""
         return self.predictors()[0].card
 
-    def title(self, video: StrPath) -> Title:
-        """The title of one video, or of one video's feature file. Raises `InputError`."""
-        return _only(self.titles([video]), video)
+    def title(self, video: StrPath, *, candidates: int = 0) -> Title:
+        """The title of one video, or of one video's feature file. Raises `InputError`.
 
-    def titles(self, inputs: Iterable[StrPath]) -> Iterator[Title | Failure]:
+        `candidates` asks for up to so many different titles, as `Title.candidates`.
+        """
+        return _only(self.titles([video], candidates=candidates), video)
+
+    def titles(
+        self, inputs: Iterable[StrPath], *, candidates: int = 0
+    ) -> Iterator[Title | Failure]:
         """A result for each video in `inputs`: video files, folders and feature files."""
-        return self._each(inputs, "title")
+        if not 0 <= candidates <= MAX_CANDIDATES:
+            raise UsageError(f"Ask for up to {MAX_CANDIDATES} candidates, not {candidates}.")
+        if candidates and CANDIDATES not in (model := self.predictors("title")[0]).signature_names:
+            raise UsageError(f"{model}: too old to give candidates. Run `vtg export` again.")
+        return self._each(inputs, "title", candidates)
 
     def describe(self, video: StrPath) -> Paragraph:
         """The paragraph of one video, or of one video's feature file. Raises `InputError`."""
@@ -94,6 +105,11 @@ class Model:
         if task and (model := self.source.find(task)):
             return [model]
         writers = list(self.source.writers().values())
+        if task and self.path and self.path.is_relative_to(ready_made.BUNDLE):
+            raise UsageError(
+                f"No ready-made model writes {task}s, so name one with --model: a run, or an "
+                "export. `vtg train --variant=mft` trains one on demo data."
+            )
         if writers and task:
             other = writers[0].card.task
             raise UsageError(
@@ -108,10 +124,13 @@ class Model:
             raise UsageError(f"{self.source}: a backbone writes nothing. Name a run or its export.")
         return writers
 
-    def _each(self, inputs: Iterable[StrPath], task: str) -> Iterator[Any]:
+    def _each(self, inputs: Iterable[StrPath], task: str, candidates: int = 0) -> Iterator[Any]:
         [model] = self.predictors(task)
         videos = self._reader(model.card).read(map(Path, inputs))
-        return (video if isinstance(video, Failure) else answer(model, video) for video in videos)
+        return (
+            video if isinstance(video, Failure) else answer(model, video, candidates=candidates)
+            for video in videos
+        )
 
     def _reader(self, card: ModelCard) -> InputReader:
         return InputReader(card, find_network=self.source.network)

@@ -14,6 +14,7 @@ from vtg_tf.serving.card import ModelCard, versions
 from vtg_tf.serving.grpc_api import predict_request
 
 WARM_UP = Path("assets.extra", "tf_serving_warmup_requests")
+WEIGHTS = "ordered_weights"  # The loaded model's attribute that lists them in Keras' order.
 BATCHING = "batching_params.pbtxt"  # Read under --enable_per_model_batching_parameters.
 
 _BATCHING = """\
@@ -32,6 +33,7 @@ def publish(
     *,
     samples: checks.Samples,
     check: bool,
+    extra: Mapping[str, Any] | None = None,
 ) -> Path:
     """Writes `out/<next version>/` and returns it. A server that polls `out` sees all or none.
 
@@ -42,6 +44,7 @@ def publish(
         out: The folder of versions.
         samples: Requests to warm up with, and to check with.
         check: Run it in a fresh process first, and publish nothing if that fails.
+        extra: JSON files for assets.extra, by name.
     """
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.int32, name="unused")])
@@ -51,6 +54,7 @@ def publish(
     archive = keras.export.ExportArchive()
     for model in models:  # Given a bare Keras model, the archive would store each weight twice.
         archive.track(tf.train.Checkpoint(model=model))
+    archive.add_variable_collection(WEIGHTS, [w.value for model in models for w in model.weights])
     for name, function in {**endpoints, signatures.CARD: model_card}.items():
         archive.add_endpoint(name, function)
     number = max((int(version.name) for version in versions(out)), default=0) + 1
@@ -58,6 +62,8 @@ def publish(
     with runtime.naming_disk_faults(out), files.atomic(out / str(number)) as scratch:
         archive.write_out(str(scratch), verbose=False)
         card.save(scratch)
+        for name, content in (extra or {}).items():
+            files.write_json(scratch / "assets.extra" / name, content)
         _write_warm_up(scratch / WARM_UP, card.served_name, samples)
         if not checks.draws_at_random(scratch):  # Its draws would depend on the batch.
             files.write_text(scratch / BATCHING, _BATCHING)

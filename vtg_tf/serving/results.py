@@ -19,6 +19,9 @@ class Title:
         highlight: The part that the title tells of. With no detector, that is the whole video.
         curve: Each clip's highlight probability.
         clip_seconds: The length of a clip of `curve`.
+        confidence: The geometric mean of its words' probabilities. Early exports have none.
+        warning: Why it should not be trusted, if it should not.
+        candidates: Different titles to choose from, if they were asked for. The first is `title`.
     """
 
     video: str
@@ -27,11 +30,15 @@ class Title:
     highlight: Span
     curve: tuple[float, ...] = dataclasses.field(repr=False)
     clip_seconds: float = dataclasses.field(repr=False)
+    confidence: float | None = None
+    warning: str | None = None
+    candidates: tuple[str, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
         """The line that `--format=json` prints."""
         fields = {"video": self.video, "duration": self.duration, "title": self.title}
-        return {**fields, "highlight": list(self.highlight)}
+        rare = _given(candidates=list(self.candidates), warning=self.warning)
+        return {**fields, "highlight": list(self.highlight), **rare}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -42,11 +49,13 @@ class Paragraph:
         video: The input's name.
         duration: Its length.
         events: At least one timed sentence, in the order of their starts.
+        warning: Why it should not be trusted, if it should not.
     """
 
     video: str
     duration: float
     events: tuple[Event, ...]
+    warning: str | None = None
 
     @property
     def paragraph(self) -> str:
@@ -56,7 +65,8 @@ class Paragraph:
     def as_dict(self) -> dict[str, Any]:
         """The line that `--format=json` prints."""
         fields = {"video": self.video, "duration": self.duration, "paragraph": self.paragraph}
-        return {**fields, "events": [event._asdict() for event in self.events]}
+        events = [event._asdict() for event in self.events]
+        return {**fields, "events": events, **_given(warning=self.warning)}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,3 +93,7 @@ def in_full(results: Iterable[Title | Paragraph]) -> dict[str, Any]:
             writers = (subtitles.srt, subtitles.vtt, subtitles.chapters)
             fields["subtitles"] = {write.__name__: write(result.events) for write in writers}
     return fields
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}

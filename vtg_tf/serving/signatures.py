@@ -12,6 +12,8 @@ Outputs = Mapping[str, Any]  # One video's: no batch axis, and no padding.
 
 DEFAULT = "serving_default"
 BYTES = "serving_bytes"
+CANDIDATES = "candidates"
+MAX_CANDIDATES = 20
 CARD = "model_card"
 CARD_INPUTS: Tensors = {"unused": np.zeros(1, np.int32)}
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import keras
 import tensorflow as tf
 from official.common import distribute_utils
 
@@ -15,6 +16,7 @@ from vtg_tf.training.config import Config
 from vtg_tf.training.run import Run
 from vtg_tf.training.sources import Sources
 from vtg_tf.training.stages import Stages
+from vtg_tf.training.transfer import Pretrained
 
 
 class Job:
@@ -38,23 +40,40 @@ class Job:
         *,
         reuse: Sequence[Path] = (),
         sources: Sources | None = None,
+        pretrained: Pretrained | None = None,
     ) -> None:
         self.config, self.dataset, self.run = config, dataset, run
         self.sources = sources or Sources()
+        self._pretrained = pretrained
         self.strategy = _strategy(config.runtime.distribution)
         self.dtype = runtime.dtype_policy(config.runtime.precision)
         common = {"dataset": dataset.fingerprint}
+        if pretrained:
+            common["init_from"] = self.sources.digests["init_from"]
         self.stages = Stages(run.path, seed=config.seed, common=common, reuse=reuse)
 
     def vocabulary(self, min_count: int, added: Sequence[str] = ()) -> Vocabulary:
-        """The words that occur at least `min_count` times, in training and in `added` sentences."""
+        """The words that occur at least `min_count` times, in training and in `added` sentences.
+
+        A pretrained model keeps its own too.
+        """
         vocabulary = (self.dataset.vocabulary() + Vocabulary.build(added)).frequent(min_count)
+        if self._pretrained:
+            vocabulary += self._pretrained.vocabulary
         if not vocabulary.counts:
             raise InputError(
                 f"{self.dataset.path}: no word occurs {min_count} times. "
                 "Pass --params_override=captioner.min_word_count=1."
             )
         return vocabulary
+
+    def initialize(
+        self, network: keras.Model, part: str, vocabulary: Vocabulary | None = None
+    ) -> None:
+        """Readies a new network: for this dataset's features, or as the pretrained `part` is."""
+        network.projection.adapt(*self.dataset.statistics())
+        if self._pretrained:
+            self._pretrained.copy_into(network, part, vocabulary)
 
     def board(self, name: str) -> Board:
         """The TensorBoard run of a stage, or of the whole."""

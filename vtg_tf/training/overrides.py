@@ -34,6 +34,7 @@ _MAY_BE_ZERO = (
     "augmentation.noise",
     "augmentation.threshold",
     "max_ratio",
+    "low_confidence",
 )
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w.]+\s*=)")

@@ -1,6 +1,6 @@
 """Builds a run's config from its layers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from vtg_tf.training.overrides import flatten, override, parse_overrides, read_y
 from vtg_tf.training.paragraphs.config import ParagraphConfig
 from vtg_tf.training.titles.config import TitleConfig
 
-_TASKS = {"titles": TitleConfig, "paragraphs": ParagraphConfig}
+_TASKS: dict[str, Callable[[], Config]] = {"titles": TitleConfig, "paragraphs": ParagraphConfig}
 
 
 def default_config(task: object) -> Config:
@@ -30,11 +30,13 @@ def resolve_config(
     config_file: Path | None = None,
     overrides: Sequence[str] = (),
     seed: int | None = None,
+    inherited: Mapping[str, Any] | None = None,
 ) -> Config:
     """Layers the captioner's file, the preset's, the variant's, `config_file` and `overrides`.
 
     Later layers win, and the other arguments win over all. A user's layer may itself name the
     variant, the preset or the captioner. With a `task` and `stages` it may name a new variant.
+    The settings `inherited` from a pretrained model lie between the preset's and the variant's.
 
     >>> config = resolve_config("hl", preset="cpu", overrides=["decoding.beam_size=2"])
     >>> config.decoding.beam_size
@@ -58,6 +60,7 @@ def resolve_config(
         raise UsageError(f"Name a --variant: {', '.join(catalogue.names('variant'))}.")
     if not named("stages") or named("variant") in catalogue.names("variant"):
         put_beneath(catalogue.find("variant", named("variant")))
+    layers.insert(0, ("--init_from", dict(inherited or {})))
     config = default_config(named("task", "titles"))
     config.preset = named("preset", default_preset)
     put_beneath(catalogue.find("preset", config.preset, task=config.task))

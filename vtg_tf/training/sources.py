@@ -19,16 +19,22 @@ class Sources:
         sentences: Text files, one sentence a line, for the variants that retrieve.
         word_vectors: What retrieval measures likeness with. By default they are trained.
         backbone_weights: Files or folders to use in place of a download.
+        init_from: A run or an export to start from, or "ready-made". Pass its `Origin.settings`
+            to `resolve_config`.
     """
 
     sentences: Sequence[StrPath] = ()
     word_vectors: StrPath | None = None
     backbone_weights: Sequence[str] = ()
+    init_from: StrPath | None = None
 
     @functools.cached_property
     def digests(self) -> dict[str, str]:
         """The content of each kind of file that is given."""
         given = {"sentences": self.sentences, "word_vectors": [self.word_vectors]}
+        if self.init_from:  # A run's weights, or an export's.
+            patterns = ("stages/*/*.h5", "variables/*")
+            given["init_from"] = sorted(p for x in patterns for p in Path(self.init_from).glob(x))
         return {
             name: "+".join(_digest(Path(path)) for path in paths if path)
             for name, paths in given.items()
@@ -40,6 +46,7 @@ class Sources:
         return {
             "sentences": [str(Path(path).resolve()) for path in self.sentences],
             "word_vectors": self.word_vectors and str(Path(self.word_vectors).resolve()),
+            "init_from": self.init_from and str(Path(self.init_from).resolve()),
         }
 
     def without_corpus(self) -> Self:

@@ -11,6 +11,7 @@ from vtg_tf.errors import UsageError, unknown_name
 from vtg_tf.serving.graphs import Graph
 from vtg_tf.training.config import Config
 from vtg_tf.training.job import Job
+from vtg_tf.training.origin import Origin
 from vtg_tf.training.run import Run
 from vtg_tf.training.sources import Sources
 
@@ -37,9 +38,11 @@ class Trained(Protocol):
 
     Attributes:
         names: What tells it apart in a table of runs: its "variant" and its "captioner".
+        model: Its networks.
     """
 
     names: Mapping[str, str]
+    model: Any
 
     def score(self, split: Split, *, java: bool) -> Evaluation:
         """Runs the model on `split`."""
@@ -65,6 +68,9 @@ class Task(Protocol):
 
     def load(self, run: Run) -> Trained:
         """Opens a finished run."""
+
+    def blank(self, origin: Origin) -> Any:
+        """Networks of a trained model's shape, without its weights."""
 
 
 def check_order(

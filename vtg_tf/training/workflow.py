@@ -7,6 +7,7 @@ Example:
 """
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,16 +21,19 @@ from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import StrPath
 from vtg_tf.metrics import run_results
 from vtg_tf.progress import log
-from vtg_tf.serving import card
+from vtg_tf.serving import card, publish
 from vtg_tf.serving.export import write_version
+from vtg_tf.serving.local import LocalPredictor
 from vtg_tf.training.config import Config
 from vtg_tf.training.job import Job
+from vtg_tf.training.origin import ORIGIN_FILE, Origin
 from vtg_tf.training.overrides import flatten
 from vtg_tf.training.paragraphs import task as paragraphs
-from vtg_tf.training.run import Run
+from vtg_tf.training.run import DataRecord, Run
 from vtg_tf.training.sources import Sources
 from vtg_tf.training.task import Evaluation, Task, Trained
 from vtg_tf.training.titles import task as titles
+from vtg_tf.training.transfer import Pretrained
 
 _TASKS: Mapping[str, Task] = {"titles": titles, "paragraphs": paragraphs}
 
@@ -60,15 +64,25 @@ def train(
     dataset = Dataset(data) if data else run.dataset() if run.has_begun() else None
     run.check_config(config)
     sources = task.sources(config, run.sources(sources or Sources()), None if dataset else run.demo)
+    origin = Origin.find(sources.init_from, config.task) if sources.init_from else None
+    if origin:
+        sources = dataclasses.replace(sources, init_from=origin.path)
     if dataset:
-        task.check(config, dataset)
+        _check(config, dataset, origin)
     with run.lock():
         if dataset is None:
             dataset = prepare_demo(run.demo, config.task, train_videos=config.demo_videos)
-            task.check(config, dataset)
+            _check(config, dataset, origin)
         run.begin(config, dataset, sources)
         with _naming_damage(dataset), runtime.naming_disk_faults(run.path):
-            job = Job(config, dataset, run, reuse=[other.path for other in others], sources=sources)
+            job = Job(
+                config,
+                dataset,
+                run,
+                reuse=[other.path for other in others],
+                sources=sources,
+                pretrained=_pretrained(origin) if origin else None,
+            )
             if not run.is_trained():
                 task.train(job)
             _score_and_export(job, task, export)
@@ -90,7 +104,7 @@ def evaluate(
     run = Run(model_dir)
     run.outcome()
     dataset = Dataset(data) if data else run.dataset()
-    _check_features(run, dataset)
+    _check_features(run.path, run.data(), dataset)
     task = _TASKS[run.config().task]
     if not task.can_score(dataset.split(split)):
         raise InputError(f"{dataset.path}: the {split} split has no references for this model.")
@@ -156,7 +170,9 @@ def _export(run: Run, trained: Trained, out: Path, *, check: bool = False) -> Pa
         dataset={"name": Path(data.path or "demo").name, "fingerprint": data.fingerprint},
         scores={split: dict(run_results.read_results(run.path, split).scores) for split in scored},
     )
-    return write_version(graph, about, out, check=check)
+    return write_version(
+        graph, about, out, check=check, extra={ORIGIN_FILE: Origin.of(run).as_json()}
+    )
 
 
 def _log_summary(job: Job, scores: Mapping[str, Any]) -> None:
@@ -169,13 +185,27 @@ def _log_summary(job: Job, scores: Mapping[str, Any]) -> None:
         )
 
 
-def _check_features(run: Run, dataset: Dataset) -> None:
-    trained = run.data()
+def _check(config: Config, dataset: Dataset, origin: Origin | None) -> None:
+    _TASKS[config.task].check(config, dataset)
+    if origin:
+        _check_features(origin.path, origin.data, dataset)
+
+
+def _pretrained(origin: Origin) -> Pretrained:
+    task, run = _TASKS[origin.config.task], Run(origin.path)
+    if run.has_begun():
+        return Pretrained(task.load(run).model, origin.vocabulary, origin.path)
+    model = task.blank(origin)
+    model.set_weights(LocalPredictor(origin.path).weights(publish.WEIGHTS))
+    return Pretrained(model, origin.vocabulary, origin.path)
+
+
+def _check_features(model: Path, trained: DataRecord, dataset: Dataset) -> None:
     for name in ("backbone", "width", "rate"):
         expected, found = getattr(trained, name), getattr(dataset, name)
         if None not in (expected, found) and expected != found:
             raise InputError(
-                f"{dataset.path}: its {name} is {found}, but {run.path} was trained on {expected}."
+                f"{dataset.path}: its {name} is {found}, but {model} was trained on {expected}."
             )
 
 

@@ -9,6 +9,7 @@ import collections
 import contextlib
 import dataclasses
 import functools
+import itertools
 import os
 from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
@@ -25,10 +26,12 @@ from vtg_tf.video.folder import FeatureFolder
 from vtg_tf.video.prefetch import prefetched
 from vtg_tf.video.sampling import Sampler
 from vtg_tf.video.sources import Source
+from vtg_tf.video.views import is_plain
 
 DEFAULT_RATE = 0.5
 
 _MIN_RATE, _MAX_RATE = 0.001, 120
+_MOSTLY = 0.9
 _BAR = "{l_bar}{bar}| {n:.1f}/{total} videos [{elapsed}<{remaining}]"
 _ROWS_AHEAD = 128  # Enough to keep the decoder busy while TensorFlow starts.
 
@@ -61,9 +64,14 @@ class _Job:
     sampler: Sampler | None = None
     error: InputError | None = None
     repeats: list[int] = dataclasses.field(default_factory=list)
+    plain: list[bool] = dataclasses.field(default_factory=list)
     rows: list[np.ndarray] = dataclasses.field(default_factory=list)
 
-    def result(self) -> Encoded | InputError:
+    def outcome(self) -> tuple[Encoded | InputError, bool]:
+        blank_rows = sum(itertools.compress(self.repeats, self.plain))
+        return self._result(), blank_rows > _MOSTLY * sum(self.repeats)
+
+    def _result(self) -> Encoded | InputError:
         if self.error:
             return self.error
         assert self.sampler
@@ -117,6 +125,13 @@ class Extractor:
 
         `on_progress` takes the bar's place. It is told how many videos are done, such as 2.5.
         """
+        with contextlib.closing(self.observe_all(videos, on_progress=on_progress)) as results:
+            yield from (result for result, _ in results)
+
+    def observe_all(
+        self, videos: Sequence[Path], *, on_progress: Callable[[float], object] | None = None
+    ) -> Generator[tuple[Encoded | InputError, bool], None, None]:
+        """`encode_all`, with whether each video is blank: of one plain colour nearly throughout."""
         batch: list[tuple[_Job, list[np.ndarray]]] = []
         decoded: collections.deque[_Job] = collections.deque()
         with (
@@ -140,10 +155,10 @@ class Extractor:
                     if len(batch) == self._network.batch_size:
                         self._run(batch)
                 while decoded and not (batch and batch[0][0] is decoded[0]):
-                    yield decoded.popleft().result()
+                    yield decoded.popleft().outcome()
             self._run(batch)
         while decoded:
-            yield decoded.popleft().result()
+            yield decoded.popleft().outcome()
 
     def _decode(
         self, videos: Sequence[Path]
@@ -164,6 +179,7 @@ class Extractor:
                         yield job, [], position
                     else:
                         job.repeats.append(1)
+                        job.plain.append(is_plain(pictures[0][0]))
                         yield job, pictures, position
                     previous = pictures
             except InputError as error:

@@ -7,6 +7,8 @@ from PIL import Image
 
 from vtg_tf.video.backbones import View
 
+_NOISE = 4.0  # Levels of 255.
+
 
 class Painter:
     """Makes upright RGB pictures of the frames of one video."""
@@ -22,10 +24,11 @@ class Painter:
         if frame is not self._frame:
             self._frame, self._pictures = frame, {}
         if view not in self._pictures:
-            self._pictures[view] = _resize(self._upright(frame), view)
+            self._pictures[view] = _resize(self.upright(frame), view)
         return self._pictures[view]
 
-    def _upright(self, frame: av.VideoFrame) -> Image.Image:
+    def upright(self, frame: av.VideoFrame) -> Image.Image:
+        """`frame` at its own size."""
         if self._turns is None:
             self._turns = _turns(frame)
         rgb = self._reformatter.reformat(frame, format="rgb24", threads=1)
@@ -33,6 +36,12 @@ class Painter:
         for turn in self._turns:
             image = image.transpose(turn)
         return image
+
+
+def is_plain(picture: np.ndarray) -> bool:
+    """Whether uint8 `[size, size, 3]` is of one colour, but for a little noise."""
+    step = max(1, len(picture) // 56)
+    return bool(picture[::step, ::step].std(axis=(0, 1)).max() < _NOISE)
 
 
 def _turns(frame: av.VideoFrame) -> list[Image.Transpose]:

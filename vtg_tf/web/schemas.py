@@ -22,6 +22,7 @@ class Result(BaseModel, extra="allow"):
     clip_seconds: float | None = Field(None, description="The length of a clip of the curve.")
     paragraph: str | None = Field(None, description="From the describer.")
     events: list[Event] | None = Field(None, description="Its sentences, by their starts.")
+    warning: str | None = Field(None, description="Why the words should not be trusted.")
     subtitles: dict[str, str] | None = Field(None, description="As srt, vtt and chapters.")
 
 

@@ -51,6 +51,7 @@ function heading({ result, seek }) {
   return element("header", {},
     element("p", { className: "muted" }, `${result.video} \u00b7 ${clock(result.duration)}`),
     element("h1", { tabIndex: -1 }, title || result.video),
+    result.warning && element("p", { className: "muted", role: "note" }, `\u26a0 ${result.warning}`),
     highlight && element("button", { className: "pill", onclick: () => seek(highlight[0]) },
       `Highlight ${range(...highlight)}`));
 }

@@ -24,7 +24,7 @@ class CaptionerTraining:
         self._bench, self._model = bench, bench.networks.captioner
         describer = bench.networks.describer("true_events")
         self._describing = Describing(describer, bench.vocabulary, width=bench.train.width)
-        self._model.projection.adapt(*bench.job.dataset.statistics())
+        bench.job.initialize(self._model, "captioner", bench.vocabulary)
 
     def cross_entropy(self) -> Stage:
         """P1: learns the true sentences, word by word, on batches of whole videos."""
@@ -63,7 +63,7 @@ def train_hierarchy(bench: Bench, model: HierarchicalRNN) -> Stage:
 
     config = bench.config.hierarchy
     describing = Describing(model, bench.vocabulary, width=bench.train.width)
-    model.captioner.projection.adapt(*bench.job.dataset.statistics())
+    bench.job.initialize(model.captioner, "captioner", bench.vocabulary)
     return _run(
         bench,
         "hierarchy",

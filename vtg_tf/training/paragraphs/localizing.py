@@ -27,8 +27,8 @@ def train_localizer(bench: Bench) -> Stage:
 
     def work(stage: Stage) -> dict[str, float]:
         sigma = config.sigma_seconds * bench.train.rate / model.rows_per_snippet
+        job.initialize(model, "localizer")
         model.sigma.assign(sigma)
-        model.projection.adapt(*job.dataset.statistics())
         trainer = Trainer(model, objective, job.strategy)
         examples, board = bench.train_truth.examples(), job.board(stage.name)
         result = fit(trainer, examples, config.train, validate=validate, stage=stage, board=board)

@@ -58,7 +58,8 @@ def train_selector(
         return scores
 
     def work(stage: Stage) -> dict[str, float]:
-        model.projection.adapt(*job.dataset.statistics())
+        job.initialize(model, "selector")
+        model.threshold.assign(config.threshold)
         trainer = Trainer(model, objective, job.strategy, optimizer=_OPTIMIZERS[config.optimizer])
         examples, board = _examples(bench, candidates), job.board(stage.name)
         result = fit(trainer, examples, config.train, validate=validate, stage=stage, board=board)

@@ -6,11 +6,13 @@ from pathlib import Path
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.errors import InputError, UsageError, unknown_name
 from vtg_tf.metrics.protocols import score_paragraphs
+from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.models.paragraphs.selector import INPUTS
 from vtg_tf.serving.graphs import Graph, paragraph_graph
 from vtg_tf.serving.results import Paragraph
 from vtg_tf.training import weights
 from vtg_tf.training.job import Job
+from vtg_tf.training.origin import Origin
 from vtg_tf.training.paragraphs import passes
 from vtg_tf.training.paragraphs.build import Networks
 from vtg_tf.training.paragraphs.config import ParagraphConfig
@@ -53,6 +55,12 @@ def train(job: Job) -> None:
     recipe.finish()
 
 
+def blank(origin: Origin) -> Describer:
+    """See `Task.blank`."""
+    networks = Networks(origin.config, origin.data, origin.vocabulary)
+    return networks.describer(origin.outcome["method"])
+
+
 class TrainedDescriber:
     """See `Trained`.
 
@@ -65,7 +73,7 @@ class TrainedDescriber:
         self.names: Mapping[str, str] = {"variant": config.variant}
         self._data, self._vocabulary = run.data(), run.vocabulary()
         self._true_events = outcome["method"] == "true_events"
-        self.describer = Networks(config, self._data, self._vocabulary).describer(outcome["method"])
+        self.describer = self.model = blank(Origin.of(run))
         weights.load(self.describer, run.weights(outcome["describer"]))
         width, localizer = self._data.width, self.describer.localizer
         self._describing = passes.Describing(self.describer, self._vocabulary, width=width)

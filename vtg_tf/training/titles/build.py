@@ -13,6 +13,7 @@ from vtg_tf.models.windows import Windows
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training import weights
 from vtg_tf.training.decoder import build_decoder
+from vtg_tf.training.origin import Origin
 from vtg_tf.training.run import Run
 from vtg_tf.training.titles.config import TitleConfig
 
@@ -36,16 +37,20 @@ def build_titler(
     )
 
 
+def blank_titler(origin: Origin) -> Titler:
+    """A titler of a trained one's shape, in float32, without its weights."""
+    return build_titler(
+        origin.config,
+        width=origin.data.width,
+        vocabulary=origin.vocabulary,
+        windows=Windows(**origin.outcome["windows"]),
+        with_detector=origin.outcome["detector"] is not None,
+    )
+
+
 def load_titler(run: Run) -> Titler:
     """The trained titler of a finished run, in float32."""
-    outcome = run.outcome()
-    titler = build_titler(
-        run.config(),
-        width=run.data().width,
-        vocabulary=run.vocabulary(),
-        windows=Windows(**outcome["windows"]),
-        with_detector=outcome["detector"] is not None,
-    )
+    titler, outcome = blank_titler(Origin.of(run)), run.outcome()
     weights.load(titler.captioner, run.weights(outcome["captioner"]))
     if titler.detector is not None:
         weights.load(titler.detector, run.weights(outcome["detector"]))

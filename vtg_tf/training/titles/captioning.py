@@ -31,7 +31,7 @@ class CaptionerTraining:
     ) -> None:
         self._job, self._passes, self._titles, self._added = job, passes, titles, added
         self._model = passes.titler.captioner
-        self._model.projection.adapt(*job.dataset.statistics())
+        job.initialize(self._model, "captioner", passes.vocabulary)
         self._trainer = Trainer(self._model, self._objective, job.strategy)
 
     def run(self, *, start: Stage | None, windows: Stage | None, detector: Stage | None) -> Stage:

@@ -66,9 +66,18 @@ class SelfCriticalConfig(SamplingConfig):
     """An optional last stage, which raises the captioner's CIDEr directly."""
 
     enabled: bool = False
+    oddity_weight: float = 0.0  # CIDEr / 100 lost for each 4-gram that the titles lack.
     train: Schedule = dataclasses.field(
         default_factory=lambda: Schedule(learning_rate=5e-5, max_epochs=50, patience=8)
     )
+
+
+@dataclasses.dataclass
+class WordingConfig(hyperparams.Config):
+    """How the export presents a title. No stage depends on these."""
+
+    as_sentence: bool = False  # With a capital and a full stop.
+    low_confidence: float = 0.0  # A title whose confidence is below this comes with a warning.
 
 
 @dataclasses.dataclass
@@ -81,3 +90,4 @@ class TitleConfig(Config):
     highlight: HighlightConfig = dataclasses.field(default_factory=HighlightConfig)
     augmentation: AugmentationConfig = dataclasses.field(default_factory=AugmentationConfig)
     scst: SelfCriticalConfig = dataclasses.field(default_factory=SelfCriticalConfig)
+    wording: WordingConfig = dataclasses.field(default_factory=WordingConfig)

@@ -29,7 +29,7 @@ class DetectorTraining:
         assert passes.titler.detector is not None
         self._job, self._passes = job, passes
         self._model = passes.titler.detector
-        self._model.projection.adapt(*job.dataset.statistics())
+        job.initialize(self._model, "detector")
         self._trainer = Trainer(self._model, self._objective, job.strategy)
 
     def run(self, *, start: Stage | None, windows: Stage | None) -> Stage:

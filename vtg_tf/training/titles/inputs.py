@@ -71,11 +71,11 @@ class Extra(NamedTuple):
     """Sentences that join the titles.
 
     Attributes:
-        count: How many of them one pass holds.
+        size: How many of them one pass holds.
         pairs: From the videos' spans and a seed to one shuffled pass, with float32 rows.
     """
 
-    count: int
+    size: int
     pairs: Callable[[np.ndarray, int], tf.data.Dataset]
 
 
@@ -88,7 +88,7 @@ def caption_examples(
     extra: Extra | None = None,
 ) -> Examples:
     """Batches of `(Clips, tokens)`: each sentence, with its video's entry in `spans`."""
-    counts = [len(sentences.tokens), extra.count if extra else 0]
+    counts = [len(sentences.tokens), extra.size if extra else 0]
 
     def pool(batch: Pair) -> tuple[Clips, tf.Tensor]:
         whole = tf.stack([tf.zeros_like(batch.num_rows), batch.num_rows], axis=1)

@@ -9,6 +9,7 @@ import tensorflow as tf
 from vtg_tf.data.dataset import Split
 from vtg_tf.data.records import Record
 from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.metrics.attested import AttestedPhrases
 from vtg_tf.metrics.reward import CiderReward
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.pooling import Clips, pool_spans
@@ -66,6 +67,7 @@ class SelfCritical:
         ids = (row[row != PAD].tolist() for row in titles.tokens)
         references = [list(itertools.islice(ids, count)) for count in titles.counts if count]
         self._cider = CiderReward(references, end_id=END)
+        self._phrases = AttestedPhrases(titles.tokens)
         self._item_of_video = np.cumsum(titles.counts > 0) - 1
 
     def __call__(self, batch: Batch) -> dict[str, tf.Tensor]:
@@ -101,5 +103,9 @@ class SelfCritical:
 
     def _earned(self, places: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
         items = tf.gather(self._item_of_video, places)
-        reward = tf.numpy_function(self._cider, [tokens, items], tf.float32, stateful=False)
+        reward = tf.numpy_function(self._reward, [tokens, items], tf.float32, stateful=False)
         return tf.ensure_shape(reward, [None])
+
+    def _reward(self, tokens: np.ndarray, items: np.ndarray) -> np.ndarray:
+        penalty = self._config.oddity_weight * self._phrases.count_others(tokens)
+        return self._cider(tokens, items) - penalty.astype(np.float32)

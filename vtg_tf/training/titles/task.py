@@ -15,7 +15,7 @@ from vtg_tf.training.run import Run
 from vtg_tf.training.sources import Sources
 from vtg_tf.training.task import Evaluation, check_order
 from vtg_tf.training.titles import labels
-from vtg_tf.training.titles.build import load_titler
+from vtg_tf.training.titles.build import blank_titler, load_titler
 from vtg_tf.training.titles.config import TitleConfig
 from vtg_tf.training.titles.passes import Passes
 from vtg_tf.training.titles.recipe import STAGES, Recipe
@@ -93,7 +93,9 @@ class TrainedTitler:
         }
         self._data = run.data()
         self._true_spans = config.highlight.score_true_spans
-        self._passes = Passes(load_titler(run), run.vocabulary(), width=self._data.width)
+        self._wording = config.wording.as_dict()
+        self.model = load_titler(run)
+        self._passes = Passes(self.model, run.vocabulary(), width=self._data.width)
 
     def score(self, split: Split, *, java: bool) -> Evaluation:
         return score_titles(self._passes, split, true_spans=self._true_spans, java=java)
@@ -101,10 +103,12 @@ class TrainedTitler:
     def graph(self) -> Graph | None:
         if self._true_spans:
             return None
-        return title_graph(self._passes.titler, self._passes.vocabulary, rate=self._data.rate)
+        return title_graph(
+            self.model, self._passes.vocabulary, rate=self._data.rate, **self._wording
+        )
 
 
-load = TrainedTitler
+load, blank = TrainedTitler, blank_titler
 
 
 def _has_highlights(split: Split) -> bool:

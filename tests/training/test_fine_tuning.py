@@ -1,0 +1,85 @@
+"""--init_from, and how an export words its titles."""
+
+import numpy as np
+import pytest
+
+import vtg_tf
+from tests import toy
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.training import workflow
+from vtg_tf.training.origin import Origin
+from vtg_tf.training.resolve import resolve_config
+from vtg_tf.training.run import Run
+from vtg_tf.training.sources import Sources
+from vtg_tf.training.titles.build import load_titler
+
+WORDING = "wording.as_sentence=true,wording.low_confidence=0.9999"
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("base")
+    config = resolve_config("hl-1", preset="demo", overrides=[toy.TINY, WORDING])
+    return workflow.train(config, folder / "run", data=toy.write_dataset(folder).path)
+
+
+@pytest.fixture(scope="module")
+def other_words(tmp_path_factory):
+    def rename(entries, _):
+        for entry in entries.values():
+            entry["titles"] = [entry["titles"][0].replace("owl", "heron")]
+            entry["sentences"] = ["a bird"] * len(entry["sentences"])
+
+    return toy.write_dataset(tmp_path_factory.mktemp("other"), edit=rename)
+
+
+def fine_tune(start, data, folder, *overrides):
+    inherited = Origin.find(start, "titles").settings()
+    config = resolve_config(
+        "hl-1", inherited=inherited, overrides=["runtime.java=false", *overrides]
+    )
+    return workflow.train(
+        config, folder, data=data.path, sources=Sources(init_from=start), export=False
+    )
+
+
+def test_an_export_can_write_sentences_and_own_up_to_doubt(base):
+    result = next(vtg_tf.load(base.path).titles([base.path.with_name("features.npz")]))
+    assert result.title in [f"The {animal} runs." for animal in toy.ANIMALS]
+    assert 0.3 < result.confidence < 0.9999 and "low confidence" in result.as_dict()["warning"]
+
+
+def test_the_weights_of_an_export_arrive_under_their_own_words(base, other_words, tmp_path):
+    frozen = [
+        f"{part}.train.{key}"
+        for part in ("captioner", "detector")
+        for key in ("learning_rate=1e-12", "max_epochs=1")
+    ]
+    run = fine_tune(base.export, other_words, tmp_path, *frozen)
+    old, new = load_titler(base), load_titler(run)
+    for before, after in zip(old.detector.get_weights(), new.detector.get_weights(), strict=True):
+        np.testing.assert_allclose(before, after, atol=1e-6)
+    words = base.vocabulary().words
+    assert set(run.vocabulary().words) == {*words, "heron", "a", "bird"}
+    ids = [run.vocabulary().words.index(word) for word in words]
+    assert ids != list(range(len(ids)))
+    for table in (lambda m: m.embeddings.numpy(), lambda m: m.classifier.kernel.numpy().T):
+        np.testing.assert_allclose(table(new.captioner)[ids], table(old.captioner), atol=1e-6)
+
+
+def test_a_run_takes_on_a_new_word(vtg, base, other_words, tmp_path):
+    flags = f"--data={other_words.path}", f"--model_dir={tmp_path}", f"--init_from={base.path}"
+    settings = "--params_override=runtime.java=false,captioner.train.min_epoch_steps=80"
+    assert vtg("train", "--variant=vanilla", *flags, settings).code == 0
+    assert Run(tmp_path).config().captioner.hidden_size == base.config().captioner.hidden_size
+    assert "the heron runs" in (tmp_path / "results/val/predictions.jsonl").read_text()
+    assert vtg("train", f"--model_dir={tmp_path}").code == 0
+
+
+def test_a_model_that_does_not_fit_is_refused(base, other_words, tmp_path):
+    with pytest.raises(UsageError, match="writes titles, not paragraphs"):
+        Origin.find(base.path, "paragraphs")
+    with pytest.raises(UsageError, match="its captioner is of another kind or size"):
+        fine_tune(base.path, other_words, tmp_path / "wider", "captioner.hidden_size=13")
+    with pytest.raises(InputError, match="its backbone is pixels"):
+        fine_tune(base.path, toy.write_dataset(tmp_path, backbone="pixels"), tmp_path / "run")
