@@ -37,3 +37,13 @@ def test_no_sentence_ends_on_a_bad_word_by_choice_or_at_the_limit(method, end_lo
 
     assert 4 in last_words()
     assert 4 not in last_words(bad_endings=(4,))
+
+
+@pytest.mark.parametrize("method", ["greedy", "beam"])
+def test_a_sentence_shorter_than_the_blocked_ngrams_is_not_said_twice(method):
+    def step(previous, state):
+        return tf.tile([[0, 0, 39, 0, 36, 0, 0, 0.0]], [tf.size(previous), 1]), state
+
+    said = tf.constant([[[4, END, 0, 0], [4, 4, END, 0]], [[4, 5, END, 0], [0, 0, 0, 0]]])
+    decoded = Decoder(method=method, max_words=4, block_ngrams=4)(step, tf.zeros([2]), SIZE, said)
+    assert decoded.tokens.numpy().tolist() == [[4, 4, 4, END], [4, END, 0, 0]]

@@ -15,11 +15,10 @@ from vtg_tf.decoding.step import (
     Rule,
     State,
     Step,
+    advance,
     any_batch,
-    hold_finished,
-    log_probabilities,
 )
-from vtg_tf.text.vocabulary import END, PAD, START
+from vtg_tf.text.vocabulary import END, START
 
 
 class _Beam(NamedTuple):
@@ -42,6 +41,7 @@ def beam_search(
     length_penalty: float = 0.0,
     rule: Rule | None = None,
     keep_all: bool = False,
+    drop_finished: bool = False,
 ) -> Decoded:
     """Finds the sentence with the best `log p / ((5 + words) / 6) ** length_penalty`.
 
@@ -53,20 +53,27 @@ def beam_search(
         length_penalty: 0 ranks by probability alone; more favours longer sentences.
         rule: Forbids tokens.
         keep_all: Return every hypothesis: `batch * beam_size` rows, each example's best first.
+        drop_finished: Call `step` on the unfinished rows alone: see `advance`.
     """
     batch = tf.shape(tf.nest.flatten(state)[0])[0]
     first_rows = tf.range(batch) * beam_size
 
     def extend(beam: _Beam) -> tuple[_Beam]:
-        logits, state = step(beam.previous, beam.state)
-        scores = log_probabilities(logits, beam.tokens, rule)  # [n, vocabulary]
+        live, scores, state = advance(
+            step,
+            beam.previous,
+            beam.state,
+            tokens=beam.tokens,
+            finished=beam.finished,
+            rule=rule,
+            drop_finished=drop_finished,
+        )
         # Only a hypothesis's best continuations can survive. END does not lengthen a sentence,
         # so the penalty can move it down among them: one spare makes up for that.
         width = tf.minimum(beam_size + 1, tf.shape(scores)[1])
-        gain, token = tf.math.top_k(scores, width)  # [n, width]
-        done = beam.finished[:, None]
+        gain, token = (tf.scatter_nd(live, x, [rows, width]) for x in tf.math.top_k(scores, width))
+        done = beam.finished[:, None]  # These go on with PAD, which is 0, at no cost.
         gain = tf.where(done, tf.one_hot(0, width, 0.0, IMPOSSIBLE), gain)
-        token = tf.where(done, PAD, token)
         total = beam.log_probability[:, None] + gain
         finished = done | tf.equal(token, END) | (total < IMPOSSIBLE / 2)
         num_words = beam.num_words[:, None] + tf.cast(~finished, tf.float32)
@@ -79,7 +86,7 @@ def beam_search(
             tf.gather(tf.reshape(x, [-1]), best) for x in (token, total, num_words, finished)
         )
         tokens = tf.concat([tf.gather(beam.tokens, parent), token[:, None]], axis=1)
-        state = _take(hold_finished(beam.finished, beam.state, state), parent)
+        state = _take(state, parent)
         return (_Beam(tokens, token, total, num_words, finished, state),)
 
     rows = batch * beam_size
@@ -88,7 +95,7 @@ def beam_search(
         previous=tf.fill([rows], START),
         log_probability=tf.tile(tf.one_hot(0, beam_size, 0.0, IMPOSSIBLE), [batch]),
         num_words=tf.zeros([rows]),
-        finished=tf.zeros([rows], tf.bool),
+        finished=tf.range(rows) % beam_size > 0,
         state=_take(state, tf.range(rows) // beam_size),
     )
     (beam,) = tf.while_loop(

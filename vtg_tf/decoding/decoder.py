@@ -1,6 +1,7 @@
 """One decoder, chosen by its settings."""
 
 import dataclasses
+from typing import Any
 
 import tensorflow as tf
 
@@ -23,7 +24,7 @@ class Decoder:
         length_penalty: For "beam".
         keep_all: For "beam": give `beam_size` sentences for each row, the best first.
         temperature: For "sample".
-        seed: For "sample": a number, or an int32 scalar.
+        seed: For "sample": a number, an int32 scalar, or int32 `[batch]` with each row's own.
         block_ngrams: If not 0, no run of this many words occurs twice in a title or a paragraph.
         bad_endings: Ids that no sentence ends on.
     """
@@ -43,33 +44,44 @@ class Decoder:
             raise ValueError(f"method must be one of {METHODS}, not {self.method!r}.")
 
     def __call__(
-        self, step: Step, state: State, vocabulary_size: int, said: tf.Tensor | None = None
+        self,
+        step: Step,
+        state: State,
+        vocabulary_size: int,
+        said: tf.Tensor | None = None,
+        *,
+        drop_finished: bool = False,
     ) -> Decoded:
         """Decodes one sentence for each row of `state`.
 
         `said`, int32 `[batch, sentences, length]`, holds the paragraph so far, if there is one.
+        For `drop_finished`, see `step.advance`.
         """
-        rule = self._rule(vocabulary_size, said)
+        common: dict[str, Any] = {
+            "max_tokens": self.max_words,
+            "rule": self._rule(vocabulary_size, said),
+            "drop_finished": drop_finished,
+        }
         if self.method == "greedy":
-            return greedy(step, state, max_tokens=self.max_words, rule=rule)
+            return greedy(step, state, **common)
         if self.method == "sample":
-            return sample(
-                step,
-                state,
-                max_tokens=self.max_words,
-                seed=tf.stack([self.seed, 0 if said is None else tf.shape(said)[1]]),
-                temperature=self.temperature,
-                rule=rule,
-            )
+            sentence = tf.zeros_like(self.seed) + (0 if said is None else tf.shape(said)[1])
+            seed = tf.stack([self.seed, sentence], axis=-1)
+            return sample(step, state, seed=seed, temperature=self.temperature, **common)
         return beam_search(
             step,
             state,
-            max_tokens=self.max_words,
             beam_size=self.beam_size,
             length_penalty=self.length_penalty,
             keep_all=self.keep_all,
-            rule=rule,
+            **common,
         )
+
+    def for_rows(self, rows: tf.Tensor) -> "Decoder":
+        """The decoder for `rows` `[n]` of the batch."""
+        if isinstance(self.seed, int) or self.seed.shape.rank == 0:
+            return self
+        return dataclasses.replace(self, seed=tf.gather(self.seed, rows))
 
     def _rule(self, size: int, said: tf.Tensor | None) -> Rule:
         chosen = [rules.words_only(size)]
@@ -77,4 +89,6 @@ class Decoder:
             chosen.append(rules.no_ending_on(self.bad_endings, size, max_tokens=self.max_words))
         if self.block_ngrams:
             chosen.append(rules.no_repeated_ngrams(self.block_ngrams, size, said))
+            if said is not None:
+                chosen.append(rules.no_repeated_sentence(size, said))
         return rules.all_of(*chosen)

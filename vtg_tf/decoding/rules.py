@@ -64,3 +64,16 @@ def no_repeated_ngrams(n: int, vocabulary_size: int, said: tf.Tensor | None = No
         return tf.scatter_nd(places, tf.ones_like(row), [rows, vocabulary_size]) > 0
 
     return forbidden
+
+
+def no_repeated_sentence(vocabulary_size: int, said: tf.Tensor) -> Rule:
+    """Forbids a sentence to end where it equals one in `said`, `[batch, sentences, length]`."""
+
+    def forbidden(tokens: tf.Tensor) -> tf.Tensor:
+        ended = tf.pad(tokens, [[0, 0], [0, 1]], constant_values=END)
+        openings = said[..., : tf.shape(ended)[1]]
+        earlier = tf.repeat(openings, tf.shape(tokens)[0] // tf.shape(said)[0], axis=0)
+        same = tf.reduce_any(tf.reduce_all(tf.equal(earlier, ended[:, None]), axis=2), axis=1)
+        return same[:, None] & tf.equal(tf.range(vocabulary_size), END)
+
+    return forbidden

@@ -4,25 +4,27 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from vtg_tf.decoding.step import (
-    Decoded,
-    Rule,
-    State,
-    Step,
-    any_batch,
-    hold_finished,
-    log_probabilities,
-)
-from vtg_tf.text.vocabulary import END, PAD, START
+from vtg_tf.decoding.step import Decoded, Rule, State, Step, advance, any_batch
+from vtg_tf.text.vocabulary import END, START
+
+_Choose = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
+"""`(scores [live, vocabulary], their rows [live], time) -> tokens [live]`."""
 
 
-def greedy(step: Step, state: State, *, max_tokens: int, rule: Rule | None = None) -> Decoded:
+def greedy(
+    step: Step,
+    state: State,
+    *,
+    max_tokens: int,
+    rule: Rule | None = None,
+    drop_finished: bool = False,
+) -> Decoded:
     """Takes the likeliest token at every step."""
 
-    def choose(scores: tf.Tensor, _: tf.Tensor) -> tf.Tensor:
-        return tf.argmax(scores, axis=1, output_type=tf.int32)
+    def choose(scores: tf.Tensor, *_: tf.Tensor) -> tf.Tensor:
+        return tf.math.top_k(scores).indices[:, 0]  # Quicker than argmax on a CPU.
 
-    return _follow(choose, step, state, max_tokens, rule)
+    return _follow(choose, step, state, max_tokens, rule, drop_finished)
 
 
 def sample(
@@ -33,32 +35,57 @@ def sample(
     seed: tf.Tensor,
     temperature: float = 1.0,
     rule: Rule | None = None,
+    drop_finished: bool = False,
 ) -> Decoded:
-    """Draws each token from the model. The same `seed`, int32 `[2]`, gives the same sentences."""
+    """Draws each token from the model. The same `seed` gives the same sentences.
 
-    def choose(scores: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
-        step_seed = tf.random.fold_in(seed, time)
-        return tf.random.stateless_categorical(scores / temperature, 1, step_seed, tf.int32)[:, 0]
+    It is int32 `[2]`, or `[batch, 2]`: then a row's sentence does not depend on its neighbours.
+    """
+    seed = tf.convert_to_tensor(seed, tf.int32)
 
-    return _follow(choose, step, state, max_tokens, rule)
+    def choose(scores: tf.Tensor, rows: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+        if seed.shape.rank == 2:
+            keys = tf.gather(seed, rows)
+        else:
+            keys = tf.concat([tf.tile(seed[None], [tf.size(rows), 1]), rows[:, None]], axis=1)
+        shares = tf.cumsum(tf.nn.softmax(scores / temperature), axis=1)
+        drawn = _uniform(tf.pad(keys, [[0, 0], [0, 1]], constant_values=time))
+        return tf.searchsorted(shares, drawn[:, None] * shares[:, -1:])[:, 0]
+
+    return _follow(choose, step, state, max_tokens, rule, drop_finished)
+
+
+def _uniform(keys: tf.Tensor) -> tf.Tensor:
+    """float32 `[n]` in (0, 1], each a hash of its row of `keys`."""
+    bits = tf.bitcast(tf.fingerprint(keys), tf.int64) % 2**24
+    return tf.cast(bits + 1, tf.float32) / 2**24
 
 
 def _follow(
-    choose: Callable[[tf.Tensor, tf.Tensor], tf.Tensor],
+    choose: _Choose,
     step: Step,
     state: State,
     max_tokens: int,
     rule: Rule | None,
+    drop_finished: bool,
 ) -> Decoded:
     def extend(so_far: Decoded, previous: tf.Tensor, finished: tf.Tensor) -> tuple:
-        logits, state = step(previous, so_far.state)
-        scores = log_probabilities(logits, so_far.tokens, rule)
-        chosen = tf.where(finished, PAD, choose(scores, tf.shape(so_far.tokens)[1]))
-        gain = tf.where(finished, 0.0, tf.gather(scores, chosen, batch_dims=1))
+        live, scores, state = advance(
+            step,
+            previous,
+            so_far.state,
+            tokens=so_far.tokens,
+            finished=finished,
+            rule=rule,
+            drop_finished=drop_finished,
+        )
+        chosen = choose(scores, live[:, 0], tf.shape(so_far.tokens)[1])
+        gain = tf.gather(scores, chosen, batch_dims=1)
+        chosen = tf.scatter_nd(live, chosen, tf.shape(finished))  # The others get PAD, which is 0.
         longer = Decoded(
             tf.concat([so_far.tokens, chosen[:, None]], axis=1),
-            so_far.log_probability + gain,
-            hold_finished(finished, so_far.state, state),
+            tf.tensor_scatter_nd_add(so_far.log_probability, live, gain),
+            state,
         )
         return longer, chosen, finished | tf.equal(chosen, END)
 

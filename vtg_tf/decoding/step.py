@@ -32,10 +32,57 @@ class Decoded(NamedTuple):
     state: State
 
 
+def advance(
+    step: Step,
+    previous: tf.Tensor,
+    state: State,
+    *,
+    tokens: tf.Tensor,
+    finished: tf.Tensor,
+    rule: Rule | None,
+    drop_finished: bool,
+) -> tuple[tf.Tensor, tf.Tensor, State]:
+    """Takes a step for the hypotheses that are not `finished`.
+
+    With `drop_finished`, `step` is given only those, so all that it knows of one must be in
+    `state`.
+
+    Returns:
+        Their places, int32 `[live, 1]`; their `log_probabilities`, `[live, vocabulary]`; and the
+        state of all `n`.
+    """
+    live = tf.cast(tf.where(~finished), tf.int32)
+
+    def narrow(x: tf.Tensor) -> tf.Tensor:
+        return tf.gather(x, live[:, 0])
+
+    if not drop_finished:
+        logits, moved = step(previous, state)
+        scores = narrow(log_probabilities(logits, tokens, rule))
+        return live, scores, hold_finished(finished, state, moved)
+
+    def live_rule(tokens: tf.Tensor) -> tf.Tensor:
+        assert rule is not None
+        forbidden = rule(tokens)
+        if forbidden.shape.rank == 1:
+            return forbidden
+        return narrow(tf.broadcast_to(forbidden, [tf.size(finished), tf.shape(forbidden)[1]]))
+
+    logits, moved = step(narrow(previous), tf.nest.map_structure(narrow, state))
+    state = tf.nest.map_structure(
+        lambda a, b: tf.tensor_scatter_nd_update(a, live, b), state, moved
+    )
+    return live, log_probabilities(logits, tokens, rule and live_rule), state
+
+
 def log_probabilities(logits: tf.Tensor, tokens: tf.Tensor, rule: Rule | None) -> tf.Tensor:
     """Log-softmax of `logits` `[n, vocabulary]`, less what `rule` forbids after `tokens`."""
     scores = tf.nn.log_softmax(logits)
-    return scores if rule is None else tf.where(rule(tokens), IMPOSSIBLE, scores)
+    if rule is None:
+        return scores
+    if (forbidden := rule(tokens)).shape.rank == 1:  # Many times quicker than a broadcast.
+        return tf.nn.bias_add(scores, IMPOSSIBLE * tf.cast(forbidden, tf.float32))
+    return tf.where(forbidden, IMPOSSIBLE, scores)
 
 
 def hold_finished(finished: tf.Tensor, old: State, new: State) -> State:

@@ -164,13 +164,22 @@ class Captioner(keras.Model):
         """
         first_state, memory = self.encode(projected)
         advance = self.recurrence()
+        to_gates, to_logits, bias = (
+            tf.cast(weight.value, self.compute_dtype)
+            for weight in (self.word_projection.kernel, *self.classifier.weights)
+        )
 
-        def step(previous: tf.Tensor, state: State) -> tuple[tf.Tensor, State]:
-            words, gates = self._embed(previous)
-            state, outputs = advance(gates, state, memory)
-            return self._logits(words, outputs, training=False), state
+        def step(previous: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
+            rows, state = carried
+            words = tf.cast(tf.gather(self.embeddings, previous), self.compute_dtype)
+            own = tf.nest.map_structure(lambda x: tf.gather(x, rows), memory)
+            state, outputs = advance(words @ to_gates, state, own)
+            logits = tf.nn.bias_add(self.read_out(words, outputs) @ to_logits, bias)
+            return tf.cast(logits, tf.float32), (rows, state)
 
-        return decoder(step, first_state if state is None else state, self.vocabulary_size, said)
+        start = (tf.range(tf.size(projected.count)), first_state if state is None else state)
+        decoded = decoder(step, start, self.vocabulary_size, said, drop_finished=True)
+        return decoded._replace(state=decoded.state[1])
 
     def _teacher_force(self, projected: Clips, tokens: tf.Tensor) -> tuple[Packing, tf.Tensor, Any]:
         packing = Packing(tf.math.count_nonzero(tokens != PAD, axis=1, dtype=tf.int32))

@@ -54,7 +54,7 @@ def narrate(
         clips = pool_spans(rows, tf.gather(move.span, videos), captioner.subregions, videos=videos)
         decoded = captioner.decode(
             captioner.projection(clips),
-            decoder,
+            decoder.for_rows(videos),
             state=tf.nest.map_structure(lambda x: tf.gather(x, videos), state),
             said=tf.gather(told.story.tokens, videos),
         )
