@@ -42,7 +42,12 @@ def start() -> None:
 
 
 def dtype_policy(precision: str = "auto") -> str:
-    """The Keras policy for `precision`. "auto" takes bfloat16 where the hardware multiplies it."""
+    """The Keras policy for `precision`. "auto" takes bfloat16 where the hardware multiplies it.
+
+    The environment's VTG_PRECISION overrules that choice, for backbones too.
+    """
+    if precision == "auto":
+        precision = os.environ.get("VTG_PRECISION") or "auto"
     if precision == "auto":
         precision = "bfloat16" if _has_bfloat16() else "float32"
     if precision not in _POLICIES:

@@ -13,7 +13,12 @@ from absl import flags
 
 from vtg_tf import runtime
 from vtg_tf.cli.main import main
-from vtg_tf.cli.training_flags import define_training_flags, given_sources, saying_how_to_resume
+from vtg_tf.cli.training_flags import (
+    define_training_flags,
+    given_overrides,
+    given_sources,
+    saying_how_to_resume,
+)
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.progress import log
 from vtg_tf.render import tables
@@ -48,6 +53,8 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
 
     out, configs, sources = Path(options.out), _configs(options, variants), given_sources(options)
     first = next(iter(configs.values()))
+    if first.runtime.distribution == "multi_worker":
+        raise UsageError("A table trains in one process. For multi_worker, use `vtg train`.")
     if options.data:
         dataset = Dataset(options.data)
     else:
@@ -93,7 +100,7 @@ def _configs(options: flags.FlagValues, variants: list[str]) -> dict[str, "Confi
             preset=options.preset,
             default_preset="paper" if options.data else "demo",
             config_file=Path(options.config_file) if options.config_file else None,
-            overrides=options.params_override,
+            overrides=given_overrides(options),
             seed=options.seed,
         )
 

@@ -13,7 +13,12 @@ from absl import flags
 
 from vtg_tf import runtime
 from vtg_tf.cli.arguments import refuse_arguments
-from vtg_tf.cli.training_flags import define_training_flags, given_sources, saying_how_to_resume
+from vtg_tf.cli.training_flags import (
+    define_training_flags,
+    given_overrides,
+    given_sources,
+    saying_how_to_resume,
+)
 from vtg_tf.progress import log
 from vtg_tf.training import catalogue
 
@@ -49,6 +54,7 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
             catalogue.find(kind, name)
     runtime.start()
     from vtg_tf.cli.run_summary import print_summary
+    from vtg_tf.training import cluster
     from vtg_tf.training.workflow import train
 
     config = _config(options)
@@ -60,7 +66,8 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     sources = dataclasses.replace(given_sources(options), init_from=options.init_from)
     with saying_how_to_resume(folder):
         finished = train(config, folder, data=options.data, reuse=options.reuse, sources=sources)
-    print_summary(finished)
+    if cluster.join(config.runtime.distribution).is_chief:
+        print_summary(finished)
     return 0
 
 
@@ -84,7 +91,7 @@ def _config(options: flags.FlagValues) -> "Config":
         preset=options.preset,
         default_preset="demo" if on_demo_data else "paper",
         config_file=config_file,
-        overrides=options.params_override,
+        overrides=given_overrides(options),
         seed=options.seed,
     )
     if options.init_from is None:

@@ -12,6 +12,7 @@ from vtg_tf.training.sources import Sources
 _SINGLE = {
     "data": "A dataset from `vtg prepare`.",
     "preset": "paper (the default with --data), cpu, or demo (the default without).",
+    "distribution": "auto (the default), one_device, mirrored, or multi_worker with TF_CONFIG.",
     "config_file": "A YAML file of settings.",
     "word_vectors": "word2vec, GloVe or gensim vectors, to retrieve --sentences with. By default "
     "they are trained on those and the titles.",
@@ -33,6 +34,12 @@ def define_training_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_integer(
         "seed", None, "Decides weights, order and dropout. 0 by default.", flag_values=flag_values
     )
+
+
+def given_overrides(options: flags.FlagValues) -> list[str]:
+    """The settings that the flags change."""
+    chosen = [f"runtime.distribution={options.distribution}"] if options.distribution else []
+    return [*options.params_override, *chosen]
 
 
 def given_sources(options: flags.FlagValues) -> Sources:

@@ -94,7 +94,7 @@ def fit(
                 raise KeyboardInterrupt
 
         loss = _train_until(trainer, epoch * steps, board, label, between_loops)
-        scores = validate()
+        scores = stage.cluster.from_chief(dict(validate()))  # So that all stop together.
         board.scalars({f"val/{name}": score for name, score in scores.items()}, epoch * steps)
         name, score = next(iter(scores.items()))
         log.info("%s: loss %.3f, val %s %.1f", label, loss, name, score)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import keras
-import tensorflow as tf
-from official.common import distribute_utils
 
 from vtg_tf import runtime
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.errors import InputError
 from vtg_tf.text.vocabulary import Vocabulary
+from vtg_tf.training import cluster
 from vtg_tf.training.board import Board
 from vtg_tf.training.config import Config
 from vtg_tf.training.run import Run
@@ -27,6 +26,7 @@ class Job:
         dataset: What it learns from.
         sources: The other files that it learns from.
         run: Where it writes.
+        cluster: The processes that it trains on.
         strategy: The devices that it trains on.
         dtype: The Keras policy that it trains in.
         stages: Runs each stage once.
@@ -45,12 +45,15 @@ class Job:
         self.config, self.dataset, self.run = config, dataset, run
         self.sources = sources or Sources()
         self._pretrained = pretrained
-        self.strategy = _strategy(config.runtime.distribution)
+        self.cluster = cluster.join(config.runtime.distribution)
+        self.strategy = self.cluster.strategy
         self.dtype = runtime.dtype_policy(config.runtime.precision)
         common = {"dataset": dataset.fingerprint}
         if pretrained:
             common["init_from"] = self.sources.digests["init_from"]
-        self.stages = Stages(run.path, seed=config.seed, common=common, reuse=reuse)
+        self.stages = Stages(
+            run.path, seed=config.seed, common=common, reuse=reuse, cluster=self.cluster
+        )
 
     def vocabulary(self, min_count: int, added: Sequence[str] = ()) -> Vocabulary:
         """The words that occur at least `min_count` times, in training and in `added` sentences.
@@ -78,12 +81,3 @@ class Job:
     def board(self, name: str) -> Board:
         """The TensorBoard run of a stage, or of the whole."""
         return Board(self.run.tensorboard / name)
-
-
-def _strategy(distribution: str) -> tf.distribute.Strategy:
-    gpus = len(tf.config.list_logical_devices("GPU"))
-    if distribution == "one_device" or (distribution == "auto" and gpus < 2):
-        return distribute_utils.get_distribution_strategy("one_device", num_gpus=min(gpus, 1))
-    if gpus:
-        return distribute_utils.get_distribution_strategy("mirrored", num_gpus=gpus)
-    return tf.distribute.MirroredStrategy(tf.config.list_logical_devices("CPU"))

@@ -20,7 +20,7 @@ _CHOICES = {
     "scst.baseline": ("greedy", "mean"),
     "selector.optimizer": ("momentum", "adam"),
     "selector.sequences": ("s1", "s2", "s3"),
-    "runtime.distribution": ("auto", "one_device", "mirrored"),
+    "runtime.distribution": ("auto", "one_device", "mirrored", "multi_worker"),
     "runtime.precision": ("auto", "float32", "bfloat16"),
 }
 _MAY_BE_ZERO = (

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
+from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.errors import UsageError
 from vtg_tf.text.endings import BAD_ENDINGS
 from vtg_tf.text.vocabulary import END, Vocabulary
@@ -15,6 +16,13 @@ def check_sampling(config: SamplingConfig) -> None:
     """Refuses a baseline that has nothing to be computed from."""
     if config.baseline == "mean" and config.samples < 2:
         raise UsageError("scst.baseline=mean needs scst.samples to be 2 or more.")
+
+
+def sampler(config: SamplingConfig, seeds: tf.Tensor, places: tf.Tensor, max_words: int) -> Decoder:
+    """Draws `config.samples` sentences in a row for each of `places`, from its entry in `seeds`."""
+    first = tf.broadcast_to(seeds, tf.shape(places))[:, None] * config.samples
+    own = tf.reshape(first + tf.range(config.samples), [-1])
+    return Decoder(method="sample", max_words=max_words, temperature=config.temperature, seed=own)
 
 
 def baseline(

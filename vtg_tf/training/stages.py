@@ -14,15 +14,21 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import tensorflow as tf
 from official.modeling import hyperparams
 
 from vtg_tf import files
 from vtg_tf.progress import log
 from vtg_tf.training import weights
+from vtg_tf.training.cluster import Cluster
 from vtg_tf.training.config import deciding
 
 _RECORD = "stage.json"
 _FORMAT_VERSION = 1
+
+
+def _alone() -> Cluster:
+    return Cluster(tf.distribute.get_strategy())
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Stage:
         seed: For its own random choices.
         folder: Where it keeps what it makes.
         result: The figures that it ended with.
+        cluster: The processes that work on it.
     """
 
     name: str
@@ -42,6 +49,7 @@ class Stage:
     seed: int
     folder: Path
     result: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    cluster: Cluster = dataclasses.field(default_factory=_alone, compare=False)
 
     @property
     def weights(self) -> Path:
@@ -62,11 +70,19 @@ class Stages:
         seed: The run's seed.
         common: Inputs that every stage depends on.
         reuse: Other runs, to copy finished stages from.
+        cluster: The processes that share the work. By default, this one alone.
     """
 
     def __init__(
-        self, run: Path, *, seed: int, common: Mapping[str, Any], reuse: Sequence[Path] = ()
+        self,
+        run: Path,
+        *,
+        seed: int,
+        common: Mapping[str, Any],
+        reuse: Sequence[Path] = (),
+        cluster: Cluster | None = None,
     ) -> None:
+        self._cluster = cluster or _alone()
         self._run, self._seed, self._common, self._reuse = run, seed, common, reuse
         self._counts: collections.Counter[str] = collections.Counter()
 
@@ -82,17 +98,21 @@ class Stages:
         name = f"{kind}-{self._counts[kind]}"
         key = _digest([name, self._seed, self._common, inputs])
         seed = int(_digest([name, self._seed]), 16) % 2**31
-        stage = Stage(name, key, seed, self._run / "stages" / name)
+        stage = Stage(name, key, seed, self._run / "stages" / name, cluster=self._cluster)
 
-        record = _finished(stage.folder, key) or self._copy_from_another_run(stage)
+        record = self._cluster.from_chief(
+            _finished(stage.folder, key) or self._copy_from_another_run(stage)
+        )
         if record is None:
+            self._cluster.mirror(stage.folder)  # With its checkpoints.
             started = time.monotonic()
             stage.folder.mkdir(parents=True, exist_ok=True)
             result = dict(work(stage))
             seconds = round(time.monotonic() - started, 1)
-            record = {"key": key, "seconds": seconds, "result": result}
+            record = self._cluster.from_chief({"key": key, "seconds": seconds, "result": result})
             files.write_json(stage.folder / _RECORD, {"format_version": _FORMAT_VERSION, **record})
         shutil.rmtree(stage.checkpoints, ignore_errors=True)
+        self._cluster.mirror(stage.folder)
         return dataclasses.replace(stage, result=record["result"])
 
     def _copy_from_another_run(self, stage: Stage) -> Mapping[str, Any] | None:

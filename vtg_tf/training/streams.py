@@ -50,6 +50,14 @@ def batch_seed(seed: int, number: tf.Tensor) -> tf.Tensor:
     return tf.cast((seed * 65_537 + number) % 2**31, tf.int32)
 
 
+def example_seeds(seed: int, first: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+    """int32 `[batch]`: a seed for each of `places`, which begin at the epoch's example `first`.
+
+    However a batch is divided among devices, an example has the same seed.
+    """
+    return batch_seed(seed, first + tf.range(tf.size(places, tf.int64)))
+
+
 def batch_videos(stream: tf.data.Dataset, batch_size: int) -> tf.data.Dataset:
     """`Record`s to `Videos`."""
 

@@ -52,9 +52,11 @@ class Trainer(orbit.StandardTrainer):
         self.step.assign(0)
 
     def feed(self, batches: tf.data.Dataset) -> None:
-        """Takes the next steps from `batches`, which are dealt to the replicas in turn."""
-        distribute = self.strategy.distribute_datasets_from_function
-        self.train_dataset = distribute(lambda _: batches.prefetch(2))
+        """Takes the next steps from `batches`, which are dealt to the replicas in turn.
+
+        The strategy's own iterators always autotune, so releasing one can block for a minute.
+        """
+        self.train_dataset = batches.prefetch(2 * self.strategy.num_replicas_in_sync)
 
     def reseed(self, seed: int) -> None:
         """Makes dropout from here on depend on `seed` alone."""
@@ -70,7 +72,7 @@ class Trainer(orbit.StandardTrainer):
         for mean in self._means.values():
             mean.reset_state()
 
-    def train_step(self, iterator: tf.distribute.DistributedIterator) -> None:
+    def train_step(self, iterator: tf.data.Iterator) -> None:
         def replica_step(batch: Any, step: tf.Tensor) -> None:
             with tf.GradientTape() as tape:
                 values = self._objective(batch)
@@ -79,8 +81,12 @@ class Trainer(orbit.StandardTrainer):
             for name, mean in self._means.items():
                 mean.update_state(values[name])
 
+        batches = [next(iterator) for _ in range(self.strategy.num_replicas_in_sync)]
+        dealt = self.strategy.experimental_distribute_values_from_function(
+            lambda place: batches[place.replica_id_in_sync_group]
+        )
         self.step.assign_add(1)
-        self.strategy.run(replica_step, args=(next(iterator), self.step.read_value()))
+        self.strategy.run(replica_step, args=(dealt, self.step.read_value()))
 
     def train_loop_end(self) -> dict[str, tf.Tensor]:
         means = {f"train/{name}": mean.result() for name, mean in self._means.items()}

@@ -8,6 +8,7 @@ Example:
 
 import contextlib
 import dataclasses
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from vtg_tf.progress import log
 from vtg_tf.serving import card, publish
 from vtg_tf.serving.export import write_version
 from vtg_tf.serving.local import LocalPredictor
+from vtg_tf.training import cluster
 from vtg_tf.training.config import Config
 from vtg_tf.training.job import Job
 from vtg_tf.training.origin import ORIGIN_FILE, Origin
@@ -57,8 +59,23 @@ def train(
         sources: Other files to learn from. By default, those that the run began with.
         export: Whether to write the SavedModel.
     """
-    run, task = Run(model_dir), _TASKS[config.task]
-    others = [Run(path) for path in reuse]
+    if cluster.join(config.runtime.distribution).is_chief:
+        _train(config, Run(model_dir), data, [Run(path) for path in reuse], sources, export)
+    else:
+        with tempfile.TemporaryDirectory(prefix="vtg-worker-") as scratch:
+            _train(config, Run(scratch), data, [], sources, export)
+    return Run(model_dir)
+
+
+def _train(
+    config: Config,
+    run: Run,
+    data: StrPath | None,
+    others: list[Run],
+    sources: Sources | None,
+    export: bool,
+) -> None:
+    task = _TASKS[config.task]
     for other in others:
         other.data()
     dataset = Dataset(data) if data else run.dataset() if run.has_begun() else None
@@ -83,10 +100,11 @@ def train(
                 sources=sources,
                 pretrained=_pretrained(origin) if origin else None,
             )
-            if not run.is_trained():
-                task.train(job)
-            _score_and_export(job, task, export)
-    return run
+            with job.cluster.together([config.as_dict(), dataset.fingerprint]):
+                if not job.cluster.from_chief(run.is_trained()):
+                    task.train(job)
+            if job.cluster.is_chief:
+                _score_and_export(job, task, export)
 
 
 def check(config: Config, model_dir: StrPath, dataset: Dataset, sources: Sources) -> None:

@@ -91,6 +91,13 @@ class HierarchyConfig(hyperparams.Config):
 
 
 @dataclasses.dataclass
+class WordingConfig(hyperparams.Config):
+    """How the export presents a paragraph. No stage depends on this."""
+
+    low_confidence: float = 0.0  # A paragraph whose confidence is below this has a warning.
+
+
+@dataclasses.dataclass
 class ParagraphConfig(Config):
     """A paragraph variant."""
 
@@ -101,3 +108,4 @@ class ParagraphConfig(Config):
     scst: SelfCriticalConfig = dataclasses.field(default_factory=SelfCriticalConfig)
     selector: SelectorConfig = dataclasses.field(default_factory=SelectorConfig)
     hierarchy: HierarchyConfig = dataclasses.field(default_factory=HierarchyConfig)
+    wording: WordingConfig = dataclasses.field(default_factory=WordingConfig)

@@ -31,7 +31,7 @@ class Batch(NamedTuple):
 
     videos: streams.Videos
     story: Story
-    seed: tf.Tensor  # int32 []: differs from batch to batch
+    seed: tf.Tensor  # int32 [batch]: see `streams.example_seeds`
 
 
 class Truth:
@@ -63,8 +63,8 @@ class Truth:
         """`Batch`es of the videos that have events."""
 
         def attach(seed: int) -> Callable[[tf.Tensor, streams.Videos], Batch]:
-            return lambda number, videos: Batch(
-                videos, self.story(videos.places), streams.batch_seed(seed, number)
+            return lambda first, videos: Batch(
+                videos, self.story(videos.places), streams.example_seeds(seed, first, videos.places)
             )
 
         return video_examples(self.split, attach)
@@ -75,13 +75,17 @@ def video_examples(
 ) -> Examples:
     """Shuffled batches of the videos that have events.
 
-    `attach(seed)` gives the function that turns a batch's number and its videos into the batch.
+    `attach(seed)` gives the function that makes a batch, from how many videos came before it
+    and its own.
     """
     wanted = told(split)
 
     def batches(batch_size: int, seed: int, passes: int) -> tf.data.Dataset:
         records = streams.shuffled(streams.records(split, wanted, seed=seed), split, seed, passes)
-        return streams.batch_videos(records, batch_size).enumerate().map(attach(seed))
+        firsts = tf.data.Dataset.counter(step=batch_size)
+        return tf.data.Dataset.zip(firsts, streams.batch_videos(records, batch_size)).map(
+            attach(seed)
+        )
 
     return Examples(int(wanted.sum()), batches)
 

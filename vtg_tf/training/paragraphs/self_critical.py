@@ -82,9 +82,7 @@ class SelfCritical:
         videos, events = tf.nest.map_structure(
             lambda x: tf.repeat(x, samples, axis=0), (batch.videos, batch.story.events)
         )
-        sampler = Decoder(
-            method="sample", max_words=self._max_words, temperature=temperature, seed=batch.seed
-        )
+        sampler = reinforce.sampler(self._config, batch.seed, batch.videos.places, self._max_words)
         sampled = Story(events, tell(self._model, sampler, videos.rows, events).tokens)
         reward, by_sentence, by_paragraph = self._earned(videos.places, sampled)
 

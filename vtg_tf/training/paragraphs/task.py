@@ -32,6 +32,8 @@ def check(config: ParagraphConfig, dataset: Dataset) -> None:
     if unknown := [name for name in config.selector.inputs if name not in INPUTS[:3]]:
         raise unknown_name("selector input", unknown[0], INPUTS[:3])
     check_sampling(config.scst)
+    if config.wording.low_confidence and "train_captioner" not in config.stages:
+        raise UsageError("wording.low_confidence needs the stage train_captioner.")
     for name in ("train", "val"):
         if not can_score(dataset.split(name)):
             raise InputError(f"{dataset.path}: no video in {name} has timed sentences.")
@@ -73,6 +75,7 @@ class TrainedDescriber:
         self.names: Mapping[str, str] = {"variant": config.variant}
         self._data, self._vocabulary = run.data(), run.vocabulary()
         self._true_events = outcome["method"] == "true_events"
+        self._wording = config.wording.as_dict()
         self.describer = self.model = blank(Origin.of(run))
         weights.load(self.describer, run.weights(outcome["describer"]))
         width, localizer = self._data.width, self.describer.localizer
@@ -113,7 +116,9 @@ class TrainedDescriber:
     def graph(self) -> Graph | None:
         if self._true_events:
             return None
-        return paragraph_graph(self.describer, self._vocabulary, rate=self._data.rate)
+        return paragraph_graph(
+            self.describer, self._vocabulary, rate=self._data.rate, **self._wording
+        )
 
 
 load = TrainedDescriber

@@ -27,7 +27,7 @@ class Batch(NamedTuple):
 
     places: tf.Tensor  # int32 [batch]
     clips: Clips
-    seed: tf.Tensor  # int32 []: differs from batch to batch
+    seed: tf.Tensor  # int32 [batch]: see `streams.example_seeds`
 
 
 def video_examples(
@@ -44,7 +44,8 @@ def video_examples(
         def pool(number: tf.Tensor, videos: streams.Videos) -> Batch:
             whole = tf.stack([tf.zeros_like(videos.num_rows), videos.num_rows], axis=1)
             clips = pool_spans(videos.rows, whole, max_clips)
-            return Batch(videos.places, clips, streams.batch_seed(seed, number))
+            seeds = streams.example_seeds(seed, number * batch_size, videos.places)
+            return Batch(videos.places, clips, seeds)
 
         records = streams.records(split, wanted, seed=seed).map(cut)
         records = streams.shuffled(records, split, seed, passes)
@@ -78,9 +79,7 @@ class SelfCritical:
             lambda x: tf.gather(x, tf.range(tf.shape(x)[0] * samples) // samples),
             (batch.places, once),
         )
-        sampler = Decoder(
-            method="sample", max_words=self._max_words, temperature=temperature, seed=batch.seed
-        )
+        sampler = reinforce.sampler(self._config, batch.seed, batch.places, self._max_words)
         tokens = self._write(projected, sampler)
         reward = self._earned(places, tokens)
         greedy = Decoder(max_words=self._max_words)
