@@ -29,7 +29,7 @@ def load(
 
     Args:
         model: A run, a folder of versions, one version or a bundle; or a list of a titler and a
-            describer. By default, the ready-made titler. With `server`, only an export that has no
+            describer. By default, the ready-made ones. With `server`, only an export that has no
             `model_card` signature needs it.
         backbone_weights: Files or folders that hold the backbone, in place of a download.
         server: Runs the model on TF-Serving: an address such as "grpc://localhost:8500", or a

@@ -9,6 +9,7 @@ import pytest
 import vtg_tf
 from tests.serving import untrained
 from vtg_tf.serving.candidates import most_different
+from vtg_tf.serving.export import write_version
 
 
 def write_plain_video(path, level):
@@ -72,3 +73,13 @@ def test_the_highlight_is_saved_and_features_have_none(vtg, bundle, video, tmp_p
     with av.open(tmp_path / "out" / "clip.highlight.mp4") as clip:
         assert len(list(clip.decode(video=0))) == 2 * (end - start)
     assert (tmp_path / "out" / "clip.highlight.jpg").is_file()
+
+
+@pytest.mark.parametrize(("threshold", "is_doubtful"), [(0.99, True), (0.001, False)])
+def test_an_unsure_paragraph_says_so(video, tmp_path, threshold, is_doubtful):
+    settings = [f"wording.low_confidence={threshold}"]
+    graph = untrained.graph("paragraph", method="equal_parts", overrides=settings)
+    write_version(graph, untrained.card("paragraph"), tmp_path)
+    result = vtg_tf.load(tmp_path).describe(video)
+    assert 0.05 < result.confidence < 0.5  # Untrained, it guesses among ten tokens.
+    assert ("unsure" in (result.warning or "")) == is_doubtful

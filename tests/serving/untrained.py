@@ -32,7 +32,7 @@ def graph(task, *, method="selector", detector=True, captioner=None, overrides=(
     if task == "paragraph":
         config = resolve_config("mft", overrides=[toy.TINY_PARAGRAPHS, *overrides])
         describer = Networks(config, card(task), words).describer(method)
-        return graphs.paragraph_graph(describer, words, rate=RATE)
+        return graphs.paragraph_graph(describer, words, rate=RATE, **config.wording.as_dict())
     config = resolve_config("hl", captioner=captioner, overrides=[toy.TINY, *overrides])
     titler = build_titler(
         config, width=WIDTH, vocabulary=words, windows=Windows(2, 2), with_detector=detector

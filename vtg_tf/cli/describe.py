@@ -1,4 +1,4 @@
-"""Usage: vtg describe INPUT... (--model=DIR | --server=URL) [--out=DIR]
+"""Usage: vtg describe INPUT... [--model=DIR | --server=URL] [--out=DIR]
                     [--format=text|json|srt|vtt|chapters|html]
 
 Finds each video's events and tells them as a paragraph. An INPUT is a video, a folder of videos,

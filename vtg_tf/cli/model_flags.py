@@ -13,7 +13,7 @@ def define_model_flags(flag_values: flags.FlagValues) -> None:
         "model",
         [],
         "A run, an exported model or a bundle. Repeat it to name a titler and a describer. "
-        "By default, the ready-made titler.",
+        "By default, the ready-made ones.",
         flag_values=flag_values,
     )
     flags.DEFINE_multi_string(

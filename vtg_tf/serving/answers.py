@@ -1,6 +1,7 @@
 """From a model's outputs to a `Title` or a `Paragraph`, wherever the model runs."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 
@@ -51,8 +52,6 @@ def _whole(model: Predictor, video: Observed) -> Title | Paragraph:
 
 
 def _title(outputs: Outputs, video: Observed, covered: float) -> Title:
-    confidence = outputs.get("confidence")  # Early exports have none.
-    doubtful = confidence is not None and confidence < outputs["confidence_threshold"]
     return Title(
         video=video.name,
         duration=video.duration,
@@ -60,8 +59,7 @@ def _title(outputs: Outputs, video: Observed, covered: float) -> Title:
         highlight=inside(outputs["highlight"], covered, video.duration),
         curve=tuple(outputs["highlight_curve"].tolist()),
         clip_seconds=float(outputs["clip_seconds"]),
-        confidence=None if confidence is None else round(float(confidence), 3),
-        warning=_DOUBTFUL if doubtful else None,
+        **_doubts(outputs),
     )
 
 
@@ -70,7 +68,14 @@ def _paragraph(outputs: Outputs, video: Observed, covered: float) -> Paragraph:
         Event(*inside(span, covered, video.duration), sentence.decode())
         for span, sentence in zip(outputs["spans"], outputs["sentences"], strict=True)
     )
-    return Paragraph(video=video.name, duration=video.duration, events=events)
+    return Paragraph(video=video.name, duration=video.duration, events=events, **_doubts(outputs))
+
+
+def _doubts(outputs: Outputs) -> dict[str, Any]:
+    if (confidence := outputs.get("confidence")) is None:
+        return {}
+    warning = _DOUBTFUL if confidence < outputs["confidence_threshold"] else None
+    return {"confidence": round(float(confidence), 3), "warning": warning}
 
 
 def _halves(model: Predictor, video: Observed, refusal: TooLargeError) -> Title | Paragraph:

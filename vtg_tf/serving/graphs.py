@@ -7,10 +7,11 @@ import keras
 import tensorflow as tf
 
 from vtg_tf.models.paragraphs.describer import Describer
+from vtg_tf.models.paragraphs.events import Story
 from vtg_tf.models.pooling import count_clips
 from vtg_tf.models.titler import Titler
 from vtg_tf.serving.signatures import MAX_CANDIDATES
-from vtg_tf.text.vocabulary import UNKNOWN, Vocabulary, capitalize
+from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary, capitalize
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,11 +77,21 @@ def title_graph(
     return Graph("title", titler, serve, candidates)
 
 
-def paragraph_graph(describer: Describer, vocabulary: Vocabulary, *, rate: float) -> Graph:
-    """The describer, for features of `rate` rows a second. docs/serving.md lists the outputs."""
+def paragraph_graph(
+    describer: Describer, vocabulary: Vocabulary, *, rate: float, low_confidence: float = 0.0
+) -> Graph:
+    """The describer, as for `title_graph`. It gives a confidence only with `low_confidence`."""
+
+    def doubts(features: tf.Tensor, story: Story) -> dict[str, tf.Tensor]:
+        losses = tf.reduce_sum(describer.captioner.story_cross_entropy(features, story), axis=1)
+        real = (story.tokens != PAD) & story.events.mask()[..., None]
+        return {
+            "confidence": tf.exp(-losses / tf.math.count_nonzero(real, [1, 2], dtype=tf.float32)),
+            "confidence_threshold": tf.fill(tf.shape(losses), low_confidence),
+        }
 
     def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
-        events, tokens = describer(features, num_rows)
+        events, tokens = story = describer(features, num_rows)
         sentences = tf.where(events.mask(), _sentences(tokens, vocabulary), "")
         seconds = tf.cast(events.spans, tf.float32) / rate
         return {
@@ -88,6 +99,7 @@ def paragraph_graph(describer: Describer, vocabulary: Vocabulary, *, rate: float
             "sentences": sentences,
             "spans": tf.where(events.mask()[..., None], seconds, 0.0),
             "num_events": events.count,
+            **(doubts(features, story) if low_confidence else {}),
         }
 
     return Graph("paragraph", describer, serve)

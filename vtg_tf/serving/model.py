@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import StrPath
-from vtg_tf.serving import ready_made
 from vtg_tf.serving.answers import answer
 from vtg_tf.serving.card import ModelCard
 from vtg_tf.serving.inputs import InputReader, Observed
@@ -105,11 +104,6 @@ class Model:
         if task and (model := self.source.find(task)):
             return [model]
         writers = list(self.source.writers().values())
-        if task and self.path and self.path.is_relative_to(ready_made.BUNDLE):
-            raise UsageError(
-                f"No ready-made model writes {task}s, so name one with --model: a run, or an "
-                "export. `vtg train --variant=mft` trains one on demo data."
-            )
         if writers and task:
             other = writers[0].card.task
             raise UsageError(

@@ -49,12 +49,14 @@ class Paragraph:
         video: The input's name.
         duration: Its length.
         events: At least one timed sentence, in the order of their starts.
+        confidence: As for a title, from an export with `wording.low_confidence`.
         warning: Why it should not be trusted, if it should not.
     """
 
     video: str
     duration: float
     events: tuple[Event, ...]
+    confidence: float | None = None
     warning: str | None = None
 
     @property
