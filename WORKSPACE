@@ -10,3 +10,10 @@ python_environment(
         "//bazel:requirements_gpu.txt": "gpu",
     },
 )
+
+# Only //tests:reference installs this.
+python_environment(
+    name = "addons",
+    installer = "//bazel:requirements_installer.txt",
+    locks = {"//bazel:requirements_addons.txt": "addons"},
+)

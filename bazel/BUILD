@@ -7,3 +7,12 @@ python_library(
     srcs = glob(["requirements_*.txt"]),
     visibility = ["//:__pkg__"],
 )
+
+python_library(
+    name = "addons",
+    srcs = [
+        "@addons//:location.txt",
+        "@addons//:lock.txt",
+    ],
+    visibility = ["//tests:__pkg__"],
+)

@@ -5,8 +5,8 @@ _PROBE = "import sys; assert (3, 11) <= sys.version_info < (3, 13), sys.version;
 _TIMEOUT_SECONDS = 4 * 3600  # The GPU lock is several gigabytes.
 
 def _python_environment(ctx):
-    choice = ctx.getenv("VTG_LOCK", "cpu")
     locks = {name: label for label, name in ctx.attr.locks.items()}
+    choice = ctx.getenv("VTG_LOCK", "cpu") if len(locks) > 1 else locks.keys()[0]
     if choice not in locks:
         fail("VTG_LOCK is %r. Choices: %s." % (choice, ", ".join(locks)))
 
@@ -67,7 +67,7 @@ def _run(ctx, command, environment = {}):
 
 python_environment = repository_rule(
     implementation = _python_environment,
-    doc = "Installs the lock that VTG_LOCK names, for the Python that VTG_PYTHON names or PATH has.",
+    doc = "Installs its lock, or the one that VTG_LOCK names, for the Python that VTG_PYTHON names or PATH has.",
     attrs = {
         "installer": attr.label(doc = "A lock that holds uv.", mandatory = True),
         "locks": attr.label_keyed_string_dict(doc = "Each lock's name.", mandatory = True),

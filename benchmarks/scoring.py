@@ -1,30 +1,18 @@
-"""Checks our scores against published ones, and times them against pycocoevalcap.
+"""Checks our scores against published ones.
 
-Usage: python benchmarks/scoring.py DATA [published] [speed]
+Usage: python benchmarks/scoring.py DATA
 
-DATA is the folder of research data, which is not part of the repository. `published` needs Java
-and takes a few minutes. The exit code is 1 if a score is off.
+DATA is the folder of research data, which is not part of the repository. It needs Java and takes
+a few minutes. The exit code is 1 if a score is off.
 """
 
-import functools
-import json
 import statistics
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-from pycocoevalcap.bleu.bleu import Bleu
-from pycocoevalcap.cider.cider import Cider
-from pycocoevalcap.rouge.rouge import Rouge
-
-from vtg_tf.metrics.captions import caption_statistics
 from vtg_tf.metrics.meteor import Meteor
 from vtg_tf.metrics.references import read_references
-from vtg_tf.metrics.reward import CiderReward
 from vtg_tf.metrics.systems import load_systems
-from vtg_tf.metrics.tokenizers import python_ptb
 
 SGCAP = {"Bleu_1": 80.97, "Bleu_2": 69.71, "Bleu_3": 59.90, "Bleu_4": 50.13}
 SGCAP |= {"METEOR": 38.04, "ROUGE_L": 71.92, "CIDEr": 91.52}
@@ -53,62 +41,7 @@ def published(data: Path) -> bool:
     return is_close
 
 
-def speed(data: Path) -> bool:
-    """Prints both sides' processor time on the same tokens. Returns whether their CIDEr agree."""
-    clips = json.loads((data / "clips" / "annotations.json").read_text())
-    texts = [list(map(python_ptb, clip["titles"])) for clip in list(clips.values())[:3000]]
-    candidates = [texts[index - 1][0] for index in range(len(texts))]
-    written, wanted = {i: [text] for i, text in enumerate(candidates)}, dict(enumerate(texts))
-
-    def peer_metrics() -> float:
-        Bleu(4).compute_score(wanted, written, verbose=0)
-        Rouge().compute_score(wanted, written)
-        return Cider().compute_score(wanted, written)[0]
-
-    ours, theirs = _race(
-        "3,000 videos, 20 references each",
-        lambda: caption_statistics(candidates, texts)["CIDEr"].score() / 100,
-        peer_metrics,
-        rounds=3,
-    )
-
-    videos = json.loads((data / "activitynet" / "train.json").read_text())
-    events = [python_ptb(text) for video in videos.values() for text in video["sentences"]]
-    words: dict[str, int] = {}
-    ids = [[words.setdefault(word, len(words) + 1) for word in text.split()] for text in events]
-    reward = CiderReward([[sentence] for sentence in ids], end_id=0)
-    items = np.random.default_rng(0).choice(len(ids) - 1, 80, replace=False).repeat(2)
-    drawn = items + np.tile([0, 1], 80)  # An event's own sentence, and the next event's.
-    batch = np.array([(ids[index] + [0] * 31)[:31] for index in drawn])
-    _race(
-        "reward, 160 sentences",
-        functools.partial(reward, batch, items),
-        functools.partial(
-            Cider().compute_score,
-            {row: [f"{events[item]} END"] for row, item in enumerate(items)},
-            {row: [f"{events[index]} END"] for row, index in enumerate(drawn)},
-        ),
-        rounds=21,
-    )
-    return bool(np.isclose(ours, theirs, rtol=1e-9))
-
-
-def _race(name: str, ours: Callable, peer: Callable, *, rounds: int) -> list:
-    """Runs the two sides in turns, prints their median times, and returns their last results."""
-    seconds, results = np.empty((rounds, 2)), [None, None]
-    for turn in range(rounds):
-        for side, work in enumerate([ours, peer]):
-            start = time.process_time()
-            results[side] = work()
-            seconds[turn, side] = time.process_time() - start
-    mine, theirs = np.median(seconds, axis=0)
-    print(f"{name}: {mine:.3g} s, pycocoevalcap {theirs:.3g} s, ratio {theirs / mine:.1f}")
-    return results
-
-
 if __name__ == "__main__":
-    checks = {"published": published, "speed": speed}
-    if len(sys.argv) < 2 or not checks.keys() >= set(sys.argv[2:]):
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
-    passed = [checks[name](Path(sys.argv[1])) for name in sys.argv[2:] or checks]
-    sys.exit(0 if all(passed) else 1)
+    sys.exit(0 if published(Path(sys.argv[1])) else 1)

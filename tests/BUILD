@@ -7,6 +7,7 @@ pytest_by_folder(
     default_deps = ["//vtg_tf/cli"],
     heavy = [
         "cli",
+        "devices",
         "faults",
         "serving",
         "training",
@@ -19,6 +20,12 @@ pytest_by_folder(
         "models": [
             _MAIN,
             "//vtg_tf/models",
+        ],
+        "reference": [
+            _MAIN,
+            "//:project_files",
+            "//bazel:addons",
+            "//vtg_tf/training",
         ],
         "serving": [
             "//:project_files",
