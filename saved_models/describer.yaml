@@ -1,0 +1,18 @@
+# The ready-made describer. README.md in this folder has the commands.
+variant: ready-made-describer
+task: paragraphs
+preset: cpu
+stages: [train_localizer, train_captioner, train_selector]
+localizer:
+  max_candidates: 40
+  train: {max_epochs: 2}
+captioner:
+  embedding_size: 256
+  hidden_size: 256
+  feature_dropout: 0.4
+  max_words: 22
+  min_word_count: 6
+  train: {learning_rate: 4.0e-3, learning_rate_decay: 0.75, max_epochs: 7, patience: 7}
+decoding:
+  block_ngrams: 4
+  block_bad_endings: true

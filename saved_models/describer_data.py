@@ -1,0 +1,36 @@
+"""Writes the annotations and features that the ready-made describer learns from.
+
+    python saved_models/describer_data.py ACTIVITYNET CLIPS OUT
+
+ACTIVITYNET holds ActivityNet Captions' train.json, and actions.json with ActivityNet 1.3's action
+segments by video. CLIPS is as for titler_data.py. stand_ins.py explains the features.
+"""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import stand_ins
+
+_ONE_IN_VALIDATION = 30
+
+
+def main(activitynet: Path, clips: Path, out: Path) -> None:
+    """Validation videos come from train.json too, so that its other files stay unseen."""
+    entries, rows = {}, {}
+    for number, (name, video, features) in enumerate(stand_ins.timelines(activitynet, clips)):
+        entries[name] = {key: video[key] for key in ("duration", "timestamps", "sentences")}
+        entries[name]["split"] = "train" if number % _ONE_IN_VALIDATION else "val"
+        rows[name] = features
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "annotations.json").write_text(json.dumps(entries))
+    np.savez(out / "features.npz", **rows)
+    shutil.copyfile(clips / "features.json", out / "features.json")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    main(*map(Path, sys.argv[1:]))
