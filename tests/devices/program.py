@@ -27,7 +27,7 @@ from vtg_tf.training.resolve import resolve_config
 
 NETWORKS = {
     "hl": ["captioner", "detector"],
-    "mft": ["captioner", "localizer", "selector"],
+    "mft": ["captioner", "localizer"],
     "hierarchical-rnn": ["captioner"],
 }
 SCHEDULES = {
@@ -45,7 +45,7 @@ settings = [
         for name in [*SCHEDULES[variant], "scst.train"]
     ),
     "scst.train.learning_rate=0.01",
-    *["scst.enabled=true"] * (variant == "hl"),
+    "scst.enabled=true" if variant == "hl" else "selector.feature_dropout=0",
 ]
 train_until = fit._train_until
 
