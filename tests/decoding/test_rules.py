@@ -5,7 +5,7 @@ import tensorflow as tf
 from hypothesis import strategies as st
 
 from vtg_tf.decoding.decoder import Decoder
-from vtg_tf.decoding.rules import no_repeated_ngrams
+from vtg_tf.decoding.rules import no_phrases, no_repeated_ngrams
 from vtg_tf.text.vocabulary import END
 
 SIZE = 8
@@ -47,3 +47,10 @@ def test_a_sentence_shorter_than_the_blocked_ngrams_is_not_said_twice(method):
     said = tf.constant([[[4, END, 0, 0], [4, 4, END, 0]], [[4, 5, END, 0], [0, 0, 0, 0]]])
     decoded = Decoder(method=method, max_words=4, block_ngrams=4)(step, tf.zeros([2]), SIZE, said)
     assert decoded.tokens.numpy().tolist() == [[4, 4, 4, END], [4, END, 0, 0]]
+
+
+@hypothesis.given(phrases=st.lists(WORDS.filter(bool), min_size=1, max_size=3), now=WORDS)
+def test_a_word_is_blocked_exactly_when_it_would_complete_a_phrase(phrases, now):
+    expected = [any([*now, word][-len(p) :] == p for p in phrases) for word in range(SIZE)]
+    found = no_phrases(phrases, SIZE)(tf.constant(np.array([now], np.int32)))
+    assert found.numpy().tolist() == [expected]

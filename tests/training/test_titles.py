@@ -62,6 +62,19 @@ def test_hl_goes_round_and_keeps_its_best_round(hl):
     assert scores["highlight_mAP"] > 90
 
 
+def test_avoided_phrases_are_not_written(hl, dataset, tmp_path):
+    config = configure("hl", "wording.avoid=[The dog, cat., runs., no such words]")
+    run = workflow.train(config, tmp_path, data=dataset.path, reuse=[hl.path], export=False)
+
+    def titles(run):
+        lines = (run.path / "results/val/predictions.jsonl").read_text().splitlines()
+        return {json.loads(line)["title"] for line in lines}
+
+    assert "the dog runs" in titles(hl)
+    assert not any("the dog" in text or text.endswith(("cat", "runs")) for text in titles(run))
+    assert any("cat" in text for text in titles(run))
+
+
 def test_a_run_that_was_stopped_twice_equals_an_unbroken_one(hl, dataset, tmp_path, monkeypatch):
     stops, trained = ["captioner-1, epoch 3", "detector-2, epoch 2"], []
     train_until = fit._train_until

@@ -77,3 +77,17 @@ def no_repeated_sentence(vocabulary_size: int, said: tf.Tensor) -> Rule:
         return same[:, None] & tf.equal(tf.range(vocabulary_size), END)
 
     return forbidden
+
+
+def no_phrases(phrases: Sequence[Sequence[int]], vocabulary_size: int) -> Rule:
+    """Forbids the token that would complete one of `phrases`."""
+    longest = max(map(len, phrases))
+    aligned = [[PAD] * (longest - len(phrase)) + list(phrase) for phrase in phrases]
+
+    def forbidden(tokens: tf.Tensor) -> tf.Tensor:
+        openings, lasts = tf.split(tf.constant(aligned), [longest - 1, 1], axis=1)
+        recent = tf.pad(tokens, [[0, 0], [longest - 1, 0]])[:, None, tf.shape(tokens)[1] :]
+        begun = tf.reduce_all(tf.equal(recent, openings) | tf.equal(openings, PAD), axis=2)
+        return tf.cast(begun, tf.float32) @ tf.one_hot(lasts[:, 0], vocabulary_size) > 0
+
+    return forbidden

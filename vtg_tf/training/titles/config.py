@@ -74,10 +74,11 @@ class SelfCriticalConfig(SamplingConfig):
 
 @dataclasses.dataclass
 class WordingConfig(hyperparams.Config):
-    """How the export presents a title. No stage depends on these."""
+    """How the finished model words a title. No stage depends on these."""
 
     as_sentence: bool = False  # With a capital and a full stop.
     low_confidence: float = 0.0  # A title whose confidence is below this comes with a warning.
+    avoid: tuple[str, ...] = ()  # Phrases never written; with a full stop, never written last.
 
 
 @dataclasses.dataclass

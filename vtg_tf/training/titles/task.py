@@ -9,6 +9,7 @@ from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.data.demo import write_sentences
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.serving.graphs import Graph, title_graph
+from vtg_tf.training.decoder import avoiding
 from vtg_tf.training.job import Job
 from vtg_tf.training.reinforce import check_sampling
 from vtg_tf.training.run import Run
@@ -95,6 +96,9 @@ class TrainedTitler:
         self._true_spans = config.highlight.score_true_spans
         self._wording = config.wording.as_dict()
         self.model = load_titler(run)
+        self.model.decoder = avoiding(
+            self.model.decoder, self._wording.pop("avoid"), run.vocabulary()
+        )
         self._passes = Passes(self.model, run.vocabulary(), width=self._data.width)
 
     def score(self, split: Split, *, java: bool) -> Evaluation:
