@@ -68,7 +68,10 @@ def _flop(name: str, figure: float, work: Path) -> float | None:
 
 
 def measure(names: list[str], work: Path, *, rounds: int, details: bool) -> dict[str, Any]:
-    """`ours`, `peer` and `ratio` for each of `names`. With `details`, every side and precision."""
+    """`ours`, `peer` and `ratio` for each of `names`. With `details`, every side and precision.
+
+    bfloat16 is timed only where it is native: emulated, it takes many times as long.
+    """
     ours, report = ("ours", runtime.dtype_policy().removeprefix("mixed_")), {}
     if details:
         both = [ours, ("pytorch", ours[1])]
@@ -77,9 +80,8 @@ def measure(names: list[str], work: Path, *, rounds: int, details: bool) -> dict
     for name in names:
         race = RACES[name]
         peers = [(peer, "float32") for peer in race.peers]
-        others = [("ours", "float32"), ("pytorch", "bfloat16")] * (
-            details and "pytorch" in race.peers
-        )
+        compared = details and "pytorch" in race.peers
+        others = [("ours", "float32"), ("pytorch", ours[1])] if compared else []
         timed = _time(name, race, list(dict.fromkeys([ours, *peers, *others])), work, rounds)
         seconds, peer = timed["seconds"], min(timed["seconds"][side] for side in peers)
         report[name] = {"ours": seconds[ours], "peer": peer, "ratio": peer / seconds[ours]}

@@ -1,4 +1,4 @@
-# The ready-made titler. README.md in this folder has the commands.
+# The ready-made titler's first run. README.md in this folder has the commands.
 variant: ready-made-titler
 task: titles
 preset: cpu
@@ -27,10 +27,3 @@ decoding:
   block_bad_endings: true
 wording:
   as_sentence: true
-  low_confidence: 0.55
-  # MSR-VTT's captions hold slips such as "talking about a news", and SCST is drawn to them.
-  avoid: [
-    a animal, about a man., about a woman., about a person., a news., a makeup., a fireworks.,
-    a food., a music., a hair., a water., a snow., a wood., a fashion., a science., a technology.,
-    a politics., a congress., a sports., a wrestling., a cooking., a people., a black., a white.,
-  ]

@@ -67,6 +67,16 @@ def test_the_weights_of_an_export_arrive_under_their_own_words(base, other_words
         np.testing.assert_allclose(table(new.captioner)[ids], table(old.captioner), atol=1e-6)
 
 
+def test_a_kept_captioner_is_unchanged_while_the_detector_learns(base, tmp_path):
+    stages = "stages=[detect_labels, keep_captioner]"
+    old, new = map(load_titler, (base, fine_tune(base.path, base.dataset(), tmp_path, stages)))
+    np.testing.assert_equal(new.captioner.get_weights(), old.captioner.get_weights())
+    assert (new.detector.get_weights()[-1] != old.detector.get_weights()[-1]).any()
+    config = resolve_config("hl-1", overrides=[stages])
+    with pytest.raises(UsageError, match="needs --init_from"):
+        workflow.train(config, tmp_path / "other", data=base.dataset().path)
+
+
 def test_a_run_takes_on_a_new_word(vtg, base, other_words, tmp_path):
     flags = f"--data={other_words.path}", f"--model_dir={tmp_path}", f"--init_from={base.path}"
     settings = "--params_override=runtime.java=false,captioner.train.min_epoch_steps=80"

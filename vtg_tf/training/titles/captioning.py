@@ -69,6 +69,28 @@ class CaptionerTraining:
 
         return self._run(set_up, config.scst.train, start, windows, detector, scst=config.scst)
 
+    def keep(self, *, detector: Stage | None) -> Stage:
+        """Makes a stage of the pretrained captioner, as it came."""
+        job, val = self._job, self._job.dataset.split("val")
+
+        def work(stage: Stage) -> dict[str, float]:
+            self._trainer.restart()
+            weights.save(self._model, stage.weights)
+            spans = self._validation_spans(detector)
+            return _scores(val, self._passes.caption(val, spans, labels.titled(val)))
+
+        network = without_schedules(job.config.captioner)
+        return job.stages.run(
+            "captioner", work, kept=network, decoding=job.config.decoding, after=detector
+        )
+
+    def _validation_spans(self, detector: Stage | None) -> np.ndarray:
+        val = self._job.dataset.split("val")
+        if detector is None:
+            return val.whole_spans
+        weights.load(self._passes.titler.detector, detector.weights)
+        return self._passes.locate(val).spans
+
     def _run(
         self,
         set_up: Callable[[Split, np.ndarray], tuple[Trainer, Examples]],
@@ -82,10 +104,7 @@ class CaptionerTraining:
 
         def work(stage: Stage) -> dict[str, float]:
             train, val = job.dataset.split("train"), job.dataset.split("val")
-            val_spans = val.whole_spans
-            if detector is not None:
-                weights.load(passes.titler.detector, detector.weights)
-                val_spans = passes.locate(val).spans
+            val_spans = self._validation_spans(detector)
             spans = train.whole_spans if windows is None else load_spans(windows)
             trainer, examples = set_up(train, spans)
             board = job.board(stage.name)

@@ -23,6 +23,7 @@ STAGES = {
     "pick_by_detector": (("detector",), "windows"),
     "pick_by_captioner": (("captioner",), "windows"),
     "train_captioner": ((), "captioner"),
+    "keep_captioner": ((), "captioner"),
     "finetune_captioner": (("captioner",), "captioner"),
     "refine": (("captioner",), "detector"),
 }
@@ -86,6 +87,10 @@ class Recipe:
     def train_captioner(self) -> None:
         """Trains a new captioner on the present windows, or on whole videos if there are none."""
         self._caption(start=None)
+
+    def keep_captioner(self) -> None:
+        """Takes the captioner of --init_from unchanged, so that only the detector need learn."""
+        self.captioner = self._captioning.keep(detector=self.detector)
 
     def finetune_captioner(self) -> None:
         """Trains the present captioner further, on the present windows."""

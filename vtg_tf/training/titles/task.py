@@ -58,6 +58,8 @@ def _check_augmentation(config: TitleConfig, dataset: Dataset) -> None:
 
 def sources(config: TitleConfig, given: Sources, demo: Path | None) -> Sources:
     """See `Task.sources`."""
+    if "keep_captioner" in config.stages and not given.init_from:
+        raise UsageError("stages: keep_captioner needs --init_from, the model that has one.")
     if config.augmentation.source != "corpus":
         return given.without_corpus()
     if given.sentences:

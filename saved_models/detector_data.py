@@ -1,0 +1,39 @@
+"""Adds ActivityNet's timelines to the titler's data, with their action segments as highlights.
+
+    python saved_models/detector_data.py TITLER DESCRIBER ACTIVITYNET OUT
+
+TITLER and DESCRIBER are what titler_data.py and describer_data.py wrote.
+"""
+
+import itertools
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+
+_TIMELINES = 6000
+
+
+def main(titler: Path, describer: Path, activitynet: Path, out: Path) -> None:
+    """The timelines bring no sentence, so they teach only the detector."""
+    entries = json.loads((titler / "annotations.json").read_text())
+    timelines = json.loads((describer / "annotations.json").read_text())
+    actions = json.loads((activitynet / "actions.json").read_text())
+    rows, stand_ins = dict(np.load(titler / "features.npz")), np.load(describer / "features.npz")
+    for name, video in itertools.islice(timelines.items(), _TIMELINES):
+        segments = [action["segment"] for action in actions[name]["annotations"]]
+        entries[name] = {key: video[key] for key in ("split", "duration")}
+        entries[name]["highlights"] = [[start, end] for start, end in segments if start < end]
+        rows[name] = stand_ins[name]
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "annotations.json").write_text(json.dumps(entries))
+    np.savez(out / "features.npz", **rows)
+    shutil.copyfile(titler / "features.json", out / "features.json")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 5:
+        sys.exit(__doc__)
+    main(*map(Path, sys.argv[1:]))
