@@ -6,12 +6,10 @@ ACTIVITYNET holds ActivityNet Captions' train.json, and actions.json with Activi
 segments by video. CLIPS is as for titler_data.py. stand_ins.py explains the features.
 """
 
-import json
-import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
+import folders
 import stand_ins
 
 _ONE_IN_VALIDATION = 30
@@ -24,10 +22,7 @@ def main(activitynet: Path, clips: Path, out: Path) -> None:
         entries[name] = {key: video[key] for key in ("duration", "timestamps", "sentences")}
         entries[name]["split"] = "train" if number % _ONE_IN_VALIDATION else "val"
         rows[name] = features
-    out.mkdir(parents=True, exist_ok=True)
-    (out / "annotations.json").write_text(json.dumps(entries))
-    np.savez(out / "features.npz", **rows)
-    shutil.copyfile(clips / "features.json", out / "features.json")
+    folders.write(out, entries, rows, like=clips)
 
 
 if __name__ == "__main__":

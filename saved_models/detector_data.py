@@ -7,10 +7,10 @@ TITLER and DESCRIBER are what titler_data.py and describer_data.py wrote.
 
 import itertools
 import json
-import shutil
 import sys
 from pathlib import Path
 
+import folders
 import numpy as np
 
 _TIMELINES = 6000
@@ -27,10 +27,7 @@ def main(titler: Path, describer: Path, activitynet: Path, out: Path) -> None:
         entries[name] = {key: video[key] for key in ("split", "duration")}
         entries[name]["highlights"] = [[start, end] for start, end in segments if start < end]
         rows[name] = stand_ins[name]
-    out.mkdir(parents=True, exist_ok=True)
-    (out / "annotations.json").write_text(json.dumps(entries))
-    np.savez(out / "features.npz", **rows)
-    shutil.copyfile(titler / "features.json", out / "features.json")
+    folders.write(out, entries, rows, like=titler)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ title: scenes in which something happens, among scenes of people talking.
 """
 
 import json
-import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import folders
 import numpy as np
 
 _HAPPENING = {"sports/actions", "vehicles/autos", "animals/pets", "food/drink", "cooking"}
@@ -64,10 +64,7 @@ def main(source: Path, out: Path) -> None:
         for number, (video, entry) in enumerate(_spliced(clips, rows, split, rate)):
             name = f"spliced-{split}-{number}"
             rows[name], entries[name] = video, {**entry, "duration": len(video) / rate}
-    out.mkdir(parents=True, exist_ok=True)
-    (out / "annotations.json").write_text(json.dumps(entries))
-    np.savez(out / "features.npz", **{name: rows[name] for name in entries})
-    shutil.copyfile(source / "features.json", out / "features.json")
+    folders.write(out, entries, rows, like=source)
 
 
 if __name__ == "__main__":

@@ -28,9 +28,8 @@ def start() -> None:
     """
     verbose = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0"
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    if (
-        platform.machine() == "x86_64"
-    ):  # TensorFlow leaves oneDNN off with AVX2, where it helps too.
+    # TensorFlow leaves oneDNN off with AVX2, where it helps too.
+    if platform.machine() == "x86_64":
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     _keep_freed_memory()
     with contextlib.nullcontext() if verbose else _held_stderr():

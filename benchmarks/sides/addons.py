@@ -154,13 +154,12 @@ def _model(work: Work) -> Att2in:
 
 def xe_step(work: Work) -> Callable[[], float]:
     model = _model(work)
-    optimizer = tf.keras.optimizers.legacy.Adam(
-        LEARNING_RATE, global_clipnorm=10.0
-    )  # The fused one.
+    # The legacy optimiser is the fused one.
+    optimizer = tf.keras.optimizers.legacy.Adam(LEARNING_RATE, global_clipnorm=10.0)
 
-    def step(*batch: tf.Tensor) -> tf.Tensor:
+    def step(features: tf.Tensor, count: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            loss = tf.reduce_mean(model.cross_entropy(*batch, DROPOUT))
+            loss = tf.reduce_mean(model.cross_entropy(features, count, tokens, DROPOUT))
         weights = tape.watched_variables()
         gradients = map(tf.convert_to_tensor, tape.gradient(loss, weights))
         optimizer.apply_gradients(zip(gradients, weights, strict=True))

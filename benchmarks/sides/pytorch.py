@@ -86,7 +86,8 @@ class Att2in(torch.nn.Module):
     def write(self, features: torch.Tensor, *, greedy: bool) -> _Pair:
         """The tokens, and each sentence's log-probability."""
         state, memory = self.encode(features)
-        token, total, tokens = torch.full([len(features)], START), torch.zeros(len(features)), []
+        token, total = torch.full([len(features)], START), torch.zeros(len(features))
+        tokens: list[torch.Tensor] = []
         alive = torch.ones(len(features), dtype=torch.bool)
         while len(tokens) < MAX_WORDS and alive.any():
             scores, state = self.step(token, state, memory)
@@ -149,7 +150,7 @@ def _training(work: Work, objective: Callable[..., _Pair]) -> Callable[[], float
         optimizer.step()
         return figure.item()
 
-    return lambda: np.mean(list(map(step, batches)))
+    return lambda: float(np.mean(list(map(step, batches))))
 
 
 def xe_step(work: Work) -> Callable[[], float]:

@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and quality. docs/speed.md has their commands."""
