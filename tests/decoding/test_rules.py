@@ -54,3 +54,12 @@ def test_a_word_is_blocked_exactly_when_it_would_complete_a_phrase(phrases, now)
     expected = [any([*now, word][-len(p) :] == p for p in phrases) for word in range(SIZE)]
     found = no_phrases(phrases, SIZE)(tf.constant(np.array([now], np.int32)))
     assert found.numpy().tolist() == [expected]
+
+
+def test_stutter_is_blocked_within_a_sentence_but_not_across_them():
+    def step(previous, state):
+        return tf.tile([[0, 0, 3, 0, 9, 6, 0, 0.0]], [tf.size(previous), 1]), state
+
+    said = tf.constant([[[4, 5, END, 0]]])
+    decoded = Decoder(max_words=4, block_stutter=1)(step, tf.zeros([1]), SIZE, said)
+    assert decoded.tokens.numpy().tolist() == [[4, 5, END]]

@@ -32,7 +32,9 @@ def graph(task, *, method="selector", detector=True, captioner=None, overrides=(
     if task == "paragraph":
         config = resolve_config("mft", overrides=[toy.TINY_PARAGRAPHS, *overrides])
         describer = Networks(config, card(task), words).describer(method)
-        return graphs.paragraph_graph(describer, words, rate=RATE, **config.wording.as_dict())
+        return graphs.paragraph_graph(
+            describer, words, rate=RATE, low_confidence=config.wording.low_confidence
+        )
     config = resolve_config("hl", captioner=captioner, overrides=[toy.TINY, *overrides])
     titler = build_titler(
         config, width=WIDTH, vocabulary=words, windows=Windows(2, 2), with_detector=detector

@@ -26,6 +26,7 @@ class Decoder:
         temperature: For "sample".
         seed: For "sample": a number, an int32 scalar, or int32 `[batch]` with each row's own.
         block_ngrams: If not 0, no run of this many words occurs twice in a title or a paragraph.
+        block_stutter: The same, within each sentence alone.
         bad_endings: Ids that no sentence ends on.
         bad_phrases: Runs of ids that are never written. One may end with `END`.
     """
@@ -38,6 +39,7 @@ class Decoder:
     temperature: float = 1.0
     seed: int | tf.Tensor = 0
     block_ngrams: int = 0
+    block_stutter: int = 0
     bad_endings: tuple[int, ...] = ()
     bad_phrases: tuple[tuple[int, ...], ...] = ()
 
@@ -91,6 +93,8 @@ class Decoder:
             chosen.append(rules.no_ending_on(self.bad_endings, size, max_tokens=self.max_words))
         if self.bad_phrases:
             chosen.append(rules.no_phrases(self.bad_phrases, size))
+        if self.block_stutter:
+            chosen.append(rules.no_repeated_ngrams(self.block_stutter, size))
         if self.block_ngrams:
             chosen.append(rules.no_repeated_ngrams(self.block_ngrams, size, said))
             if said is not None:

@@ -29,6 +29,7 @@ _MAY_BE_ZERO = (
     "length_penalty",
     "max_rounds",
     "block_ngrams",
+    "block_stutter",
     "_weight",
     "sigma_seconds",
     "augmentation.noise",
@@ -91,9 +92,8 @@ def _checked(key: str, value: Any, kind: type) -> Any:
         if not isinstance(value, list | tuple) or not all(isinstance(x, str) for x in value):
             raise UsageError(f"{key} must be a list of names, not {value!r}.")
         return tuple(value)
-    if kind is float and (
-        _is_exactly(value, int) or isinstance(value, str)
-    ):  # YAML reads 1e-4 as a string.
+    # YAML reads 1e-4 as a string.
+    if kind is float and (_is_exactly(value, int) or isinstance(value, str)):
         try:
             value = float(value)
         except ValueError:

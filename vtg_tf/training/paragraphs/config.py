@@ -92,9 +92,10 @@ class HierarchyConfig(hyperparams.Config):
 
 @dataclasses.dataclass
 class WordingConfig(hyperparams.Config):
-    """How the export presents a paragraph. No stage depends on this."""
+    """How the finished model words a paragraph. No stage depends on these."""
 
     low_confidence: float = 0.0  # A paragraph whose confidence is below this has a warning.
+    block_stutter: int = 0  # If not 0, no run of this many words occurs twice in a sentence.
 
 
 @dataclasses.dataclass

@@ -1,5 +1,6 @@
 """Paragraphs, as a `training.task.Task`."""
 
+import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -75,8 +76,11 @@ class TrainedDescriber:
         self.names: Mapping[str, str] = {"variant": config.variant}
         self._data, self._vocabulary = run.data(), run.vocabulary()
         self._true_events = outcome["method"] == "true_events"
-        self._wording = config.wording.as_dict()
+        self._low_confidence = config.wording.low_confidence
         self.describer = self.model = blank(Origin.of(run))
+        self.describer.decoder = dataclasses.replace(
+            self.describer.decoder, block_stutter=config.wording.block_stutter
+        )
         weights.load(self.describer, run.weights(outcome["describer"]))
         width, localizer = self._data.width, self.describer.localizer
         self._describing = passes.Describing(self.describer, self._vocabulary, width=width)
@@ -117,7 +121,10 @@ class TrainedDescriber:
         if self._true_events:
             return None
         return paragraph_graph(
-            self.describer, self._vocabulary, rate=self._data.rate, **self._wording
+            self.describer,
+            self._vocabulary,
+            rate=self._data.rate,
+            low_confidence=self._low_confidence,
         )
 
 
