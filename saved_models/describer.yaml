@@ -13,6 +13,12 @@ captioner:
   max_words: 22
   min_word_count: 6
   train: {learning_rate: 4.0e-3, learning_rate_decay: 0.75, max_epochs: 7, patience: 7}
+selector:
+  tune_threshold: false  # On real videos, the paper's 0.3 tells more than the stand-ins' best.
+  train: {max_epochs: 1}
 decoding:
   block_ngrams: 4
   block_bad_endings: true
+wording:
+  block_stutter: 2
+  low_confidence: 0.2
