@@ -63,6 +63,13 @@ def test_it_equals_a_plain_loop(importance):
     assert spans(importance, [0.2, 0.7], [0.0, 0.25, 0.5]) == expected
 
 
+def test_hours_of_flickering_importance_are_grouped():
+    flicker = np.tile([1, 0], 8000)  # Comparing all pairs of its runs would take 30 GB.
+    assert {(0, 1), (0, 15_999)} < set(map(tuple, watershed(flicker.astype("f4")).numpy().tolist()))
+    above = np.random.default_rng(0).random(300) < 0.7
+    assert spans(above.astype("f4"), [0.5], [0.3]) > set(plain_forwards(above, 0.3))
+
+
 def test_smoothing_is_gaussian_and_zero_turns_it_off():
     signal = np.random.default_rng(0).random(9).astype(np.float32)
     expected = gaussian_filter1d(signal, 2.0, mode="nearest", truncate=3)

@@ -8,6 +8,7 @@ THRESHOLDS = (0.01, 0.05, 0.1, 0.15, 0.25, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 # The first is our addition. Where events touch, the dip between them is so narrow that every
 # other tolerance would bridge it.
 TOLERANCES = (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
+_PARTS = 10_000  # Tolerances are whole numbers of these, so that a tie is exact.
 
 
 def smooth(signal: tf.Tensor, sigma: tf.Tensor | float) -> tf.Tensor:
@@ -53,14 +54,45 @@ def _absorb_forwards(above: tf.Tensor, tolerances: tf.Tensor) -> tf.Tensor:
     real = ends > 0
     low_before = starts - tf.cumsum(ends - starts, axis=1, exclusive=True)
 
-    def from_each_to_each(x: tf.Tensor) -> tf.Tensor:  # [thresholds, 1, from, to]
-        return tf.cast(x[:, None, None, :] - x[:, None, :, None], tf.float32)
-
-    reach = from_each_to_each(starts)
-    too_low = from_each_to_each(low_before) > tolerances[:, None, None] * reach
-    stops = (too_low & (reach > 0)) | ~real[:, None, None, :]
-    runs = tf.shape(starts)[1]
-    first_stop = tf.reduce_min(tf.where(stops, tf.range(runs), runs), axis=3)
+    # The share from one run to a later one passes the tolerance just if this has risen.
+    allowed = tf.cast(tf.round(_PARTS * tolerances), tf.int64)[:, None]
+    low, place = (tf.cast(x, tf.int64)[:, None] for x in (low_before, starts))
+    excess = tf.where(real[:, None], _PARTS * low - allowed * place, tf.int64.max)
+    first_stop = _next_greater(excess)  # [thresholds, tolerances, runs + 1]
     last_ends = tf.gather(ends, tf.maximum(first_stop - 1, 0), batch_dims=1)
     spans = tf.stack([tf.broadcast_to(starts[:, None], tf.shape(last_ends)), last_ends], axis=3)
     return tf.gather_nd(spans, tf.where(tf.broadcast_to(real[:, None], tf.shape(last_ends))))
+
+
+def _next_greater(values: tf.Tensor) -> tf.Tensor:
+    """For `values` `[a, b, n]`, the place of each one's next greater one. The last is the greatest.
+
+    Comparing all pairs would take gigabytes for a long video. This skips ahead by powers of two.
+    """
+    last = tf.shape(values)[2] - 1
+
+    def ahead(places: tf.Tensor, distance: tf.Tensor | int) -> tf.Tensor:
+        return tf.minimum(places + distance, last)
+
+    def widen(width: tf.Tensor, maxima: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        further = tf.gather(maxima[0], ahead(tf.range(last + 1), width), axis=2)
+        return 2 * width, tf.concat([tf.maximum(maxima[0], further)[None], maxima], axis=0)
+
+    def skip(level: tf.Tensor, width: tf.Tensor, found: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        is_passed = tf.gather(maxima[level], found, batch_dims=2) <= values
+        return level + 1, width // 2, tf.where(is_passed, ahead(found, width), found)
+
+    # Level 0 holds the maxima over the next `widest` places, and each later one over half as many.
+    any_size = [tf.TensorShape([None] * rank) for rank in range(5)]
+    widest, maxima = tf.while_loop(
+        lambda width, _: 2 * width < last,
+        widen,
+        (tf.constant(1), values[None]),
+        shape_invariants=(any_size[0], any_size[4]),
+    )
+    return tf.while_loop(
+        lambda _, width, __: width > 0,
+        skip,
+        (tf.constant(0), widest, tf.broadcast_to(ahead(tf.range(last + 1), 1), tf.shape(values))),
+        shape_invariants=(any_size[0], any_size[0], any_size[3]),
+    )[2]
