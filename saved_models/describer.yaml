@@ -22,3 +22,4 @@ decoding:
 wording:
   block_stutter: 2
   low_confidence: 0.2
+  part_seconds: 240.0  # Few of ActivityNet's videos are longer.

@@ -1,6 +1,7 @@
 """From a model's outputs to a `Title` or a `Paragraph`, wherever the model runs."""
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,8 @@ _BLANK = "low confidence: the picture is blank, so these words mean nothing"
 
 def answer(model: Predictor, video: Observed, *, candidates: int = 0) -> Title | Paragraph:
     """What `model` says of `video`, for a titler with up to so many `candidates`."""
-    result = _in_any_parts(model, video)
+    is_long = 0 < model.card.part_seconds < video.duration
+    result = _part_by_part(model, video) if is_long else _in_any_parts(model, video)
     if candidates and isinstance(result, Title):
         result = dataclasses.replace(
             result, candidates=_candidates(model, video, result)[:candidates]
@@ -35,6 +37,29 @@ def _candidates(model: Predictor, video: Observed, title: Title) -> tuple[str, .
     first = min(first, len(video.rows) - 1)
     found = model.predict(video.rows[first : max(last, first + 1)], CANDIDATES)["candidates"]
     return most_different([title.title, *(text.decode() for text in found)])
+
+
+def _part_by_part(model: Predictor, video: Observed) -> Paragraph:
+    """A describer finds only so many events at once. A sentence is kept where it is first said."""
+    rate, first = model.card.rate, 0.0
+    events: dict[str, Event] = {}
+    count = min(math.ceil(video.duration / model.card.part_seconds), len(video.rows))
+    parts = []
+    for rows in np.array_split(video.rows, count):
+        parts.append(part := _in_any_parts(model, Observed(video.name, rows, len(rows) / rate)))
+        assert isinstance(part, Paragraph)
+        for start, end, sentence in part.events:
+            span = inside((first + start, first + end), len(video.rows) / rate, video.duration)
+            events.setdefault(sentence, Event(*span, sentence))
+        first += len(rows) / rate
+    middling = sorted(parts, key=lambda part: part.confidence or 0)[count // 2]
+    return Paragraph(
+        video=video.name,
+        duration=video.duration,
+        events=tuple(events.values()),
+        confidence=middling.confidence,
+        warning=middling.warning,
+    )
 
 
 def _in_any_parts(model: Predictor, video: Observed) -> Title | Paragraph:

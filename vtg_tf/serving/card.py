@@ -29,6 +29,7 @@ class ModelCard:
         width: The width of a row.
         dataset: The name and the fingerprint of what it was trained on.
         scores: Its scores, by split.
+        part_seconds: If not 0, a describer should be given a longer video in parts.
     """
 
     task: str
@@ -38,6 +39,7 @@ class ModelCard:
     width: int
     dataset: dict[str, str]
     scores: dict[str, dict[str, Any]]
+    part_seconds: float = 0.0
 
     @classmethod
     def load(cls, version: Path) -> Self:
@@ -50,7 +52,7 @@ class ModelCard:
     @classmethod
     def parse(cls, stored: Any, path: Path) -> Self:
         """The card whose decoded JSON is `stored`. Errors name `path`."""
-        stored = files.check_format(path, stored, _FORMAT_VERSION)
+        stored = {"part_seconds": 0.0, **files.check_format(path, stored, _FORMAT_VERSION)}
         try:
             return cls(**{field.name: stored[field.name] for field in dataclasses.fields(cls)})
         except KeyError as error:

@@ -32,6 +32,7 @@ _MAY_BE_ZERO = (
     "block_stutter",
     "_weight",
     "sigma_seconds",
+    "part_seconds",
     "augmentation.noise",
     "augmentation.threshold",
     "max_ratio",

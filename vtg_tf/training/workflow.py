@@ -187,6 +187,7 @@ def _export(run: Run, trained: Trained, out: Path, *, check: bool = False) -> Pa
         width=data.width,
         dataset={"name": Path(data.path or "demo").name, "fingerprint": data.fingerprint},
         scores={split: dict(run_results.read_results(run.path, split).scores) for split in scored},
+        part_seconds=run.config().wording.get("part_seconds", 0.0),
     )
     return write_version(
         graph, about, out, check=check, extra={ORIGIN_FILE: Origin.of(run).as_json()}

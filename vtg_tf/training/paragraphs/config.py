@@ -96,6 +96,7 @@ class WordingConfig(hyperparams.Config):
 
     low_confidence: float = 0.0  # A paragraph whose confidence is below this has a warning.
     block_stutter: int = 0  # If not 0, no run of this many words occurs twice in a sentence.
+    part_seconds: float = 0.0  # If not 0, a user's video is told in parts of at most this.
 
 
 @dataclasses.dataclass
