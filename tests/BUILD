@@ -3,6 +3,7 @@ load("//bazel:tests.bzl", "pytest_by_folder")
 _MAIN = "//vtg_tf/cli:main"  # conftest.py imports it.
 
 pytest_by_folder(
+    by_file = ["training"],
     # The other folders' tests also run commands, which reach every package.
     default_deps = ["//vtg_tf/cli"],
     heavy = [

@@ -27,7 +27,7 @@ def test_every_command_has_help(vtg, command):
         (["evaluate", "--model_dir=nowhere"], 1, "nowhere: not a run"),
         (["export", "--model_dir=nowhere", "--out=x"], 1, "nowhere: not a run"),
         (["title"], 2, "Name a video"),
-        (["title", "a.mp4"], 2, "--model"),
+        (["title", "a.mp4"], 1, "a.mp4"),
         (["title", "a.mp4", "--model=nowhere"], 1, "nowhere: there is no such folder"),
     ],
 )

@@ -52,7 +52,7 @@ def test_the_warm_up_parses_and_runs_and_fits_the_batches(bundle, model_server, 
         [size] = {len(tensor) for tensor in (*feed.values(), *outputs)}
         assert size <= batching.max_batch_size.value
         warmed.add(request.model_spec.signature_name)
-    assert warmed == set(model.signatures) - {"model_card", "__saved_model_init_op"}
+    assert warmed == set(model.signatures) - {"candidates", "model_card", "__saved_model_init_op"}
     [card] = model.run("model_card", signatures.CARD_INPUTS)["card"]
     assert json.loads(card) == json.loads((version / "assets.extra/model_card.json").read_text())
 

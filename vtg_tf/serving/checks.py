@@ -30,8 +30,8 @@ def operations(version: Path) -> set[str]:
 
 
 def draws_at_random(version: Path) -> bool:
-    """Whether the model decodes by sampling."""
-    return any("Multinomial" in operation for operation in operations(version))
+    """Whether the model decodes by sampling. Its draws are hashes; early exports used Multinomial."""
+    return any(op == "Fingerprint" or "Multinomial" in op for op in operations(version))
 
 
 def check_export(version: Path, samples: Samples, *, name: str) -> None:
