@@ -3,7 +3,7 @@
     python -m benchmarks.growth FOLDER NUMBER_OF_VIDEOS...
 
 FOLDER holds annotations.json, features.npz and features.json. Every stage runs for one epoch, with
-the networks of `--preset=demo`, so that the data's share of the time and memory shows.
+the networks of `--preset=demo` and the same few words, so that the data's share shows.
 """
 
 import json
@@ -22,7 +22,7 @@ _SETTINGS = [
         for net in ("captioner", "detector")
         for how in ("train", "finetune")
     ),
-    "highlight.max_rounds=1,highlight.clip_seconds=2,captioner.min_word_count=1",
+    "highlight.max_rounds=1,highlight.clip_seconds=8",
     "captioner.max_clips=15,runtime.java=false",
 ]
 
@@ -53,6 +53,7 @@ def _measure(source: Path, count: int, work: Path) -> str:
     trained = vtg(
         *("train", "--variant=hl", "--preset=demo", f"--data={data}", f"--model_dir={run}"),
         *(f"--params_override={setting}" for setting in _SETTINGS),
+        f"--params_override=captioner.min_word_count={max(1, count // 200)}",
     )
 
     def seconds(*stages: str) -> float:

@@ -1,6 +1,6 @@
 """Two devices, and two workers on loopback, against one device on the same global batches.
 
-By default each way is tried on one paper. VTG_ALL_DEVICES=1 tries both on every trainer.
+By default both are tried on titles. VTG_ALL_DEVICES=1 adds the paragraphs' trainers.
 """
 
 import functools
@@ -101,7 +101,7 @@ def check(dataset, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "variant", ["mft", *(pytest.param(name, marks=slow) for name in ("hl", "hierarchical-rnn"))]
+    "variant", ["hl", *(pytest.param(name, marks=slow) for name in ("mft", "hierarchical-rnn"))]
 )
 def test_two_devices_match_one(variant, dataset, tmp_path, check):
     check(variant, tmp_path, finish(start(variant, "mirrored", dataset, tmp_path))[0])

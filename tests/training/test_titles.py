@@ -63,7 +63,7 @@ def test_hl_goes_round_and_keeps_its_best_round(hl):
 
 
 def test_avoided_phrases_are_not_written(hl, dataset, tmp_path):
-    config = configure("hl", "wording.avoid=[The dog, cat., runs., no such words]")
+    config = configure("hl", "wording.avoid=[The dog, runs., no such words]")
     run = workflow.train(config, tmp_path, data=dataset.path, reuse=[hl.path], export=False)
 
     def titles(run):
@@ -71,8 +71,9 @@ def test_avoided_phrases_are_not_written(hl, dataset, tmp_path):
         return {json.loads(line)["title"] for line in lines}
 
     assert "the dog runs" in titles(hl)
-    assert not any("the dog" in text or text.endswith(("cat", "runs")) for text in titles(run))
-    assert any("cat" in text for text in titles(run))
+    assert not any("the dog" in text for text in titles(run))
+    assert "the cat runs" in titles(hl) - titles(run)
+    assert any(text.startswith("the cat runs ") for text in titles(run))
 
 
 def test_a_run_that_was_stopped_twice_equals_an_unbroken_one(hl, dataset, tmp_path, monkeypatch):
