@@ -30,7 +30,7 @@ def operations(version: Path) -> set[str]:
 
 
 def draws_at_random(version: Path) -> bool:
-    """Whether the model decodes by sampling. Its draws are hashes; early exports used Multinomial."""
+    """Whether the model decodes by sampling: from hashes, or in early exports by Multinomial."""
     return any(op == "Fingerprint" or "Multinomial" in op for op in operations(version))
 
 
