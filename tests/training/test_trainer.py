@@ -1,10 +1,14 @@
 import keras
 import numpy as np
+import pytest
 import tensorflow as tf
 
+from vtg_tf.models.pooling import Clips
+from vtg_tf.models.s2vt import S2VT
 from vtg_tf.training.board import Board
 from vtg_tf.training.config import Schedule
 from vtg_tf.training.optimizer import Adam, Momentum
+from vtg_tf.training.trainer import Trainer
 
 
 def test_adam_equals_keras_own():
@@ -28,6 +32,21 @@ def test_momentum_equals_keras_sgd_with_an_l2_penalty():
         momentum.apply([gradient], step)
         reference.apply([gradient + 0.0005 * theirs.value], [theirs])
     np.testing.assert_allclose(ours.numpy(), theirs.numpy(), rtol=1e-5)
+
+
+def test_s2vt_learns_two_kernels_at_their_own_pace():
+    model = S2VT(feature_width=4, vocabulary_size=9, embedding_size=4, hidden_size=3)
+    trainer = Trainer(model, lambda batch: {"loss": model(*batch)}, tf.distribute.get_strategy())
+    trainer.optimizer.follow(Schedule(learning_rate=0.01), epoch=0)
+    clips = Clips(tf.random.stateless_normal([2, 5, 4], [0, 0]), tf.constant([5, 3]))
+    trainer.feed(tf.data.Dataset.from_tensors((clips, tf.constant([[7, 8, 2], [4, 2, 0]]))))
+    kernels = model.clip_projection.kernel, model.lower.kernel, model.upper.kernel
+    before = [kernel.numpy() for kernel in kernels]
+    trainer.train(tf.constant(1))
+    # Adam's first update is as large as the learning rate, whatever the gradient.
+    clip, lower, upper = (abs(a.numpy() - b) for a, b in zip(kernels, before, strict=True))
+    found = [np.median(moved) for moved in (clip, lower, upper[:3], upper[3:])]
+    assert found == pytest.approx([0.002, 0.01, 0.01, 0.05], rel=0.02)
 
 
 def test_users_text_stays_text_in_tensorboard(tmp_path):

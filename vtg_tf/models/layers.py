@@ -88,16 +88,23 @@ class LSTMCell(keras.layers.Layer):
         units: The state's width.
         fed: The width of an input that only the loop can supply, such as an attended feature.
         forget_bias: The forget gate's first bias. The higher, the longer it remembers at first.
+        write_bias: The input gate's. The lower, the more steps its cell holds before it saturates.
     """
 
     def __init__(
-        self, units: int, *, fed: int = 0, forget_bias: float = 1.0, **options: Any
+        self,
+        units: int,
+        *,
+        fed: int = 0,
+        forget_bias: float = 1.0,
+        write_bias: float = 0.0,
+        **options: Any,
     ) -> None:
         super().__init__(**options)
         self.units = units
         self.kernel = self.add_weight((units + fed, 4 * units), "glorot_uniform", name="kernel")
         self.bias = self.add_weight((4 * units,), "zeros", name="bias")
-        self.bias.assign(np.repeat([0.0, forget_bias, 0.0, 0.0], units))
+        self.bias.assign(np.repeat([write_bias, forget_bias, 0.0, 0.0], units))
         self.built = True
 
     def initial_state(self, batch: tf.Tensor) -> LSTMState:

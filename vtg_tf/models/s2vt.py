@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import keras
+import numpy as np
 import tensorflow as tf
 
 from vtg_tf.models.captioner import Captioner
@@ -36,8 +38,22 @@ class S2VT(Captioner):
         policy = self.dtype_policy
         self.clip_projection = dense(embedding_size, 4 * hidden_size, use_bias=False, dtype=policy)
         # The lower layer must carry the clips through every word, or they are never learnt from.
-        self.lower = LSTMCell(hidden_size, forget_bias=5.0, dtype=policy)
+        self.lower = LSTMCell(hidden_size, forget_bias=5.0, write_bias=-2.0, dtype=policy)
         self.upper = LSTMCell(hidden_size, fed=hidden_size, dtype=policy)
+        for weight, pace in self.paces():
+            weight.assign(weight.numpy() * pace)
+
+    def paces(self) -> list[tuple[keras.Variable, np.ndarray]]:
+        """Factors on two kernels' first values, and on every update of them.
+
+        At an even pace the clips saturate the lower layer's gates, and the words drown its output
+        in the upper layer. The model then gives nearly every long video the same title.
+        """
+        own_and_fed = np.repeat(np.float32([1, 5]), self.upper.units)[:, None]
+        return [
+            (self.clip_projection.kernel, np.array(0.2, np.float32)),
+            (self.upper.kernel, own_and_fed),
+        ]
 
     def encode(self, projected: Clips) -> tuple[_Stack, tuple[()]]:
         lower, upper = self.lower.bind(), self.upper.bind()

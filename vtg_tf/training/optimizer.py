@@ -6,6 +6,7 @@ devices, so two devices would not match one.
 
 from collections.abc import Sequence
 
+import numpy as np
 import tensorflow as tf
 
 from vtg_tf.training.config import Schedule
@@ -27,6 +28,11 @@ class Optimizer(tf.Module):
             for weight in self.weights
         ]
         self.learning_rate, self.clip_norm = tf.Variable(0.0), tf.Variable(0.0)
+        self._paces: list[np.ndarray | None] = [None] * len(self.weights)
+
+    def set_pace(self, weight: tf.Variable, pace: np.ndarray) -> None:
+        """Multiplies every update of `weight` by `pace`, which is broadcast to its shape."""
+        self._paces[[own is weight for own in self.weights].index(True)] = pace
 
     def reset(self) -> None:
         """Forgets every earlier gradient."""
@@ -44,8 +50,13 @@ class Optimizer(tf.Module):
         gradients = tf.distribute.get_replica_context().all_reduce("SUM", gradients)
         gradients, _ = tf.clip_by_global_norm(gradients, self.clip_norm)
         step = tf.cast(step, tf.float32)
-        for weight, gradient, moments in zip(self.weights, gradients, self.moments, strict=True):
+        each = zip(self.weights, gradients, self.moments, self._paces, strict=True)
+        for weight, gradient, moments, pace in each:
+            before = None if pace is None else tf.identity(weight)
             self._update(weight, gradient, moments, step)
+            if pace is not None:
+                more = (pace - 1) * (weight - before)
+                tf.raw_ops.AssignAddVariableOp(resource=weight.handle, value=more)
 
     def _update(
         self, weight: tf.Variable, gradient: tf.Tensor, moments: list[tf.Variable], step: tf.Tensor

@@ -18,7 +18,7 @@ class Trainer(orbit.StandardTrainer):
     """Minimises an objective. It is traced once, and then serves every stage of its model.
 
     Args:
-        model: Built in `strategy`'s scope.
+        model: Built in `strategy`'s scope. It may have `paces()`, as `S2VT` does.
         objective: Runs on each replica.
         strategy: Where the steps run.
         reported: The names that `objective` returns.
@@ -44,6 +44,8 @@ class Trainer(orbit.StandardTrainer):
             self.step = orbit.utils.create_global_step()
             self.optimizer = optimizer([weight.value for weight in model.trainable_weights])
             self._means = {name: keras.metrics.Mean(dtype="float32") for name in reported}
+        for weight, pace in model.paces() if hasattr(model, "paces") else ():
+            self.optimizer.set_pace(weight.value, pace)
 
     def restart(self) -> None:
         """Goes back to step 0, and to the weights that the model came with."""
