@@ -7,6 +7,7 @@ import pytest
 import tensorflow as tf
 
 from tests import toy, toy_siglip
+from vtg_tf.data.augmentation import bridge
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.models.pooling import Clips
 from vtg_tf.training import workflow
@@ -110,18 +111,26 @@ def test_descriptions_come_with_their_video_or_with_the_dummy(first_epoch, datas
     assert len(described("desc-aug", "augmentation.max_ratio=0.25")) == 10
 
 
-def test_an_embedded_sentence_is_its_own_observation(first_epoch, sources, tmp_path, monkeypatch):
+@pytest.mark.parametrize("share", [0, 0.6])
+def test_an_embedded_sentence_is_its_own_observation(
+    first_epoch, sources, tmp_path, monkeypatch, share
+):
+    def standardised(rows):
+        return (rows - rows.mean(0)) / np.sqrt(rows.var(0) + 0.1 * rows.var(0).mean() + 1e-12)
+
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     weights = [str(toy_siglip.write_text_tower(tmp_path / "siglip"))]
     dataset = toy.write_dataset(tmp_path, backbone=DEFAULT_BACKBONE)
     given = Sources(**sources.paths(), backbone_weights=weights)
-    config = configure("web-aug", "augmentation.observation=embedding,augmentation.noise=0")
-    model, _, pairs = first_epoch(config, dataset, given)
+    settings = f"{{augmentation: {{observation: embedding, noise: 0, frame_share: {share}}}}}"
+    model, _, pairs = first_epoch(configure("web-aug", settings), dataset, given)
     shown = np.array([dict(pairs)[text][0] for text in NEAR]) - model.projection.mean.numpy()
+
     embedded = SentenceEncoder(weights)(NEAR)
-    for column, source in zip(shown.T, embedded.T, strict=True):
-        assert column.mean() == pytest.approx(0, abs=1e-5)
-        assert np.corrcoef(column, source)[0, 1] > 0.999
+    frames = bridge.as_frames(embedded, bridge.sample_frames(dataset.split("train")))
+    assert not np.allclose(standardised(frames), standardised(embedded), atol=0.1)
+    expected = (1 - share) * standardised(embedded) + share * standardised(frames)
+    np.testing.assert_allclose(shown * model.projection.scale.numpy(), expected, atol=1e-3)
 
 
 def test_what_cannot_work_is_refused_before_anything_is_written(dataset, sources, tmp_path):

@@ -34,10 +34,12 @@ _MAY_BE_ZERO = (
     "sigma_seconds",
     "part_seconds",
     "augmentation.noise",
+    "frame_share",
     "augmentation.threshold",
     "max_ratio",
     "low_confidence",
 )
+_BELOW_ONE = ("dropout", "threshold", "frame_share")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w.]+\s*=)")
 
@@ -115,7 +117,7 @@ def _is_exactly(value: Any, kind: type) -> bool:
 
 def _check_range(key: str, value: float) -> None:
     may_be_zero = key.endswith(_MAY_BE_ZERO)
-    limit = 1 if key.endswith(("dropout", "threshold")) else 2**31 if key == "seed" else math.inf
+    limit = 1 if key.endswith(_BELOW_ONE) else 2**31 if key == "seed" else math.inf
     if not 0 <= value < limit or (value == 0 and not may_be_zero):
         lower = "0 or more" if may_be_zero else "more than 0"
         upper = "" if limit == math.inf else f", and less than {limit}"

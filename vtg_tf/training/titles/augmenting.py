@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf import files
+from vtg_tf.data.augmentation import bridge
 from vtg_tf.data.augmentation.corpus import Corpus
 from vtg_tf.data.augmentation.retrieval import Retrieved, retrieve
 from vtg_tf.data.augmentation.word_vectors import WordVectors
@@ -78,7 +79,7 @@ def extra_examples(job: Job, added: Added, passes: Passes, titles: Sentences) ->
 
     tokens = passes.vocabulary.encode(added.sentences, max_words=max_words)
     observed = observations(job, added.sentences, titler.captioner)
-    noise = config.noise if config.observation == "embedding" else 0.0
+    noise = (1 - config.frame_share) * config.noise if config.observation == "embedding" else 0.0
     # The observation is constant over time, and as long as a highlight.
     length = titler.windows.rows_per_clip * titler.windows.num_clips
 
@@ -100,12 +101,20 @@ def observations(job: Job, sentences: Sequence[str], captioner: Captioner) -> np
 
     Text and frame embeddings lie apart, so each kind is standardised by its own statistics.
     """
-    if job.config.augmentation.observation == "dummy":
+    config = job.config.augmentation
+    if config.observation == "dummy":
         dummy = captioner.dummy_observation()
         return np.broadcast_to(dummy, (len(sentences), len(dummy)))
     embedded = SentenceEncoder(job.sources.backbone_weights)(sentences)
-    variance = embedded.var(axis=0)
-    return (embedded - embedded.mean(axis=0)) / np.sqrt(variance + 0.1 * variance.mean() + 1e-12)
+    if not (share := config.frame_share):
+        return _standardised(embedded)
+    frames = bridge.as_frames(embedded, bridge.sample_frames(job.dataset.split("train")))
+    return (1 - share) * _standardised(embedded) + share * _standardised(frames)
+
+
+def _standardised(rows: np.ndarray) -> np.ndarray:
+    variance = rows.var(axis=0)
+    return (rows - rows.mean(axis=0)) / np.sqrt(variance + 0.1 * variance.mean() + 1e-12)
 
 
 def _retrieve(job: Job, seed: int) -> Retrieved:

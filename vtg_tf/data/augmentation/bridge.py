@@ -1,0 +1,43 @@
+"""Carries sentence embeddings over to the frames' side of an image-text space.
+
+The two kinds lie apart there. As in DeCap (Li et al. 2023), but the other way round, a sentence
+becomes a weighted mean of the frames that resemble it.
+"""
+
+import numpy as np
+import scipy.special
+
+from vtg_tf.data.dataset import Split
+
+MEMORY_FRAMES = 24_000
+TEMPERATURE = 1 / 150
+
+_AT_ONCE = 512
+
+
+def sample_frames(split: Split, count: int = MEMORY_FRAMES) -> np.ndarray:
+    """float32 `[frames, width]`: up to `count` rows, at even steps through all of `split`."""
+    edges = np.cumsum([0, *(video.num_rows for video in split.videos)])
+    count = min(count, edges[-1])
+    wanted = np.arange(count) * edges[-1] // count
+    firsts = np.searchsorted(wanted, edges)
+    frames = np.zeros((count, split.width), np.float32)
+    for place, rows in split.stream().as_numpy_iterator():
+        own = slice(firsts[place], firsts[place + 1])
+        frames[own] = rows[wanted[own] - edges[place]]
+    return frames
+
+
+def as_frames(embedded: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """`[sentences, width]`: for each of the unit vectors `embedded`, its mean of `frames`.
+
+    What all sentences share is left out, or the frames that suit any sentence would win.
+
+    >>> as_frames(np.array([[1.0, 0], [0, 1]]), np.array([[4.0, 3], [-3, 4]])).round(3)
+    array([[ 4.,  3.],
+           [-3.,  4.]])
+    """
+    queries = (embedded - embedded.mean(axis=0)) / TEMPERATURE
+    keys = frames / np.maximum(np.linalg.norm(frames, axis=1, keepdims=True), 1e-12)
+    parts = np.split(queries, range(_AT_ONCE, len(queries), _AT_ONCE))
+    return np.vstack([scipy.special.softmax(part @ keys.T, axis=1) @ frames for part in parts])
