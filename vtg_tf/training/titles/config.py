@@ -56,10 +56,10 @@ class AugmentationConfig(hyperparams.Config):
     source: str = "none"  # Or "corpus", "descriptions", or "paired_descriptions", with their video.
     observation: str = "dummy"  # Or "embedding": the sentence's own, from the backbone.
     noise: float = 1.0  # Added to an embedding at each use, in standard deviations of a feature.
-    frame_share: float = added(0.0)  # How much of it gives way to the frames that resemble it.
     threshold: float = 0.75  # The cosine that a corpus sentence must pass. 0 keeps them all.
     count: int = 3549  # How many of those are sampled.
     max_ratio: float = 0.0  # If not 0, an epoch draws at most this many for each title.
+    frame_share: float = added(0.0)  # The share of an embedding that gives way to similar frames.
 
 
 @dataclasses.dataclass
