@@ -49,7 +49,7 @@ class S2VT(Captioner):
         At an even pace the clips saturate the lower layer's gates, and the words drown its output
         in the upper layer. The model then gives nearly every long video the same title.
         """
-        own_and_fed = np.repeat(np.float32([1, 5]), self.upper.units)[:, None]
+        own_and_fed = np.repeat(np.array([1, 5], np.float32), self.upper.units)[:, None]
         return [
             (self.clip_projection.kernel, np.array(0.2, np.float32)),
             (self.upper.kernel, own_and_fed),

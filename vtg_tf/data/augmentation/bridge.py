@@ -5,7 +5,6 @@ becomes a weighted mean of the frames that resemble it.
 """
 
 import numpy as np
-import scipy.special
 
 from vtg_tf.data.dataset import Split
 
@@ -40,4 +39,9 @@ def as_frames(embedded: np.ndarray, frames: np.ndarray) -> np.ndarray:
     queries = (embedded - embedded.mean(axis=0)) / TEMPERATURE
     keys = frames / np.maximum(np.linalg.norm(frames, axis=1, keepdims=True), 1e-12)
     parts = np.split(queries, range(_AT_ONCE, len(queries), _AT_ONCE))
-    return np.vstack([scipy.special.softmax(part @ keys.T, axis=1) @ frames for part in parts])
+    return np.vstack([_softmax(part @ keys.T) @ frames for part in parts])
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
