@@ -6,15 +6,15 @@ FOLDER holds annotations.json, features.npz and features.json. Every stage runs 
 the networks of `--preset=demo` and the same few words, so that the data's share shows.
 """
 
+import functools
 import json
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measured import vtg
+from benchmarks.measured import print_each, stage_seconds, vtg
 
 _SETTINGS = [
     *(
@@ -55,11 +55,7 @@ def _measure(source: Path, count: int, work: Path) -> str:
         *(f"--params_override={setting}" for setting in _SETTINGS),
         f"--params_override=captioner.min_word_count={max(1, count // 200)}",
     )
-
-    def seconds(*stages: str) -> float:
-        paths = (run / "stages" / name / "stage.json" for name in stages)
-        return sum(json.loads(path.read_text())["seconds"] for path in paths)
-
+    seconds = functools.partial(stage_seconds, run)
     return (
         f"{count} videos: prepare {prepared}; an epoch {seconds('captioner-1'):.0f} s; "
         f"a round {seconds('windows-2', 'detector-2', 'captioner-2'):.0f} s; train {trained}"
@@ -69,6 +65,4 @@ def _measure(source: Path, count: int, work: Path) -> str:
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    for size in map(int, sys.argv[2:]):
-        with tempfile.TemporaryDirectory() as scratch:
-            print(_measure(Path(sys.argv[1]), size, Path(scratch)), flush=True)
+    print_each(functools.partial(_measure, Path(sys.argv[1])), sys.argv[2:])

@@ -1,10 +1,13 @@
 """Running a `vtg` command in a process of its own, and measuring it."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -32,3 +35,16 @@ def vtg(*words: object) -> Measured:
             sys.exit(f"vtg {words[0]} failed.")
         output.seek(0)
         return Measured(output.read(), seconds, usage.ru_maxrss * 1024 / 1e9)
+
+
+def stage_seconds(run: Path, *stages: str) -> float:
+    """How long these stages of `run` took together."""
+    paths = (run / "stages" / name / "stage.json" for name in stages)
+    return sum(json.loads(path.read_text())["seconds"] for path in paths)
+
+
+def print_each(measure: Callable[[int, Path], str], sizes: Iterable[str]) -> None:
+    """Prints `measure(size, an empty folder)` for each of `sizes`."""
+    for size in map(int, sizes):
+        with tempfile.TemporaryDirectory() as scratch:
+            print(measure(size, Path(scratch)), flush=True)

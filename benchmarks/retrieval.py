@@ -6,13 +6,12 @@ A corpus line is the first half of one line of SENTENCES and the second half of 
 captioner is that of `--preset=demo` and trains for one epoch, so that the corpus's share shows.
 """
 
-import json
+import functools
 import random
 import sys
-import tempfile
 from pathlib import Path
 
-from benchmarks.measured import vtg
+from benchmarks.measured import print_each, stage_seconds, vtg
 
 
 def _write_corpus(source: Path, count: int, path: Path) -> None:
@@ -31,15 +30,11 @@ def _measure(dataset: str, source: Path, count: int, work: Path) -> str:
         *(f"--model_dir={run}", f"--sentences={corpus}"),
         "--params_override=captioner.train.max_epochs=1,captioner.max_clips=15,runtime.java=false",
     )
-    stage = json.loads((run / "stages" / "sentences-1" / "stage.json").read_text())
-    return (
-        f"{count} sentences: word vectors and retrieval {stage['seconds']:.0f} s; train {trained}"
-    )
+    seconds = stage_seconds(run, "sentences-1")
+    return f"{count} sentences: word vectors and retrieval {seconds:.0f} s; train {trained}"
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 4:
         sys.exit(__doc__)
-    for size in map(int, sys.argv[3:]):
-        with tempfile.TemporaryDirectory() as scratch:
-            print(_measure(sys.argv[1], Path(sys.argv[2]), size, Path(scratch)), flush=True)
+    print_each(functools.partial(_measure, sys.argv[1], Path(sys.argv[2])), sys.argv[3:])
