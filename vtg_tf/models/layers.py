@@ -41,6 +41,14 @@ def on_real_clips(function: Callable[[tf.Tensor], tf.Tensor], clips: Clips) -> C
     return Clips(tf.ensure_shape(values, [None, None, mapped.shape[-1]]), clips.count)
 
 
+def spread(variance: np.ndarray) -> np.ndarray:
+    """`[width]`: what standardising divides each dimension by.
+
+    The floor keeps a dimension that hardly varies in training from exploding in use.
+    """
+    return np.sqrt(variance + 0.1 * variance.mean() + 1e-12)
+
+
 class FeatureProjection(keras.layers.Layer):
     """Standardises backbone features and maps them to `size`.
 
@@ -59,8 +67,7 @@ class FeatureProjection(keras.layers.Layer):
     def adapt(self, mean: np.ndarray, variance: np.ndarray) -> None:
         """Takes the training features' statistics, each `[width]`."""
         self.mean.assign(mean)
-        # The floor keeps a dimension that hardly varies in training from exploding in use.
-        self.scale.assign(1 / np.sqrt(variance + 0.1 * variance.mean() + 1e-12))
+        self.scale.assign(1 / spread(variance))
 
     def unstandardise(self, values: np.ndarray) -> np.ndarray:
         """The features `[..., width]` that reach the linear map as `values`."""

@@ -16,6 +16,7 @@ from vtg_tf.data.augmentation.retrieval import Retrieved, retrieve
 from vtg_tf.data.augmentation.word_vectors import WordVectors
 from vtg_tf.errors import InputError
 from vtg_tf.models.captioner import Captioner
+from vtg_tf.models.layers import spread
 from vtg_tf.progress import log
 from vtg_tf.text.tokenizer import tokenize
 from vtg_tf.text.vocabulary import Vocabulary
@@ -113,8 +114,7 @@ def observations(job: Job, sentences: Sequence[str], captioner: Captioner) -> np
 
 
 def _standardised(rows: np.ndarray) -> np.ndarray:
-    variance = rows.var(axis=0)
-    return (rows - rows.mean(axis=0)) / np.sqrt(variance + 0.1 * variance.mean() + 1e-12)
+    return (rows - rows.mean(axis=0)) / spread(rows.var(axis=0))
 
 
 def _retrieve(job: Job, seed: int) -> Retrieved:
