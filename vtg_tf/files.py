@@ -2,28 +2,48 @@
 
 import contextlib
 import json
+import math
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from vtg_tf.errors import InputError
 
 StrPath = str | os.PathLike[str]
+_Path = TypeVar("_Path", bound=StrPath)
+
+
+def listed(paths: _Path | Iterable[_Path]) -> list[_Path]:
+    """`paths` as a list. One path alone is one item, and not its characters."""
+    return [cast(_Path, paths)] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+@contextlib.contextmanager
+def plain_path(folder: Path) -> Iterator[Path]:
+    """Yields a link to `folder` for TensorFlow's checkpoint reader.
+
+    That takes a path both as a pattern and as a name, so no escaping gets `[` or `\\` through it.
+    """
+    with tempfile.TemporaryDirectory(prefix="vtg-") as scratch:
+        (link := Path(scratch, "folder")).symlink_to(folder.absolute())
+        yield link
 
 
 @contextlib.contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a scratch path, for a file or a folder, that becomes `path` if the block succeeds.
 
+    It replaces whatever is there. Where a user's file may be, use `ownership.replacing`.
+
     Example:
         with atomic(folder / "clip.npy") as scratch, scratch.open("wb") as file:
             np.save(file, rows)
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    scratch = path.with_name(f".{path.name}.vtg{os.getpid()}.partial")
     _remove(scratch)  # In a container, a killed process may have had the same id.
     try:
         yield scratch
@@ -41,14 +61,14 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
     """Yields a hidden, empty folder in `parent`, and removes it afterwards."""
     parent.mkdir(parents=True, exist_ok=True)
     remove_scratch(parent)
-    with tempfile.TemporaryDirectory(f".{os.getpid()}.partial", ".", parent) as folder:
+    with tempfile.TemporaryDirectory(f".vtg{os.getpid()}.partial", ".", parent) as folder:
         yield Path(folder)
 
 
 def remove_scratch(folder: Path, *, within: str = "") -> None:
     """Removes what killed processes left half-written in `folder`, or `within` it: a glob."""
-    for scratch in list(folder.glob(f"{within}.*.*.partial")):
-        owner = scratch.name.split(".")[-2]
+    for scratch in list(folder.glob(f"{within}.*.vtg*.partial")):
+        owner = scratch.name.split(".")[-2].removeprefix("vtg")
         if owner.isdecimal() and not _is_running(int(owner)):
             _remove(scratch)
 
@@ -77,7 +97,20 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     """Writes indented JSON atomically."""
-    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+    write_text(path, json_text(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def json_text(value: Any, **options: Any) -> str:
+    """`json.dumps` for strict parsers: NaN and the infinities, which JSON lacks, become null."""
+    return json.dumps(_finite(value), allow_nan=False, **options)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def read_bytes(path: Path) -> bytes:

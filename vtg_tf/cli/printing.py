@@ -1,14 +1,13 @@
 """Printing the results of `title` and `describe`, or writing a file for each."""
 
 import itertools
-import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 from absl import flags
 
-from vtg_tf import files
+from vtg_tf import files, ownership
 from vtg_tf.errors import UsageError
 from vtg_tf.progress import log
 from vtg_tf.render.viewer import standalone_page
@@ -47,19 +46,19 @@ def print_results(
             failed = True
             log.error("error: %s", result.error)
             if form == "json" and out is None:
-                print(json.dumps(result.as_dict()), flush=True)
+                print(files.json_text(result.as_dict()), flush=True)
             continue
         if result.warning and form not in ("text", "json", "html"):  # Those three hold it.
             log.warning("warning: %s: %s.", result.video, result.warning)
         if form == "json":
-            text = json.dumps(result.as_dict()) + "\n"
+            text = files.json_text(result.as_dict()) + "\n"
         else:
             text = _page(result) if form == "html" else render(result, form)
         if out is None:
             print(text, end="", flush=True)
         else:
             path = Path(out, free_name(result.video, taken) + _ENDINGS.get(form, f".{form}"))
-            files.write_text(path, text)
+            ownership.write_text(path, text)
             print(path)
     return int(failed)
 

@@ -62,6 +62,9 @@ def _saving(
             except InputError as error:
                 log.error("error: %s", error)
                 unsaved.append(result.video)
+            except OSError as error:
+                log.error("error: %s: %s.", error.filename, error.strerror)
+                unsaved.append(result.video)
 
 
 def _save(result: Title, clip: Path) -> None:

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from vtg_tf import files
+from vtg_tf import ownership
 from vtg_tf.errors import InputError
 from vtg_tf.video.container import open_container
 from vtg_tf.video.decoding import Decoder
@@ -25,7 +25,7 @@ def save_part(
     """Writes `span` of `video` as H.264 and AAC in MP4, and the frame `at` a time in it as JPEG."""
     timeline, (start, end) = scan(video), span
     try:
-        with files.atomic(clip) as scratch, av.open(str(scratch), "w", format="mp4") as out:
+        with ownership.replacing(clip) as scratch, av.open(str(scratch), "w", format="mp4") as out:
             pictures = out.add_stream("libx264", options={"preset": "veryfast", "crf": "20"})
             pictures.pix_fmt, pictures.codec_context.time_base = "yuv420p", _TICK
             sounds = list(_sounds(video, timeline, span))
@@ -47,7 +47,7 @@ def save_part(
                     out.mux(sound.encode(samples))
     except av.FFmpegError as error:
         raise InputError(f"{clip}: cannot be written from {video}: {error.strerror}.") from error
-    with files.atomic(thumbnail) as scratch:
+    with ownership.replacing(thumbnail) as scratch:
         still.save(scratch, "JPEG", quality=90)
 
 
