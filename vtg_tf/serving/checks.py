@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tensorflow.core.protobuf import saved_model_pb2
 
+from vtg_tf import files
 from vtg_tf.errors import VtgError
 from vtg_tf.progress import log
 from vtg_tf.serving import signatures
@@ -59,7 +60,7 @@ def check_export(version: Path, samples: Samples, *, name: str) -> None:
 
 def run_in_plain_session(version: Path, calls: Sequence[tuple[str, Tensors]]) -> list[Tensors]:
     """Runs each (signature, inputs) in a process that cannot import this package."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, files.plain_path(version) as link:
         exchange = Path(folder, "exchange")
         exchange.write_bytes(pickle.dumps(calls))
         subprocess.run(
@@ -67,7 +68,7 @@ def run_in_plain_session(version: Path, calls: Sequence[tuple[str, Tensors]]) ->
                 sys.executable,
                 "-P",
                 Path(__file__).with_name("_plain_session.py"),
-                version,
+                link,
                 exchange,
             ],
             env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},  # This process holds the GPU's memory.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vtg_tf import runtime
+from vtg_tf import files, runtime
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import StrPath
 from vtg_tf.serving import bundle
@@ -49,8 +49,10 @@ class LocalPredictor(Predictor):
         import tensorflow as tf
         from google.protobuf.message import DecodeError
 
+        link = self.path
         try:
-            return tf.saved_model.load(str(self.path))
+            with files.plain_path(self.path) as link:
+                return tf.saved_model.load(str(link))
         except (
             OSError,
             DecodeError,
@@ -59,7 +61,7 @@ class LocalPredictor(Predictor):
             ValueError,
             tf.errors.OpError,
         ) as error:
-            cause = str(error).strip().splitlines()[0]
+            cause = str(error).strip().splitlines()[0].replace(str(link), str(self.path))
             raise InputError(f"{self.path}: the SavedModel is damaged: {cause}") from error
 
 
