@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vtg_tf.errors import InputError
+from vtg_tf.progress import log
+from vtg_tf.serving import _folders
 from vtg_tf.serving.card import ModelCard
 from vtg_tf.serving.results import Failure
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.extract import Extractor
 from vtg_tf.video.features import FEATURE_SUFFIXES, FeatureStore, open_features
-from vtg_tf.video.finder import VIDEO_SUFFIXES, find_videos
 
 
 class Observed(NamedTuple):
@@ -57,12 +58,24 @@ class InputReader:
         """Yields every video of `inputs`, in order. One that fails does not stop the rest."""
         for path in inputs:
             try:
-                if _holds_features(path):
+                if path.is_dir():
+                    yield from self._folder(path)
+                elif path.suffix.lower() in FEATURE_SUFFIXES:
                     yield from self._features(path)
                 else:
-                    yield from self._videos(list(find_videos([path]).values()))
+                    yield from self._videos([path])
             except InputError as error:
                 yield Failure(str(path), str(error))
+
+    def _folder(self, path: Path) -> Iterator[Observed | Failure]:
+        has_features, videos = _folders.contents(path)
+        if has_features:
+            try:
+                yield from self._features(path)
+            except InputError as error:
+                yield Failure(str(path), str(error))
+        if videos:
+            yield from self._videos(videos)
 
     def _videos(self, paths: Sequence[Path]) -> Iterator[Observed | Failure]:
         for path, (encoded, blank) in zip(paths, self._extractor.observe_all(paths), strict=True):
@@ -91,6 +104,8 @@ class InputReader:
 
     def _stored(self, store: FeatureStore, video: str, name: str) -> Observed:
         rows, rate = self._of_right_width(store[video], name), store.spec.rate or self._card.rate
+        if not rows.any():
+            log.warning("warning: %s: the features are all zero, so the result is a guess.", name)
         duration = store.duration(video) or len(rows) / rate
         if rate != self._card.rate:  # Take the row that covers each new row's middle.
             middles = np.arange(max(1, round(len(rows) * self._card.rate / rate))) + 0.5
@@ -114,10 +129,3 @@ class InputReader:
             )
         network = self._find_network(self._card.backbone)
         return Extractor(self._card.backbone, self._card.rate, network=network)
-
-
-def _holds_features(path: Path) -> bool:
-    if not path.is_dir():
-        return path.suffix.lower() in FEATURE_SUFFIXES
-    endings = {file.suffix.lower() for file in path.iterdir()}
-    return endings.isdisjoint(VIDEO_SUFFIXES) and not endings.isdisjoint(FEATURE_SUFFIXES)

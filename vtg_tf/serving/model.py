@@ -1,11 +1,12 @@
 """The one path of inference: exported SavedModels, here or on a server, run on videos."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.files import StrPath
+from vtg_tf.files import StrPath, listed
 from vtg_tf.serving.answers import answer
 from vtg_tf.serving.card import ModelCard
 from vtg_tf.serving.inputs import InputReader, Observed
@@ -35,8 +36,8 @@ class Model:
         backbone_weights: Sequence[str] = (),
         server: Server | None = None,
     ) -> None:
-        paths = [path] if isinstance(path, str) or not isinstance(path, Sequence) else path
-        self._on_disk = LocalSource(paths, backbone_weights)
+        backbone_weights = listed(backbone_weights)
+        self._on_disk = LocalSource(listed(path), backbone_weights)
         self.source: Source = (
             RemoteSource(server, self._on_disk, backbone_weights) if server else self._on_disk
         )
@@ -59,7 +60,7 @@ class Model:
         return _only(self.titles([video], candidates=candidates), video)
 
     def titles(
-        self, inputs: Iterable[StrPath], *, candidates: int = 0
+        self, inputs: StrPath | Iterable[StrPath], *, candidates: int = 0
     ) -> Iterator[Title | Failure]:
         """A result for each video in `inputs`: video files, folders and feature files."""
         if not 0 <= candidates <= MAX_CANDIDATES:
@@ -72,7 +73,7 @@ class Model:
         """The paragraph of one video, or of one video's feature file. Raises `InputError`."""
         return _only(self.paragraphs([video]), video)
 
-    def paragraphs(self, inputs: Iterable[StrPath]) -> Iterator[Paragraph | Failure]:
+    def paragraphs(self, inputs: StrPath | Iterable[StrPath]) -> Iterator[Paragraph | Failure]:
         """A result for each video in `inputs`: video files, folders and feature files."""
         return self._each(inputs, "paragraph")
 
@@ -118,9 +119,12 @@ class Model:
             raise UsageError(f"{self.source}: a backbone writes nothing. Name a run or its export.")
         return writers
 
-    def _each(self, inputs: Iterable[StrPath], task: str, candidates: int = 0) -> Iterator[Any]:
+    def _each(
+        self, inputs: StrPath | Iterable[StrPath], task: str, candidates: int = 0
+    ) -> Iterator[Any]:
         [model] = self.predictors(task)
-        videos = self._reader(model.card).read(map(Path, inputs))
+        paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs  # It may be lazy.
+        videos = self._reader(model.card).read(map(Path, paths))
         return (
             video if isinstance(video, Failure) else answer(model, video, candidates=candidates)
             for video in videos

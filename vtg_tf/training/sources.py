@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from vtg_tf.errors import InputError
-from vtg_tf.files import StrPath
+from vtg_tf.files import StrPath, listed
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -27,6 +27,10 @@ class Sources:
     word_vectors: StrPath | None = None
     backbone_weights: Sequence[str] = ()
     init_from: StrPath | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("sentences", "backbone_weights"):
+            object.__setattr__(self, name, tuple(listed(getattr(self, name))))
 
     @functools.cached_property
     def digests(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vtg_tf import progress
+from vtg_tf import files, progress
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.backbones.network import Network
@@ -104,7 +104,7 @@ class Extractor:
                 f"not {rate}."
             )
         self._network = network or Network(backbone, weights)
-        self._rate, self._weights = float(rate), tuple(weights)
+        self._rate, self._weights = float(rate), tuple(files.listed(weights))
         self.spec = FeatureSpec(self._network.name, self._rate)
 
     def __reduce__(self) -> tuple[Callable[..., "Extractor"], tuple[str | None, float]]:
@@ -132,6 +132,7 @@ class Extractor:
         self, videos: Sequence[Path], *, on_progress: Callable[[float], object] | None = None
     ) -> Generator[tuple[Encoded | InputError, bool], None, None]:
         """`encode_all`, with whether each video is blank: of one plain colour nearly throughout."""
+        videos = files.listed(videos)
         batch: list[tuple[_Job, list[np.ndarray]]] = []
         decoded: collections.deque[_Job] = collections.deque()
         with (

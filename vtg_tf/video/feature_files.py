@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from vtg_tf.errors import InputError
+from vtg_tf.files import read_json
 from vtg_tf.progress import log
 
 FEATURE_SUFFIXES = frozenset({".npy", ".npz", ".h5", ".hdf5"})
@@ -46,11 +47,7 @@ def list_entries(path: Path) -> dict[str, Entry]:
     arrays_of = functools.lru_cache(_OPEN_AT_ONCE)(_arrays)
     if not path.is_dir():
         return _file_entries(path, arrays_of, alone=True)
-    files = [
-        file
-        for file in sorted(path.iterdir())
-        if file.suffix.lower() in FEATURE_SUFFIXES and not file.name.startswith("._")
-    ]
+    files = feature_files(path)
     entries: dict[str, Entry] = {}
     for file in files:
         alone = len(files) == 1 or file.stem == "features"
@@ -58,6 +55,31 @@ def list_entries(path: Path) -> dict[str, Entry]:
             if entries.setdefault(name, entry) is not entry:
                 raise InputError(f"{file}: {name!r} is also in {entries[name].file}.")
     return entries
+
+
+def feature_files(folder: Path) -> list[Path]:
+    """The feature files in `folder`. The statistics of a dataset that is there too are not one."""
+    members = dataset_members(folder)
+    return [
+        file
+        for file in sorted(folder.iterdir())
+        if file.suffix.lower() in FEATURE_SUFFIXES
+        and not file.name.startswith("._")
+        and file.name not in members
+    ]
+
+
+def dataset_members(folder: Path) -> set[str]:
+    """The names that the manifest of a dataset lists, if `folder` holds one."""
+    manifest = folder / "manifest.json"
+    try:
+        stored = read_json(manifest) if manifest.is_file() else None
+    except InputError:  # Another program's.
+        return set()
+    match stored:
+        case {"format_version": int(), "fingerprint": str(), "files": dict(sizes)}:
+            return set(sizes)
+    return set()
 
 
 def is_whole_npy(path: Path) -> bool:

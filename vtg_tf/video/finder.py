@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from vtg_tf.errors import InputError
+from vtg_tf.files import listed
 from vtg_tf.progress import log
 
 VIDEO_SUFFIXES = frozenset(
@@ -26,7 +27,7 @@ def find_videos(inputs: Sequence[Path]) -> dict[str, Path]:
     """
     files: dict[Path, Path] = {}
     empty = []
-    for path in inputs:
+    for path in map(_as_path, listed(inputs)):
         found = list(_walk(path, set())) if path.is_dir() else [path]
         if not found:
             empty.append(str(path))
@@ -39,6 +40,15 @@ def find_videos(inputs: Sequence[Path]) -> dict[str, Path]:
         log.warning("warning: %s", message)
     ids = _unique_ids(list(files))
     return {ids[place]: file for place, file in files.items()}
+
+
+def holds_videos(folder: Path) -> bool:
+    """Whether there is a video in `folder`, at any depth."""
+    return any(_walk(folder, set()))
+
+
+def _as_path(path: Path | str) -> Path:
+    return Path(path) if isinstance(path, str) else path  # Any other may be in a bucket.
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:

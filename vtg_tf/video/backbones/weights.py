@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vtg_tf.errors import InputError, UsageError, VtgError
+from vtg_tf.files import listed
 from vtg_tf.progress import log
 from vtg_tf.video.backbones.catalog import Backbone, canonical_name
 
@@ -19,7 +20,7 @@ def assign_paths(backbones: Sequence[Backbone], values: Sequence[str]) -> dict[s
     """
     takers = {backbone.name: backbone for backbone in backbones if backbone.weights != "none"}
     paths, bare = {}, []
-    for value in values:
+    for value in map(str, listed(values)):
         name, equals, path = value.partition("=")
         if not equals or Path(value).exists():
             bare.append(Path(value).expanduser())
