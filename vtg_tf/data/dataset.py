@@ -14,12 +14,14 @@ from vtg_tf.data import records
 from vtg_tf.data.annotation import Annotation, Event, Span
 from vtg_tf.data.times import inside
 from vtg_tf.errors import InputError
+from vtg_tf.progress import log
 from vtg_tf.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 VOCABULARY = "vocabulary.json"
 STATISTICS = "statistics.npy"
+_ROUNDING = 1e-3  # Of float16, as a share of the value.
 
 
 @dataclasses.dataclass
@@ -126,6 +128,17 @@ class Dataset:
         """The mean and the variance of the training split's rows, each `[width]`."""
         mean, variance = np.load(self.path / STATISTICS)
         return mean, variance
+
+    def warn_if_constant(self) -> None:
+        """Says so if every training row is the same, as far as the records' float16 can tell."""
+        mean, variance = self.statistics()
+        smallest = float(np.finfo(np.float16).smallest_subnormal)
+        if (np.sqrt(variance) <= np.maximum(_ROUNDING * abs(mean), smallest)).all():
+            log.warning(
+                "warning: %s: the training features are all %s, so a model can learn nothing "
+                "about a video from them. Check how they were extracted.",
+                *(self.path, "the same" if (abs(mean) > smallest).any() else "zero"),
+            )
 
     def damaged_shard(self) -> InputError:
         """The error for a stream that failed its checksums, naming the shard at fault."""

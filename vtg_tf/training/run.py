@@ -12,6 +12,7 @@ import yaml
 from vtg_tf import files
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.errors import InputError, UsageError
+from vtg_tf.progress import log
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training import weights
 from vtg_tf.training.config import Config
@@ -127,6 +128,17 @@ class Run:
         if not path.is_dir():
             raise InputError(f"{self.path}: its dataset, {path}, has moved. Pass it as --data.")
         return Dataset(path)
+
+    def warn_if_replaced(self, dataset: Dataset) -> None:
+        """Says so if `dataset` lies where the run's own did, but is no longer the same."""
+        trained = self.data()
+        place = Path(trained.path or self.demo / "dataset")
+        if dataset.path.resolve() == place.resolve() and dataset.fingerprint != trained.fingerprint:
+            log.warning(
+                "warning: %s has changed since %s was trained on it (its fingerprint was %s, and "
+                "is %s). Its held-out videos may now include some that the model has seen.",
+                *(dataset.path, self.path, trained.fingerprint, dataset.fingerprint),
+            )
 
     def outcome(self) -> Mapping[str, Any]:
         """What `finish` recorded."""

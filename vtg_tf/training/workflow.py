@@ -19,7 +19,7 @@ from vtg_tf import runtime
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.data.demo import prepare_demo
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.files import StrPath
+from vtg_tf.files import StrPath, listed
 from vtg_tf.metrics import run_results
 from vtg_tf.progress import log
 from vtg_tf.serving import card, publish
@@ -60,7 +60,7 @@ def train(
         export: Whether to write the SavedModel.
     """
     if cluster.join(config.runtime.distribution).is_chief:
-        _train(config, Run(model_dir), data, [Run(path) for path in reuse], sources, export)
+        _train(config, Run(model_dir), data, list(map(Run, listed(reuse))), sources, export)
     else:
         with tempfile.TemporaryDirectory(prefix="vtg-worker-") as scratch:
             _train(config, Run(scratch), data, [], sources, export)
@@ -91,6 +91,7 @@ def _train(
             dataset = prepare_demo(run.demo, config.task, train_videos=config.demo_videos)
             _check(config, dataset, origin)
         run.begin(config, dataset, sources)
+        dataset.warn_if_constant()
         with _naming_damage(dataset), runtime.naming_disk_faults(run.path):
             job = Job(
                 config,
@@ -123,6 +124,7 @@ def evaluate(
     run.outcome()
     dataset = Dataset(data) if data else run.dataset()
     _check_features(run.path, run.data(), dataset)
+    run.warn_if_replaced(dataset)
     task = _TASKS[run.config().task]
     if not task.can_score(dataset.split(split)):
         raise InputError(f"{dataset.path}: the {split} split has no references for this model.")
