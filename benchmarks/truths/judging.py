@@ -78,12 +78,18 @@ class Judge:
 
     def __call__(self, item: Item, title: str) -> Judgement:
         """Judges `title`, or any other sentence about the whole of `item`."""
-        label, known = self.labels[item.id], _supported(item, self.labels[item.id])
-        unsupported = tuple(word for word in words.split(title) if words.stem(word) not in known)
+        label = self.labels[item.id]
+        unsupported = tuple(_unsupported(title, item, label))
         verdict = self._verdicts.get(_key(item.id, title))
         names, false = verdict or (words.holds_any(title, label.subjects), bool(unsupported))
         broad = not (names or false) and words.holds_any(title, _broad(item))
         return Judgement(names, false, broad, verdict is not None, unsupported)
+
+
+def verdict_line(item: Item, title: str, judgement: Judgement) -> str:
+    """`judgement` as a line of a verdicts' file."""
+    [verdict] = (name for name, pair in _VERDICTS.items() if pair == judgement[:2])
+    return f"{item.id} | {verdict} | {' '.join(title.split())}"
 
 
 def _key(name: str, title: str) -> tuple[str, ...]:
@@ -94,8 +100,16 @@ def _broad(item: Item) -> list[str]:
     return words.entries(LISTS["broad"].get(item.source, ""))
 
 
+def _unsupported(title: str, item: Item, label: Label) -> Iterator[str]:
+    yield from (word for word in words.split(title) if words.stem(word) not in _stems(item, label))
+    for claim in words.entries(LISTS["claims"]):
+        evidence = (words.holds_any(text, [claim]) for text in (*item.sentences, *label.subjects))
+        if words.holds_any(title, [claim]) and not any(evidence):
+            yield claim
+
+
 @functools.cache
-def _supported(item: Item, label: Label) -> frozenset[str]:
+def _stems(item: Item, label: Label) -> frozenset[str]:
     """The stems that a true title of `item` may use."""
 
     def stems(*texts: str) -> list[str]:

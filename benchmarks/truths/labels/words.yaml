@@ -80,6 +80,9 @@ neutral: >-
   they thing this those through time tip title to together tutorial under up us use various very
   video view was watch way we were what when where which while who why will with work you your
 
+# These are claims, though made of neutral words.
+claims: video game
+
 # These claim nothing about a cooking video.
 neutral_in:
   youcook2: >-

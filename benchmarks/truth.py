@@ -1,0 +1,75 @@
+"""Counts how often a system's titles of real videos name the subject, and how often they are false.
+
+benchmarks/truths/labels/README.md has the standard, and where the videos and pictures come from.
+Tune on the default part, and keep --part=unseen for a finished model.
+"""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from benchmarks.sides.processes import CACHE, ROOT
+from benchmarks.truths import figures, printing, systems
+from benchmarks.truths.items import PARTS, Item, read_items
+from benchmarks.truths.judging import Judge
+from benchmarks.truths.rows import feature_files
+from vtg_tf import InputError, VtgError
+from vtg_tf.serving import ready_made
+
+
+def _options() -> argparse.Namespace:
+    data = os.environ.get("VTG_SHARED_DATA", ROOT.parent / "shared" / "data")
+    parser = argparse.ArgumentParser(description=__doc__)
+    system = parser.add_mutually_exclusive_group()
+    system.add_argument("--model", default=ready_made.NAME, help="a run or an export")
+    system.add_argument("--titles", type=Path, help='JSON lines of {"video": ID, "title": ...}')
+    system.add_argument("--peer", type=Path, help="runs SmolVLM2, and keeps its titles here")
+    parser.add_argument("--part", choices=[*PARTS, "all"], default="tune")
+    parser.add_argument("--data", type=Path, default=data, help="the research data")
+    parser.add_argument("--pictures", type=Path, help="holds youcook2/ and flickr8k/")
+    parser.add_argument("--format", choices=["text", "json"], default="text")
+    parser.add_argument("--save", type=Path, help="also writes the titles here, for --titles")
+    parser.add_argument("--unread", action="store_true", help="lists the titles with no verdict")
+    parser.add_argument("--rules_only", action="store_true", help="ignores the verdicts")
+    return parser.parse_args()
+
+
+def _answers(options: argparse.Namespace, items: Sequence[Item]) -> dict[str, systems.Answer]:
+    if options.titles:
+        return systems.read_answers(options.titles)
+    if options.peer:
+        return systems.run_peer(options.peer, options.part, options.data, options.pictures)
+    features = feature_files(items, options.data, (options.pictures or CACHE) / "features")
+    return systems.run_model(options.model, features)
+
+
+def main(options: argparse.Namespace) -> None:
+    """Prints the report, or the unread titles."""
+    if not (options.data / "clips").is_dir():
+        raise InputError(f"{options.data}: the research data is not there. Name it with --data.")
+    if not options.pictures:
+        print("Without --pictures, YouCook2 and Flickr8k are left out.", file=sys.stderr)
+    items = read_items(options.data, options.pictures, options.part)
+    answers = _answers(options, items)
+    if options.save:
+        systems.write_answers(options.save, answers)
+    titles = figures.judge_all(items, answers, Judge.committed(verdicts=not options.rules_only))
+    if not titles:
+        raise InputError(f"No title is of an item of --part={options.part}.")
+    if options.unread:
+        sys.stdout.writelines(f"{line}\n" for line in printing.unread(titles))
+        return
+    report = {**figures.title_figures(titles), "untitled": len(items) - len(titles)}
+    print(json.dumps(report, indent=2) if options.format == "json" else printing.tables(report))
+
+
+if __name__ == "__main__":
+    try:
+        main(_options())
+    except (VtgError, OSError) as error:
+        sys.exit(str(error))

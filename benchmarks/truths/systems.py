@@ -1,0 +1,86 @@
+"""Getting the items' titles from a model of the zoo, from the peer, or from a file."""
+
+import dataclasses
+import json
+import subprocess
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import vtg_tf
+from benchmarks.sides.processes import ROOT, python_for
+from vtg_tf import progress
+from vtg_tf.serving import ready_made
+
+
+@dataclasses.dataclass(frozen=True)
+class Answer:
+    """What a system said of one item. The fields are those of a title's JSON.
+
+    Attributes:
+        cpu_seconds: What the title cost; for a model of the zoo, beyond the features.
+    """
+
+    title: str
+    caption: str | None = None
+    confidence: float | None = None
+    warning: str | None = None
+    highlight: tuple[float, float] | None = None
+    curve: tuple[float, ...] | None = None
+    clip_seconds: float | None = None
+    cpu_seconds: float | None = None
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> "Answer":
+        """Takes the fields that it knows."""
+        if not isinstance(fields["title"], str):
+            raise TypeError("A title is a string.")
+        return cls(**{f.name: fields[f.name] for f in dataclasses.fields(cls) if f.name in fields})
+
+
+def run_model(model: str, features: Mapping[str, Path]) -> dict[str, Answer]:
+    """Titles each feature file. A first title, which loads the model, is not timed."""
+    titler = vtg_tf.load(None if model == ready_made.NAME else model)
+    titler.title(next(iter(features.values())))
+    answers = {}
+    for name, path in progress.bar(features.items(), label="Titling", unit="item"):
+        start = time.process_time()
+        title = titler.title(path)
+        seconds = time.process_time() - start
+        answers[name] = Answer.of({**dataclasses.asdict(title), "cpu_seconds": seconds})
+    return answers
+
+
+def run_peer(out: Path, part: str, data: Path, pictures: Path | None) -> dict[str, Answer]:
+    """Adds to `out` the peer's titles that it lacks, and reads it."""
+    folders = [folder.resolve() for folder in (data, pictures) if folder]
+    module = ["-m", "benchmarks.truths.smolvlm", str(out.resolve()), part]
+    if subprocess.run([python_for("pytorch"), *module, *folders], cwd=ROOT).returncode:
+        raise vtg_tf.VtgError(f"The peer failed. Its titles so far are in {out}.")
+    return read_answers(out)
+
+
+def read_answers(path: Path) -> dict[str, Answer]:
+    """Reads a line of JSON for each item, whose `video` is its id or a file of that name.
+
+    A line with an `error` counts as an empty title.
+    """
+    answers = {}
+    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            fields = json.loads(line)
+            answer = Answer("", warning=fields["error"]) if "error" in fields else Answer.of(fields)
+            answers[Path(fields["video"]).stem] = answer
+        except (ValueError, KeyError, TypeError) as error:
+            expected = 'expected {"video": ..., "title": ...}'
+            raise vtg_tf.InputError(f"{path}, line {number}: {expected}.") from error
+    return answers
+
+
+def write_answers(path: Path, answers: Mapping[str, Answer]) -> None:
+    """Writes what `read_answers` reads."""
+    lines = ({"video": name, **dataclasses.asdict(answer)} for name, answer in answers.items())
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
