@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -15,6 +16,11 @@ from vtg_tf.errors import InputError
 _FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif,apng,mxf,dv,rm,nut,ivf,yuv4mpegpipe,"
     "h264,hevc,obu,m4v,mpegvideo,mp3,wav,flac,aac"
+)
+# PyAV 18, the last for Python 3.11, must be told to bear tags that are not UTF-8. PyAV 19 always
+# does, and refuses the argument.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 )
 
 
@@ -41,7 +47,7 @@ def open_container(path: Path) -> Iterator[av.container.InputContainer]:
             "format_whitelist": _FORMATS,
         }
         try:
-            container = av.open("fd:", container_options=options, metadata_errors="replace")
+            container = av.open("fd:", container_options=options, **_ANY_TAGS)
         except av.FFmpegError as error:
             raise InputError(f"{path}: {_why_not(file.fileno())}.") from error
         yield stack.enter_context(container)
