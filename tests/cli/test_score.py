@@ -149,7 +149,7 @@ def test_a_bad_entry_is_named_and_the_rest_is_scored(score, bad):
         ("", "no predictions"),
         (["a sentence"], "has no id"),
         ('{"1": "a",\n', "line 2, column 1: not valid JSON"),
-        (b'{"1": "caf\xe9"}', "not UTF-8"),
+        ('{"1": "собака"}'.encode("cp1251"), "not UTF-8"),
         ('{"1": "a", "1": "b"}', "twice"),
         ([{"image_id": 1, "caption": "a"}] * 2, "two predictions for video '1'"),
         ({"1": ["a", "b"]}, "has 2 sentences"),

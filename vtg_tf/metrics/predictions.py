@@ -1,7 +1,7 @@
 """Reads any system's output: our results, COCO results, ActivityNet submissions, the plain form."""
 
 import dataclasses
-import json
+import functools
 import math
 import re
 import reprlib
@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from vtg_tf import charsets
 from vtg_tf.data.annotation import Event
 from vtg_tf.data.readers import _files, _values
 from vtg_tf.errors import InputError
+from vtg_tf.progress import log
 
 # Per-video figures that only the model can give, and the scores that are their means.
 LINE_SCORES = {
@@ -94,11 +96,8 @@ def written_id(value: Any) -> str | None:
 
 def _documents(path: Path) -> list[Any]:
     """The JSON values in a file, one after another."""
-    content = _files.read_limited(path)
-    try:
-        return _files.json_values(path, content.decode(json.detect_encoding(content)))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text (byte {error.start}).") from error
+    warn = functools.partial(log.warning, "warning: %s: %s.", path)
+    return _files.json_values(path, charsets.decode(path, _files.read_limited(path), note=warn))
 
 
 def _entries(found: Predictions, documents: list[Any]) -> Iterator[tuple[Any, Any]]:

@@ -178,7 +178,7 @@ def test_a_misspelt_column_is_pointed_out(read):
         (b"video,title,strat,end\na,x,1,2\n", "did you mean 'start'"),
         (b"PK\x03\x04 cut short", "not a readable xlsx"),
         (b"\xd0\xcf\x11\xe0", "old or encrypted Excel"),
-        (b"\x93NUMPY\x01\x00", "not a text file"),
+        (b"\x93NUMPY\x01\x00", "not text"),
     ],
 )
 def test_an_unusable_file_is_refused_by_name(read, content, cause):

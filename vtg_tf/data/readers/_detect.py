@@ -1,10 +1,10 @@
-"""Telling a file's encoding and format from its content."""
+"""Telling a file's format from its content."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
+from vtg_tf import charsets
 from vtg_tf.data.readers import _own_json, _public, _sheets
 from vtg_tf.data.readers._files import json_values, read_limited
 from vtg_tf.data.readers._reading import Reading
@@ -12,9 +12,6 @@ from vtg_tf.errors import InputError
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*(\{|\[\s*[\[{"\]])')
-# Western words never have this many accents in a row. Cyrillic, Greek or CJK code pages do.
-# Nor do they have a capital Z with a caron after a small letter: that is Mac Roman's acute e.
-_OTHER_CODE_PAGE = re.compile(rb"[\xa1-\xff]{4}|(?:[\x81-\x84][\x40-\xfc]){3}|[a-z]\x8e")
 
 
 def read_file(path: Path) -> Reading:
@@ -25,7 +22,8 @@ def read_file(path: Path) -> Reading:
     elif content.startswith(_OLD_EXCEL):
         raise InputError(f"{path}: an old or encrypted Excel file. Save it as plain xlsx or CSV.")
     else:
-        _read_text(reading, _decode(reading, content))
+        text = charsets.decode(path, content, note=reading.remarks.append)
+        _read_text(reading, text.rstrip("\x1a"))
     if not reading.videos:
         first = f" The first fault: {reading.skipped[0]}" if reading.skipped else ""
         remarks = "".join(f" Note: {remark}." for remark in dict.fromkeys(reading.remarks))
@@ -44,8 +42,17 @@ def _read_text(reading: Reading, text: str) -> None:
         _sheets.read_delimited(reading, lines)
 
 
+def _is_record(value: Any) -> bool:
+    """Whether this is a row of JSON Lines, and not a table of videos called "video" and "title"."""
+    return (
+        isinstance(value, dict)
+        and isinstance(value.get("video"), str)
+        and not value.keys().isdisjoint(("title", "description", "sentence"))
+    )
+
+
 def _read_json(reading: Reading, values: list[Any]) -> None:
-    stored = values[0] if len(values) == 1 else values
+    stored = values[0] if len(values) == 1 and not _is_record(values[0]) else values
     if _public.is_qvhighlights(values):
         _public.read_qvhighlights(reading, values)
     elif isinstance(stored, list) and any(isinstance(record, dict) for record in stored):
@@ -61,30 +68,3 @@ def _read_json(reading: Reading, values: list[Any]) -> None:
         _public.read_msrvtt(reading, stored)
     else:
         _own_json.read_own_json(reading, stored)
-
-
-def _decode(reading: Reading, content: bytes) -> str:
-    encoding = json.detect_encoding(content)  # By byte-order mark, or by where the zeros fall.
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        if not encoding.startswith("utf-8") or b"\0" in content:
-            raise InputError(f"{reading.path}: not a text file, or a damaged one.") from error
-        lines = enumerate(content.splitlines(keepends=True), 1)
-        text = "".join(_decode_line(reading.path, number, line) for number, line in lines)
-        reading.remarks.append("read as Windows-1252")
-    text = text.lstrip("\ufeff").rstrip("\0\x1a")
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{reading.path}, line {line}: a zero byte. Not text, or damaged.")
-    return text
-
-
-def _decode_line(path: Path, number: int, line: bytes) -> str:
-    """Decodes one line, so that a few added in Windows-1252 do not spoil a UTF-8 file."""
-    for encoding in ("utf-8",) if _OTHER_CODE_PAGE.search(line) else ("utf-8", "cp1252"):
-        try:
-            return line.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path}, line {number}: not UTF-8 or Windows-1252. Save the file as UTF-8.")
