@@ -1,17 +1,18 @@
 """Changing a config from YAML or from `K=V,...`, with every key and value checked."""
 
+import collections
 import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
 from official.modeling import hyperparams
 
-from vtg_tf import files
+from vtg_tf import charsets, files
 from vtg_tf.decoding.decoder import METHODS
 from vtg_tf.errors import InputError, UsageError, unknown_name
+from vtg_tf.training import yaml_text
 
 _CHOICES = {
     "augmentation.observation": ("dummy", "embedding"),
@@ -47,11 +48,14 @@ _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w.]+\s*=)")
 def read_yaml(path: Path) -> dict[str, Any]:
     """Reads a file of settings."""
     try:
-        settings = yaml.safe_load(files.read_bytes(path))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
+        settings = yaml_text.loads(charsets.decode(path, files.read_bytes(path)))
+    except ValueError as error:
+        raise InputError(f"{path}: not valid YAML: {error}.") from error
     if not isinstance(settings, dict | None):
         raise InputError(f"{path}: expected lines of `key: value`, not {settings!r:.40}.")
+    for key, count in collections.Counter(key for key, _ in flatten(settings or {})).items():
+        if count > 1:  # Once with dots, and once nested.
+            raise InputError(f"{path}: the key {key!r} is set twice. Keep one.")
     return settings or {}
 
 
@@ -59,11 +63,14 @@ def parse_overrides(text: str) -> dict[str, Any]:
     """Reads `a.b=1,c=[x,y]`, or a YAML mapping such as `{a: {b: 1}}`."""
     try:
         if text.lstrip().startswith("{"):
-            return yaml.safe_load(text)
-        pairs = (pair.split("=", 1) for pair in _COMMA_BEFORE_KEY.split(text.rstrip(", ")) if pair)
-        return {key.strip(): yaml.safe_load(value) for key, value in pairs}
-    except (ValueError, yaml.YAMLError) as error:
-        raise UsageError(f"--params_override takes KEY=VALUE,..., not {text!r}.") from error
+            return yaml_text.loads(text)
+        pairs = [pair.split("=", 1) for pair in _COMMA_BEFORE_KEY.split(text.rstrip(", ")) if pair]
+        if any(len(pair) == 1 for pair in pairs):
+            raise ValueError("no equals sign")
+        return {key.strip(): yaml_text.loads(value) for key, value in pairs}
+    except ValueError as error:
+        message = f"--params_override takes KEY=VALUE,..., not {text!r:.200} ({error})."
+        raise UsageError(message) from error
 
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -99,7 +106,7 @@ def _checked(key: str, value: Any, kind: type) -> Any:
     if kind is float and (_is_exactly(value, int) or isinstance(value, str)):
         try:
             value = float(value)
-        except ValueError:
+        except (OverflowError, ValueError):
             raise UsageError(f"{key} must be a number, not {value!r}.") from None
     if not _is_exactly(value, kind):
         raise UsageError(f"{key} must be {_KINDS[kind]}, not {value!r}.")
