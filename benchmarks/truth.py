@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.sides.processes import CACHE, ROOT
 from benchmarks.truths import figures, printing, systems
-from benchmarks.truths.items import PARTS, Item, read_items
+from benchmarks.truths.items import PARTS, SOURCES, Item, read_items
 from benchmarks.truths.judging import Judge
 from benchmarks.truths.rows import feature_files
 from vtg_tf import InputError, VtgError
@@ -30,6 +30,7 @@ def _options() -> argparse.Namespace:
     system.add_argument("--titles", type=Path, help='JSON lines of {"video": ID, "title": ...}')
     system.add_argument("--peer", type=Path, help="runs SmolVLM2, and keeps its titles here")
     parser.add_argument("--part", choices=[*PARTS, "all"], default="tune")
+    parser.add_argument("--only", nargs="+", choices=SOURCES, default=SOURCES, help="sources")
     parser.add_argument("--data", type=Path, default=data, help="the research data")
     parser.add_argument("--pictures", type=Path, help="holds youcook2/ and flickr8k/")
     parser.add_argument("--format", choices=["text", "json"], default="text")
@@ -43,7 +44,7 @@ def _answers(options: argparse.Namespace, items: Sequence[Item]) -> dict[str, sy
     if options.titles:
         return systems.read_answers(options.titles)
     if options.peer:
-        return systems.run_peer(options.peer, options.part, options.data, options.pictures)
+        return systems.run_peer(options.peer, items)
     features = feature_files(items, options.data, (options.pictures or CACHE) / "features")
     return systems.run_model(options.model, features)
 
@@ -55,6 +56,8 @@ def main(options: argparse.Namespace) -> None:
     if not options.pictures:
         print("Without --pictures, YouCook2 and Flickr8k are left out.", file=sys.stderr)
     items = read_items(options.data, options.pictures, options.part)
+    if not (items := [item for item in items if item.source in options.only]):
+        raise InputError(f"--part={options.part} has no item of those sources.")
     answers = _answers(options, items)
     if options.save:
         systems.write_answers(options.save, answers)

@@ -1,15 +1,15 @@
 """The peer: SmolVLM2-500M-Video-Instruct (Marafioti et al. 2025), in float32 on one thread.
 
-    python -m benchmarks.truths.smolvlm OUT PART DATA [PICTURES]
+    echo '{"ID": ["video.mp4"]}' | python -m benchmarks.truths.smolvlm OUT
 
-It runs in the PyTorch side's environment. Each title is added to OUT as a line of JSON, with its
-CPU-seconds from decoded frames to words. Run again, it resumes.
+It runs in the PyTorch side's environment, on videos or on lists of pictures. Each title is added to
+OUT as a line of JSON, with its CPU-seconds from decoded frames to words.
 """
 
 import json
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import av
@@ -17,10 +17,9 @@ import torch
 import transformers
 from PIL import Image
 
-from benchmarks.truths.items import Item, read_items
-
 MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
-PROMPT = "Write a short title that says what this {kind} shows."
+# Of three wordings tried on a few items of the tuning part, this gave the shortest answers.
+PROMPT = "What is happening in this {kind}? Answer with a short title of at most ten words."
 
 _FRAMES, _MAX_TOKENS = 3, 32
 # One picture that is not split into tiles. The model's own processor would write the same, but it
@@ -56,33 +55,28 @@ class Peer:
         return self._tokenizer.decode(answer, skip_special_tokens=True).strip().partition("\n")[0]
 
 
-def frames_of(item: Item) -> list[Image.Image]:
-    """Its pictures, or the frames in the middles of its video's thirds."""
-    if item.media[0].suffix == ".jpg":
-        return [Image.open(path).convert("RGB") for path in item.media]
-    with av.open(str(item.media[0])) as video:
+def frames_of(media: Sequence[str]) -> list[Image.Image]:
+    """The pictures, or the frames in the middles of the video's thirds."""
+    if media[0].endswith(".jpg"):
+        return [Image.open(path).convert("RGB") for path in media]
+    with av.open(media[0]) as video:
         video.streams.video[0].thread_count = 1
         frames = list(video.decode(video=0))
     return [frames[int((k + 0.5) * len(frames) / _FRAMES)].to_image() for k in range(_FRAMES)]
 
 
-def main(out: str, part: str, data: str, pictures: str = "") -> None:
-    """Items that are only features are left out."""
+def main(out: Path, todo: Mapping[str, Sequence[str]]) -> None:
+    """Titles each id's files."""
     torch.set_num_threads(1)
-    lines = Path(out).read_bytes().splitlines() if Path(out).exists() else []
-    done = {json.loads(line)["video"] for line in lines}
-    items = read_items(Path(data), Path(pictures) if pictures else None, part)
-    if not (todo := [item for item in items if item.media and item.id not in done]):
-        return
     peer = Peer()
-    for count, item in enumerate(todo, 1):
-        frames = frames_of(item)
+    for count, (name, media) in enumerate(todo.items(), 1):
+        frames = frames_of(media)
         start = time.process_time()
-        line = {"video": item.id, "title": peer.title(frames)}
-        with Path(out).open("a", encoding="utf-8") as file:
+        line = {"video": name, "title": peer.title(frames)}
+        with out.open("a", encoding="utf-8") as file:
             print(json.dumps({**line, "cpu_seconds": time.process_time() - start}), file=file)
         print(f"{count} of {len(todo)}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Path(sys.argv[1]), json.load(sys.stdin))

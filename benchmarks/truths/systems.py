@@ -4,12 +4,13 @@ import dataclasses
 import json
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import vtg_tf
 from benchmarks.sides.processes import ROOT, python_for
+from benchmarks.truths.items import Item
 from vtg_tf import progress
 from vtg_tf.serving import ready_made
 
@@ -52,12 +53,24 @@ def run_model(model: str, features: Mapping[str, Path]) -> dict[str, Answer]:
     return answers
 
 
-def run_peer(out: Path, part: str, data: Path, pictures: Path | None) -> dict[str, Answer]:
-    """Adds to `out` the peer's titles that it lacks, and reads it."""
-    folders = [folder.resolve() for folder in (data, pictures) if folder]
-    module = ["-m", "benchmarks.truths.smolvlm", str(out.resolve()), part]
-    if subprocess.run([python_for("pytorch"), *module, *folders], cwd=ROOT).returncode:
-        raise vtg_tf.VtgError(f"The peer failed. Its titles so far are in {out}.")
+def run_peer(out: Path, items: Iterable[Item]) -> dict[str, Answer]:
+    """Adds to `out` the peer's titles that it lacks. Items that are only features get none."""
+    out.touch()
+    done = read_answers(out)
+    todo = {
+        item.id: [str(path.resolve()) for path in item.media]
+        for item in items
+        if item.media and item.id not in done
+    }
+    if todo:
+        command = [
+            str(python_for("pytorch")),
+            "-m",
+            "benchmarks.truths.smolvlm",
+            str(out.resolve()),
+        ]
+        if subprocess.run(command, input=json.dumps(todo), text=True, cwd=ROOT).returncode:
+            raise vtg_tf.VtgError(f"The peer failed. Its titles so far are in {out}.")
     return read_answers(out)
 
 
