@@ -1,5 +1,6 @@
 """What every captioner shares: the word-by-word probability of Zeng et al.'s equation 2."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -13,6 +14,9 @@ from vtg_tf.models.layers import FeatureProjection, dense
 from vtg_tf.models.packing import Packing, Recurrence
 from vtg_tf.models.pooling import Clips
 from vtg_tf.text.vocabulary import PAD, START
+
+Pointer = Callable[[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
+"""`(logits [n, vocabulary], read-out [n, hidden], previous tokens [n], examples [n]) -> logits`."""
 
 
 def previous_tokens(tokens: tf.Tensor) -> tf.Tensor:
@@ -105,6 +109,14 @@ class Captioner(keras.Model):
         """`[n, hidden_size]`, from the previous words' embeddings and the recurrence's outputs."""
         raise NotImplementedError
 
+    def observe(self, clips: Clips, *, training: bool = False) -> Clips:
+        """What `encode` is given, for backbone features `[batch, clips, feature_width]`."""
+        return self.projection(clips, training=training)
+
+    def pointer(self, projected: Clips) -> Pointer:
+        """What favours the words that each example offers to be copied. By default, nothing."""
+        return lambda logits, *_: logits
+
     def dummy_observation(self) -> np.ndarray:
         """`[feature_width]`: the standardised clip that goes with a sentence that has no video.
 
@@ -120,8 +132,7 @@ class Captioner(keras.Model):
             tokens: int32 `[batch, length]`, as `Vocabulary.encode` gives them.
             training: Whether dropout is on.
         """
-        projected = self.projection(clips, training=training)
-        return self.cross_entropy(projected, tokens, training=training)
+        return self.cross_entropy(self.observe(clips, training=training), tokens, training=training)
 
     def cross_entropy(
         self,
@@ -131,12 +142,16 @@ class Captioner(keras.Model):
         training: bool = False,
         sampled_at: float | None = None,
     ) -> tf.Tensor:
-        """`call`, for clips that have been through `projection` already.
+        """`call`, for clips that have been through `observe` already.
 
         `sampled_at` is the temperature, for `tokens` that were sampled: see `as_sampled`.
         """
         packing, words, outputs = self._teacher_force(projected, tokens)
-        logits = self._logits(words, outputs, training)
+        hidden = self._hidden(words, outputs, training)
+        examples = tf.broadcast_to(tf.range(tf.shape(tokens)[0])[:, None], tf.shape(tokens))
+        logits = self.pointer(projected)(
+            self._classify(hidden), hidden, *map(packing.pack, (previous_tokens(tokens), examples))
+        )
         if sampled_at is not None:
             written = packing.pack(tf.cumsum(tf.ones_like(tokens), axis=1, exclusive=True))
             logits = as_sampled(logits, written, sampled_at)
@@ -144,7 +159,7 @@ class Captioner(keras.Model):
 
     def generate(self, clips: Clips, decoder: Decoder) -> Decoded:
         """Equation 1: a sentence for each example of `clips` `[batch, clips, feature_width]`."""
-        return self.decode(self.projection(clips), decoder)
+        return self.decode(self.observe(clips), decoder)
 
     def decode(
         self,
@@ -154,7 +169,7 @@ class Captioner(keras.Model):
         state: State | None = None,
         said: tf.Tensor | None = None,
     ) -> Decoded:
-        """`generate`, for clips that have been through `projection` already.
+        """`generate`, for clips that have been through `observe` already.
 
         Args:
             projected: `[batch, clips, embedding_size]`.
@@ -163,7 +178,7 @@ class Captioner(keras.Model):
             said: That paragraph so far, int32 `[batch, sentences, length]`.
         """
         first_state, memory = self.encode(projected)
-        advance = self.recurrence()
+        advance, point = self.recurrence(), self.pointer(projected)
         to_gates, to_logits, bias = (
             tf.cast(weight.value, self.compute_dtype)
             for weight in (self.word_projection.kernel, *self.classifier.weights)
@@ -174,8 +189,9 @@ class Captioner(keras.Model):
             words = tf.cast(tf.gather(self.embeddings, previous), self.compute_dtype)
             own = tf.nest.map_structure(lambda x: tf.gather(x, rows), memory)
             state, outputs = advance(words @ to_gates, state, own)
-            logits = tf.nn.bias_add(self.read_out(words, outputs) @ to_logits, bias)
-            return tf.cast(logits, tf.float32), (rows, state)
+            hidden = self.read_out(words, outputs)
+            logits = tf.cast(tf.nn.bias_add(hidden @ to_logits, bias), tf.float32)
+            return point(logits, hidden, previous, rows), (rows, state)
 
         start = (tf.range(tf.size(projected.count)), first_state if state is None else state)
         decoded = decoder(step, start, self.vocabulary_size, said, drop_finished=True)
@@ -194,5 +210,10 @@ class Captioner(keras.Model):
         return tf.gather(embedded, index), tf.gather(self.word_projection(embedded), index)
 
     def _logits(self, words: tf.Tensor, outputs: Any, training: bool) -> tf.Tensor:
-        hidden = self.dropout(self.read_out(words, outputs), training=training)
+        return self._classify(self._hidden(words, outputs, training))
+
+    def _hidden(self, words: tf.Tensor, outputs: Any, training: bool) -> tf.Tensor:
+        return self.dropout(self.read_out(words, outputs), training=training)
+
+    def _classify(self, hidden: tf.Tensor) -> tf.Tensor:
         return tf.cast(self.classifier(hidden), tf.float32)

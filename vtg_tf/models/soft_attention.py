@@ -71,5 +71,6 @@ class SoftAttention(Captioner):
 
     def attention_weights(self, clips: Clips, tokens: tf.Tensor) -> tf.Tensor:
         """`[batch, length, clips]`: where the model looks as it writes each of `tokens`."""
-        packing, _, outputs = self._teacher_force(self.projection(clips), tokens)
-        return packing.unpack(outputs.weights, tf.shape(tokens)[1])
+        packing, _, outputs = self._teacher_force(self.observe(clips), tokens)
+        weights = packing.unpack(outputs.weights, tf.shape(tokens)[1])
+        return weights[..., -tf.shape(clips.values)[1] :]  # Any hints come before the clips.

@@ -78,6 +78,10 @@ class Titler(keras.Model):
         """A sentence about each `span`, int32 `[batch, 2]`."""
         return self.captioner.generate(pool_spans(rows, span, self.max_clips), self.decoder)
 
+    def caption_in_video(self, rows: tf.Tensor, num_rows: tf.Tensor, span: tf.Tensor) -> Decoded:
+        """`caption`, for a titler that may also look at the rest of each video."""
+        return self.caption(rows, span)
+
     def alternatives(self, rows: tf.Tensor, span: tf.Tensor, count: int) -> tf.Tensor:
         """int32 `[batch, count, longest]`: a beam of sentences. An impossible one is empty."""
         decoder = dataclasses.replace(self.decoder, method="beam", beam_size=count, keep_all=True)

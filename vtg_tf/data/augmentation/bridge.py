@@ -12,6 +12,7 @@ MEMORY_FRAMES = 24_000
 TEMPERATURE = 1 / 150
 
 _AT_ONCE = 512
+_STRENGTHS = (0.2, 0.45)
 
 
 def sample_frames(split: Split, count: int = MEMORY_FRAMES) -> np.ndarray:
@@ -45,3 +46,18 @@ def as_frames(embedded: np.ndarray, frames: np.ndarray) -> np.ndarray:
 def _softmax(logits: np.ndarray) -> np.ndarray:
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def among_frames(
+    meanings: np.ndarray, frames: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """`[n, width]`: made-up frames that show `meanings`, which are centred text embeddings.
+
+    Each also holds a blend of real `frames`, at a strength of its own. So it matches its own
+    words about as well as a real frame does, and sometimes matches other words better.
+    """
+    mean = frames.mean(axis=0)
+    blend = (frames[random.integers(len(frames), size=(3, len(meanings)))] - mean).sum(axis=0)
+    strength = random.uniform(*_STRENGTHS, size=(len(meanings), 1)).astype(np.float32)
+    made = mean + strength * meanings + blend / 3**0.5
+    return made / np.linalg.norm(made, axis=1, keepdims=True)

@@ -1,0 +1,1 @@
+"""The titler that is grounded in concepts, and its captioner."""

@@ -1,0 +1,130 @@
+"""A titler whose subject is decided by the whole video, and then picks the highlight."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from vtg_tf.decoding.step import IMPOSSIBLE, Decoded
+from vtg_tf.models.concepts.subject import Seen, SubjectFinder
+from vtg_tf.models.concepts.wording import ConceptWords
+from vtg_tf.models.paragraphs.narration import pad_to
+from vtg_tf.models.pooling import Clips, masked_mean, pool_fixed, pool_spans
+from vtg_tf.models.titler import Titler, Titles
+from vtg_tf.text.vocabulary import PAD, Vocabulary
+
+_BEAM = 6
+_SMOOTHED_CLIPS = 5
+
+
+class GroundedTitles(NamedTuple):
+    """Captions, and what their videos were seen to show."""
+
+    titles: Titles
+    seen: Seen
+
+
+class GroundedTitler(Titler):
+    """Wraps the networks of a trained titler, whose captioner takes hints.
+
+    Args:
+        plain: That titler. With no detector, the highlight is still the whole video.
+        finder: Finds the subject, with the captioner's own scorer.
+        vocabulary: The captioner's.
+        detector_weight: What the detector's logit counts for, beside the subject's match.
+        insist_above: From this confidence on, the caption must agree with the subject.
+        sure_of_person: A man or a woman who is less likely than this is called a person.
+    """
+
+    def __init__(
+        self,
+        plain: Titler,
+        finder: SubjectFinder,
+        vocabulary: Vocabulary,
+        *,
+        detector_weight: float,
+        insist_above: float,
+        sure_of_person: float,
+        **options: Any,
+    ) -> None:
+        parts = {name: getattr(plain, name) for name in ("windows", "decoder", "max_clips")}
+        super().__init__(plain.captioner, plain.detector, **parts, **options)
+        self.finder, self.words = finder, ConceptWords(finder.scorer.concepts, vocabulary)
+        self._detector_weight = detector_weight
+        self._insist_above, self._sure_of_person = insist_above, sure_of_person
+
+    def call(self, rows: tf.Tensor, num_rows: tf.Tensor) -> Titles:
+        return self.ground(rows, num_rows).titles
+
+    def ground(self, rows: tf.Tensor, num_rows: tf.Tensor) -> GroundedTitles:
+        """`call`, with all that was seen."""
+        seen = self.finder(Clips(rows, num_rows))
+        span, curve = self.highlight(rows, num_rows, seen)
+        tokens, log_probability, _ = self._caption(rows, span, seen)
+        return GroundedTitles(Titles(tokens, log_probability, span, curve), seen)
+
+    def locate(self, rows: tf.Tensor, num_rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return self.highlight(rows, num_rows, self.finder(Clips(rows, num_rows)))
+
+    def caption_in_video(self, rows: tf.Tensor, num_rows: tf.Tensor, span: tf.Tensor) -> Decoded:
+        return self._caption(rows, span, self.finder(Clips(rows, num_rows)))
+
+    def highlight(
+        self, rows: tf.Tensor, num_rows: tf.Tensor, seen: Seen
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """`locate`. It is equation 4's idea, with the subject in place of the unknown title."""
+        if self.detector is None:
+            return super().locate(rows, num_rows)
+        size = self.windows.rows_per_clip
+        clips, match = (
+            pool_fixed(rows, num_rows, size),
+            pool_fixed(seen.match[..., None], num_rows, size),
+        )
+        real = tf.cast(clips.mask(), tf.float32)
+        logits = _standardised(_smoothed(match.values[..., 0], real), clips.count)
+        logits += self._detector_weight * _standardised(self.detector(clips), clips.count)
+        curve = tf.sigmoid(logits) * real
+        return self.windows.best(curve, num_rows), curve
+
+    def beam(self, rows: tf.Tensor, span: tf.Tensor, seen: Seen, size: int) -> tf.Tensor:
+        """int32 `[batch, size, max_words]`: the likeliest captions. An impossible one is empty."""
+        decoder = dataclasses.replace(self.decoder, method="beam", beam_size=size, keep_all=True)
+        found = self.captioner.decode(self._observe(rows, span, seen), decoder)
+        tokens = tf.where(found.log_probability[:, None] > IMPOSSIBLE / 2, found.tokens, PAD)
+        return tf.reshape(pad_to(tokens, decoder), [tf.shape(span)[0], size, decoder.max_words])
+
+    def _caption(self, rows: tf.Tensor, span: tf.Tensor, seen: Seen) -> Decoded:
+        """The likeliest caption that agrees with the subject, or else the subject's sentence."""
+        beam = self.beam(rows, span, seen, max(_BEAM, self.decoder.beam_size))
+        agrees = self.words.agree(beam, seen.subject)
+        first = tf.argmax(tf.cast(agrees, tf.int32), axis=1, output_type=tf.int32)
+        own = self.words.sentences(seen.subject, like=beam[:, 0])
+        agreeing = tf.where(
+            tf.reduce_any(agrees, axis=1, keepdims=True), tf.gather(beam, first, batch_dims=1), own
+        )
+        tokens = tf.where(seen.confidence[:, None] >= self._insist_above, agreeing, beam[:, 0])
+        tokens = tf.where(self.words.is_blank(seen.subject)[:, None], own, tokens)
+        tokens = self.words.unsure_as_person(tokens, seen.shares >= self._sure_of_person)
+        loss = self.captioner.cross_entropy(self._observe(rows, span, seen), tokens)
+        return Decoded(tokens, -loss, ())
+
+    def _observe(self, rows: tf.Tensor, span: tf.Tensor, seen: Seen) -> Any:
+        """The highlight's clips, with the whole video's hints."""
+        hints = self.finder.scorer.hints(seen.shares)
+        return self.captioner.observe(pool_spans(rows, span, self.max_clips), hints=hints)
+
+
+def _smoothed(values: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
+    """`[batch, clips]`: a moving mean over the clips where `real` is 1."""
+    box = np.ones([_SMOOTHED_CLIPS, 1, 1], np.float32)
+    total, count = (
+        tf.nn.conv1d(x[..., None], box, 1, "SAME")[..., 0] for x in (values * real, real)
+    )
+    return total / tf.maximum(count, 1.0)
+
+
+def _standardised(values: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """`[batch, clips]`, with a mean of 0 and a deviation of 1 over each video's `count` clips."""
+    centred = values - masked_mean(values, count)[:, None]
+    return centred * tf.math.rsqrt(masked_mean(tf.square(centred), count) + 1e-6)[:, None]
