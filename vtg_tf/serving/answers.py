@@ -18,6 +18,7 @@ from vtg_tf.serving.transport import TooLargeError
 
 _DOUBTFUL = "low confidence: the model is unsure of these words"
 _BLANK = "low confidence: the picture is blank, so these words mean nothing"
+_NOTHING = "low confidence: the picture is blank, noise or a test card"
 
 
 def answer(model: Predictor, video: Observed, *, candidates: int = 0) -> Title | Paragraph:
@@ -81,6 +82,8 @@ def _title(outputs: Outputs, video: Observed, covered: float) -> Title:
         video=video.name,
         duration=video.duration,
         title=outputs["text"].decode(),
+        caption=outputs.get("caption", b"").decode(),
+        tags=tuple(dict.fromkeys(tag.decode() for tag in outputs.get("tags", ()))),
         highlight=inside(outputs["highlight"], covered, video.duration),
         curve=tuple(outputs["highlight_curve"].tolist()),
         clip_seconds=float(outputs["clip_seconds"]),
@@ -100,6 +103,8 @@ def _doubts(outputs: Outputs) -> dict[str, Any]:
     if (confidence := outputs.get("confidence")) is None:
         return {}
     warning = _DOUBTFUL if confidence < outputs["confidence_threshold"] else None
+    if confidence == 0:
+        warning = _NOTHING
     return {"confidence": round(float(confidence), 3), "warning": warning}
 
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.models.paragraphs.events import Story
 from vtg_tf.models.pooling import count_clips
-from vtg_tf.models.titler import Titler
+from vtg_tf.models.titler import Titler, Titles
 from vtg_tf.serving.signatures import MAX_CANDIDATES
 from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary, capitalize
 
@@ -31,6 +31,46 @@ class Graph:
     candidates: Callable[[tf.Tensor, tf.Tensor], dict[str, tf.Tensor]] | None = None
 
 
+@dataclasses.dataclass(frozen=True)
+class TitleOutputs:
+    """Turns a titler's `Titles` into the outputs that docs/serving.md lists. See `title_graph`."""
+
+    titler: Titler
+    vocabulary: Vocabulary
+    rate: float
+    as_sentence: bool = False
+    low_confidence: float = 0.0
+    as_title: Callable[[tf.Tensor], tf.Tensor] | None = None
+
+    def __call__(self, titles: Titles, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
+        batch, rows_per_clip = tf.shape(num_rows), self.titler.windows.rows_per_clip
+        lengths = tf.math.count_nonzero(titles.tokens, axis=1, dtype=tf.float32)
+        return {
+            "text": self.titles(titles.tokens),
+            "caption": self.captions(titles.tokens),
+            "tags": tf.fill([batch[0], 1], ""),
+            "num_tags": tf.zeros_like(num_rows),
+            "confidence": tf.exp(titles.log_probability / lengths),
+            "confidence_threshold": tf.fill(batch, self.low_confidence),
+            "log_probability": titles.log_probability,
+            "highlight": tf.cast(titles.span, tf.float32) / self.rate,
+            "highlight_curve": titles.curve,
+            "num_clips": count_clips(num_rows, rows_per_clip),
+            "clip_seconds": tf.fill(batch, rows_per_clip / self.rate),
+        }
+
+    def captions(self, tokens: tf.Tensor) -> tf.Tensor:
+        """Token ids `[..., length]` to strings `[...]`."""
+        return _sentences(tokens, self.vocabulary) if self.as_sentence else self._words(tokens)
+
+    def titles(self, tokens: tf.Tensor) -> tf.Tensor:
+        """`captions`, in their headline form if there is one."""
+        return self.as_title(self._words(tokens)) if self.as_title else self.captions(tokens)
+
+    def _words(self, tokens: tf.Tensor) -> tf.Tensor:
+        return tf.strings.strip(_spell(tokens, self.vocabulary.words))
+
+
 def title_graph(
     titler: Titler,
     vocabulary: Vocabulary,
@@ -38,41 +78,26 @@ def title_graph(
     rate: float,
     as_sentence: bool = False,
     low_confidence: float = 0.0,
+    as_title: Callable[[tf.Tensor], tf.Tensor] | None = None,
 ) -> Graph:
-    """The titler. docs/serving.md lists the outputs.
+    """The titler.
 
     Args:
-        titler: Finds the highlight, and the title's tokens.
+        titler: Finds the highlight, and the caption's tokens.
         vocabulary: Spells them.
         rate: The features' rows a second.
-        as_sentence: Whether a title has a capital and a full stop.
+        as_sentence: Whether a caption has a capital and a full stop.
         low_confidence: The confidence below which a title is marked as doubtful.
+        as_title: Makes titles of the captions' bare words. By default the caption is the title.
     """
-
-    def spell(tokens: tf.Tensor) -> tf.Tensor:
-        if as_sentence:
-            return _sentences(tokens, vocabulary)
-        return tf.strings.strip(_spell(tokens, vocabulary.words))
+    outputs = TitleOutputs(titler, vocabulary, rate, as_sentence, low_confidence, as_title)
 
     def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
-        titles = titler(features, num_rows)
-        clip_seconds = titler.windows.rows_per_clip / rate
-        lengths = tf.math.count_nonzero(titles.tokens, axis=1, dtype=tf.float32)
-        confidence = tf.exp(titles.log_probability / lengths)
-        return {
-            "text": spell(titles.tokens),
-            "confidence": confidence,
-            "confidence_threshold": tf.fill(tf.shape(num_rows), low_confidence),
-            "log_probability": titles.log_probability,
-            "highlight": tf.cast(titles.span, tf.float32) / rate,
-            "highlight_curve": titles.curve,
-            "num_clips": count_clips(num_rows, titler.windows.rows_per_clip),
-            "clip_seconds": tf.fill(tf.shape(num_rows), clip_seconds),
-        }
+        return outputs(titler(features, num_rows), num_rows)
 
     def candidates(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
         span, _ = titler.locate(features, num_rows)
-        return {"candidates": spell(titler.alternatives(features, span, MAX_CANDIDATES))}
+        return {"candidates": outputs.titles(titler.alternatives(features, span, MAX_CANDIDATES))}
 
     return Graph("title", titler, serve, candidates)
 

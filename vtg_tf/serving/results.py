@@ -15,13 +15,16 @@ class Title:
     Attributes:
         video: The input's name.
         duration: Its length.
-        title: The title.
+        title: The title: a headline, if the model has a headline form.
         highlight: The part that the title tells of. With no detector, that is the whole video.
         curve: Each clip's highlight probability.
         clip_seconds: The length of a clip of `curve`.
-        confidence: The geometric mean of its words' probabilities. Early exports have none.
+        confidence: For a model with concepts, the chance that the subject is right. For another,
+            the geometric mean of its words' probabilities. Early exports have none.
         warning: Why it should not be trusted, if it should not.
         candidates: Different titles to choose from, if they were asked for. The first is `title`.
+        caption: The plain sentence, which is what gets scored. By default, `title`.
+        tags: What the video shows, best first. Only a model with concepts has any.
     """
 
     video: str
@@ -33,12 +36,18 @@ class Title:
     confidence: float | None = None
     warning: str | None = None
     candidates: tuple[str, ...] = ()
+    caption: str = ""
+    tags: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "caption", self.caption or self.title)
 
     def as_dict(self) -> dict[str, Any]:
         """The line that `--format=json` prints."""
         fields = {"video": self.video, "duration": self.duration, "title": self.title}
         rare = _given(candidates=list(self.candidates), warning=self.warning)
-        return {**fields, "highlight": list(self.highlight), **rare}
+        words = {"caption": self.caption, "tags": list(self.tags), "confidence": self.confidence}
+        return {**fields, "highlight": list(self.highlight), **words, **rare}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,12 @@ CARD = "model_card"
 CARD_INPUTS: Tensors = {"unused": np.zeros(1, np.int32)}
 
 # The outputs that are padded, and the output that says how much of each is real.
-_COUNTS = {"highlight_curve": "num_clips", "sentences": "num_events", "spans": "num_events"}
+_COUNTS = {
+    "highlight_curve": "num_clips",
+    "tags": "num_tags",
+    "sentences": "num_events",
+    "spans": "num_events",
+}
 
 
 def feature_inputs(signature: str, rows: np.ndarray) -> Tensors:

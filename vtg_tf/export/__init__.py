@@ -1,0 +1,1 @@
+"""What the SavedModels of the models that are grounded in concepts compute."""

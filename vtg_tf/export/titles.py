@@ -1,0 +1,55 @@
+"""What a titler's SavedModel computes when it has headlines, or concepts."""
+
+from typing import Any
+
+import tensorflow as tf
+
+from vtg_tf.export import headlines
+from vtg_tf.models.pooling import Clips
+from vtg_tf.models.titler import Titler
+from vtg_tf.models.titles.grounded import GroundedTitler
+from vtg_tf.serving.graphs import Graph, TitleOutputs, title_graph
+from vtg_tf.serving.signatures import MAX_CANDIDATES
+from vtg_tf.text.vocabulary import Vocabulary
+
+
+def titler_graph(titler: Titler, vocabulary: Vocabulary, *, headline: str, **wording: Any) -> Graph:
+    """The graph of any titler.
+
+    Args:
+        titler: Finds the highlight and the caption.
+        vocabulary: Spells the caption.
+        headline: What the title is the headline form of: the "subject" or the "caption". With
+            "none", it is the caption itself. Only a grounded titler has a subject.
+        **wording: As for `title_graph`.
+    """
+    if headline != "none":
+        wording["as_title"] = headlines.of_captions
+    if not isinstance(titler, GroundedTitler):
+        return title_graph(titler, vocabulary, **wording)
+    outputs = TitleOutputs(titler, vocabulary, **wording)
+    texts = headlines.ConceptTexts(titler.finder.scorer)
+
+    def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
+        titles, seen = titler.ground(features, num_rows)
+        tags = texts.tags(seen)
+        return {
+            **outputs(titles, num_rows),
+            **({"text": texts.headline(seen)} if headline == "subject" else {}),
+            "confidence": seen.confidence,
+            "tags": tags,
+            "num_tags": tf.math.count_nonzero(tags, axis=1, dtype=tf.int32),
+        }
+
+    def candidates(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
+        seen = titler.finder(Clips(features, num_rows))
+        span, _ = titler.highlight(features, num_rows, seen)
+        beam = titler.beam(features, span, seen, MAX_CANDIDATES)
+        written = outputs.titles(beam)
+        if headline != "subject":
+            return {"candidates": written}
+        order = tf.argsort(tf.cast(~titler.words.agree(beam, seen.subject), tf.int32), stable=True)
+        found = tf.concat([texts.alternatives(seen), tf.gather(written, order, batch_dims=1)], 1)
+        return {"candidates": headlines.without_gaps(found, MAX_CANDIDATES)}
+
+    return Graph("title", titler, serve, candidates)
