@@ -12,6 +12,11 @@ from vtg_tf.serving import card
 from vtg_tf.training.run import Run
 
 _SAMPLES, _LONGEST = 5, 300
+_KEPT = {
+    "trained": "That is better, so the fine-tuned model is kept.",
+    "detector": "That is no clear gain, so the captioner is kept as it was, with the new detector.",
+    "start": "That is no clear gain, so the model is kept as it was.",
+}
 _ROUND_COLUMNS = {
     "CIDEr": ("val CIDEr", ".1f"),
     "highlight_mAP": ("val mAP", ".1f"),
@@ -31,6 +36,13 @@ def print_summary(run: Run) -> None:
         if isinstance(score, float):
             cells = (stored.scores.get(name) for stored in results.values())
             print(f"{name:18}" + "".join(" " * 8 if x is None else f"{x:8.1f}" for x in cells))
+    if compared := outcome.get("fine_tuning"):
+        print(
+            "\nValidation {score}: {before:.1f} before fine-tuning, {after:.1f} after.".format(
+                **compared
+            )
+        )
+        print(_KEPT[compared["kept"]])
     example = _print_samples(results["val"], run.dataset().split("val"))
     _print_next_steps(run, example)
 

@@ -22,7 +22,6 @@ from vtg_tf.cli.training_flags import (
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.progress import log
 from vtg_tf.render import tables
-from vtg_tf.training import catalogue
 from vtg_tf.training.tables import variants_of
 
 if TYPE_CHECKING:
@@ -111,6 +110,6 @@ def _configs(options: flags.FlagValues, variants: list[str]) -> dict[str, "Confi
         return {variant: resolve(variant) for variant in variants}
     return {
         f"{variant}-{captioner}": resolve(variant, captioner)
-        for captioner in options.captioner or sorted(catalogue.names("captioner"), reverse=True)
+        for captioner in options.captioner or ("sa", "s2vt")
         for variant in variants
     }

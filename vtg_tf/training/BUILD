@@ -10,6 +10,7 @@ python_library(
         "//vtg_tf",
         "//vtg_tf/data",
         "//vtg_tf/decoding",
+        "//vtg_tf/export",
         "//vtg_tf/metrics",
         "//vtg_tf/models",
         "//vtg_tf/render",

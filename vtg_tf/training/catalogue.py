@@ -8,6 +8,9 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the folder inside the package, and a checkout beside it.
 _ROOT = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
+CONCEPTS = _ROOT / "concepts"
+"""The folder of the package's own lists of concepts."""
+
 
 def names(kind: str) -> list[str]:
     """Every "variant", "preset" or "captioner"."""

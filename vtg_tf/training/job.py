@@ -25,6 +25,7 @@ class Job:
         config: The resolved settings.
         dataset: What it learns from.
         sources: The other files that it learns from.
+        pretrained: The model that it starts from, if any.
         run: Where it writes.
         cluster: The processes that it trains on.
         strategy: The devices that it trains on.
@@ -44,7 +45,7 @@ class Job:
     ) -> None:
         self.config, self.dataset, self.run = config, dataset, run
         self.sources = sources or Sources()
-        self._pretrained = pretrained
+        self.pretrained = pretrained
         self.cluster = cluster.join(config.runtime.distribution)
         self.strategy = self.cluster.strategy
         self.dtype = runtime.dtype_policy(config.runtime.precision)
@@ -55,14 +56,17 @@ class Job:
             run.path, seed=config.seed, common=common, reuse=reuse, cluster=self.cluster
         )
 
-    def vocabulary(self, min_count: int, added: Sequence[str] = ()) -> Vocabulary:
+    def vocabulary(
+        self, min_count: int, added: Sequence[str] = (), *, always: Sequence[str] = ()
+    ) -> Vocabulary:
         """The words that occur at least `min_count` times, in training and in `added` sentences.
 
-        A pretrained model keeps its own too.
+        It also has every word of `always`, and a pretrained model keeps its own.
         """
         vocabulary = (self.dataset.vocabulary() + Vocabulary.build(added)).frequent(min_count)
-        if self._pretrained:
-            vocabulary += self._pretrained.vocabulary
+        vocabulary += Vocabulary.build(always)
+        if self.pretrained:
+            vocabulary += self.pretrained.vocabulary
         if not vocabulary.counts:
             raise InputError(
                 f"{self.dataset.path}: no word occurs {min_count} times. "
@@ -75,8 +79,8 @@ class Job:
     ) -> None:
         """Readies a new network: for this dataset's features, or as the pretrained `part` is."""
         network.projection.adapt(*self.dataset.statistics())
-        if self._pretrained:
-            self._pretrained.copy_into(network, part, vocabulary)
+        if self.pretrained:
+            self.pretrained.copy_into(network, part, vocabulary)
 
     def board(self, name: str) -> Board:
         """The TensorBoard run of a stage, or of the whole."""

@@ -21,7 +21,8 @@ ORIGIN_FILE = "training.json"
 _FORMAT_VERSION = 1
 _INHERITED = (
     *("preset", "captioner.", "detector.", "localizer.", "selector.", "decoding.", "wording."),
-    *("highlight.clip_seconds", "highlight.window_seconds"),
+    *("highlight.clip_seconds", "highlight.window_seconds", "subject.", "grounding."),
+    *("concepts.sharpness", "concepts.prior_weight", "concepts.commonness_weight"),
 )
 _GENTLER = 0.2  # The share of its learning rates at which a model is trained further.
 

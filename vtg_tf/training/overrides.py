@@ -15,12 +15,13 @@ from vtg_tf.errors import InputError, UsageError, unknown_name
 from vtg_tf.training import yaml_text
 
 _CHOICES = {
-    "augmentation.observation": ("dummy", "embedding"),
+    "augmentation.observation": ("dummy", "embedding", "concepts"),
     "augmentation.source": ("none", "corpus", "descriptions", "paired_descriptions"),
     "decoding.method": METHODS,
     "scst.baseline": ("greedy", "mean"),
     "selector.optimizer": ("momentum", "adam"),
     "selector.sequences": ("s1", "s2", "s3"),
+    "wording.headline": ("none", "caption", "subject"),
     "runtime.distribution": ("auto", "one_device", "mirrored", "multi_worker"),
     "runtime.precision": ("auto", "float32", "bfloat16"),
 }
@@ -39,6 +40,8 @@ _MAY_BE_ZERO = (
     "augmentation.threshold",
     "max_ratio",
     "low_confidence",
+    "insist_above",
+    "sure_of_person",
 )
 _BELOW_ONE = ("dropout", "threshold", "frame_share")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}

@@ -1,7 +1,9 @@
 """Copying a trained model's weights into new networks, which may know more words."""
 
+import types
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -12,28 +14,35 @@ from vtg_tf.text.vocabulary import UNKNOWN, Vocabulary
 
 
 class Pretrained(NamedTuple):
-    """A titler or a describer, its words, and where it came from."""
+    """A titler or a describer, its words, where it came from, and its run's outcome."""
 
     model: keras.Model
     vocabulary: Vocabulary
     path: Path
+    outcome: Mapping[str, Any] = types.MappingProxyType({})
 
     def copy_into(self, network: keras.Model, part: str, vocabulary: Vocabulary | None) -> None:
         """Gives `network` the weights of this model's `part`, such as "detector", if it has one.
 
-        A captioner also needs its `vocabulary`.
+        A captioner also needs its `vocabulary`. Concepts are not copied, and the weights that read
+        hints are copied only if both networks have them.
         """
         if (source := getattr(self.model, part, None)) is None:
             return
-        values = {id(weight): weight.numpy() for weight in source.weights}
+        apart = ["scorer"]
+        if hasattr(source, "reader") != hasattr(network, "reader"):
+            apart.append("reader")
+        values = {id(weight): weight.numpy() for weight in _weights_without(source, apart)}
+        targets = _weights_without(network, apart)
         if isinstance(source, Captioner) and vocabulary:
             values |= self._for_words(source, vocabulary)
-        if [w.shape for w in network.weights] != [value.shape for value in values.values()]:
+        if [w.shape for w in targets] != [value.shape for value in values.values()]:
             raise UsageError(
                 f"{self.path}: its {part} is of another kind or size than this run's. "
                 f"Leave the settings {part}.* to --init_from."
             )
-        network.set_weights(list(values.values()))
+        for target, value in zip(targets, values.values(), strict=True):
+            target.assign(value)
 
     def _for_words(self, source: Captioner, vocabulary: Vocabulary) -> dict[int, np.ndarray]:
         """A new word is read as the unknown word was, and is predicted as the rarest words are."""
@@ -49,3 +58,8 @@ class Pretrained(NamedTuple):
             ),
             id(bias): np.where(is_new, bias.numpy()[rare].mean(), bias.numpy()[old]),
         }
+
+
+def _weights_without(model: keras.Model, parts: list[str]) -> list[keras.Variable]:
+    others = {id(w) for part in parts if hasattr(model, part) for w in getattr(model, part).weights}
+    return [weight for weight in model.weights if id(weight) not in others]

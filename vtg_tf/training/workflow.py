@@ -215,10 +215,10 @@ def _check(config: Config, dataset: Dataset, origin: Origin | None) -> None:
 def _pretrained(origin: Origin) -> Pretrained:
     task, run = _TASKS[origin.config.task], Run(origin.path)
     if run.has_begun():
-        return Pretrained(task.load(run).model, origin.vocabulary, origin.path)
+        return Pretrained(task.load(run).model, origin.vocabulary, origin.path, origin.outcome)
     model = task.blank(origin)
     model.set_weights(LocalPredictor(origin.path).weights(publish.WEIGHTS))
-    return Pretrained(model, origin.vocabulary, origin.path)
+    return Pretrained(model, origin.vocabulary, origin.path, origin.outcome)
 
 
 def _check_features(model: Path, trained: DataRecord, dataset: Dataset) -> None:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,14 +12,17 @@ import tensorflow as tf
 from vtg_tf import files
 from vtg_tf.data.augmentation import bridge
 from vtg_tf.data.augmentation.corpus import Corpus
+from vtg_tf.data.augmentation.mentions import Mentions, concept_sentences
 from vtg_tf.data.augmentation.retrieval import Retrieved, retrieve
 from vtg_tf.data.augmentation.word_vectors import WordVectors
 from vtg_tf.errors import InputError
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.layers import spread
 from vtg_tf.progress import log
+from vtg_tf.text.concepts import Concept
 from vtg_tf.text.tokenizer import tokenize
 from vtg_tf.text.vocabulary import Vocabulary
+from vtg_tf.training.concepts.stage import concept_words
 from vtg_tf.training.job import Job
 from vtg_tf.training.stages import Stage
 from vtg_tf.training.titles.inputs import Extra, Pair, Sentences, in_float32
@@ -29,6 +32,9 @@ from vtg_tf.video.backbones.sentences import SentenceEncoder
 _FILE_NAME = "sentences.json"
 _NEARLY_ALL, _NEARLY_NONE = 0.95, 0.001
 
+_Draw = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+"""From the places of some added sentences to a feature row for each, with fresh noise."""
+
 
 class Added(NamedTuple):
     """The sentences that a variant learns beside its titles, and the stage that chose them."""
@@ -37,18 +43,27 @@ class Added(NamedTuple):
     stage: Stage
 
 
-def choose_sentences(job: Job) -> Added | None:
-    """Runs the stage that settles the added sentences, if the variant has any."""
+def choose_sentences(job: Job, concepts: Sequence[Concept] = ()) -> Added | None:
+    """Runs the stage that settles the added sentences, if the variant has any.
+
+    Where `concepts` are the observation, their own sentences are added too, and any other
+    sentence must mention one.
+    """
     config, train = job.config.augmentation, job.dataset.split("train")
-    if config.source == "none":
+    by_concepts = config.observation == "concepts" and config.source != "paired_descriptions"
+    own = concept_sentences(concepts) if by_concepts else []
+    if config.source == "none" and not own:
         return None
 
     def work(stage: Stage) -> dict[str, float]:
         if config.source == "corpus":
             sentences, read, passed = _retrieve(job, stage.seed)
         else:
-            sentences = [text for video in train.videos for text in video.labels.descriptions]
+            described = () if config.source == "none" else train.videos
+            sentences = [text for video in described for text in video.labels.descriptions]
             read = passed = len(sentences)
+        if own:
+            sentences = [*own, *filter(Mentions(concepts).have_topic, sentences)]
         files.write_json(stage.folder / _FILE_NAME, sentences)
         unseen, covered = _unseen_validation_words(job, sentences)
         log.info(
@@ -59,8 +74,9 @@ def choose_sentences(job: Job) -> Added | None:
         return {**counts, "unseen_val_words": unseen, "covered_val_words": covered}
 
     retrieval = [config.threshold, config.count, job.sources.digests]
-    chosen_by = retrieval if config.source == "corpus" else "descriptions"
-    stage = job.stages.run("sentences", work, chosen_by=chosen_by)
+    chosen_by = retrieval if config.source == "corpus" else config.source.removeprefix("paired_")
+    more = {"concepts": concept_words(concepts)} if own else {}
+    stage = job.stages.run("sentences", work, chosen_by=chosen_by, **more)
     return Added(files.read_json(stage.folder / _FILE_NAME), stage)
 
 
@@ -79,10 +95,12 @@ def extra_examples(job: Job, added: Added, passes: Passes, titles: Sentences) ->
         )
 
     tokens = passes.vocabulary.encode(added.sentences, max_words=max_words)
-    observed = observations(job, added.sentences, titler.captioner)
-    noise = (1 - config.frame_share) * config.noise if config.observation == "embedding" else 0.0
     # The observation is constant over time, and as long as a highlight.
     length = titler.windows.rows_per_clip * titler.windows.num_clips
+    if config.observation == "concepts":
+        draw, length = _by_concepts(job, added.sentences, titler.captioner), 1
+    else:
+        draw = _by_observations(job, added.sentences, titler.captioner)
 
     def pair(row: tf.Tensor, ids: tf.Tensor) -> Pair:
         return Pair(tf.constant(-1), tf.tile(row[None], [length, 1]), tf.constant(length), ids)
@@ -90,11 +108,28 @@ def extra_examples(job: Job, added: Added, passes: Passes, titles: Sentences) ->
     def pairs(_: np.ndarray, seed: int) -> tf.data.Dataset:
         random = np.random.default_rng([seed, 1])
         drawn = random.permutation(len(tokens))[:count]
-        values = observed[drawn] + noise * random.standard_normal((count, train.width), np.float32)
-        rows = titler.captioner.projection.unstandardise(values)
-        return tf.data.Dataset.from_tensor_slices((rows, tokens[drawn])).map(pair)
+        return tf.data.Dataset.from_tensor_slices((draw(drawn, random), tokens[drawn])).map(pair)
 
     return Extra(count, pairs)
+
+
+def _by_observations(job: Job, sentences: Sequence[str], captioner: Captioner) -> _Draw:
+    config, observed = job.config.augmentation, observations(job, sentences, captioner)
+    noise = (1 - config.frame_share) * config.noise if config.observation == "embedding" else 0.0
+
+    def draw(drawn: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        scatter = random.standard_normal((len(drawn), observed.shape[1]), np.float32)
+        return captioner.projection.unstandardise(observed[drawn] + noise * scatter)
+
+    return draw
+
+
+def _by_concepts(job: Job, sentences: Sequence[str], captioner: Captioner) -> _Draw:
+    """Needs no text tower, so it suits any number of sentences."""
+    scorer = captioner.scorer
+    meanings = Mentions(scorer.concepts).meanings(sentences, scorer.embeddings.numpy())
+    frames = bridge.sample_frames(job.dataset.split("train"))
+    return lambda drawn, random: bridge.among_frames(meanings[drawn], frames, random)
 
 
 def observations(job: Job, sentences: Sequence[str], captioner: Captioner) -> np.ndarray:

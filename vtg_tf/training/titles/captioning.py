@@ -24,11 +24,21 @@ from vtg_tf.training.trainer import Trainer
 
 
 class CaptionerTraining:
-    """Trains and fine-tunes the captioner of `passes.titler`, which must still be untrained."""
+    """Trains and fine-tunes the captioner of `passes.titler`, which must still be untrained.
+
+    `concepts` is the stage that filled its scorer, if it has one.
+    """
 
     def __init__(
-        self, job: Job, passes: Passes, titles: Sentences, added: Added | None = None
+        self,
+        job: Job,
+        passes: Passes,
+        titles: Sentences,
+        added: Added | None = None,
+        *,
+        concepts: Stage | None = None,
     ) -> None:
+        self._concepts = {"concepts": concepts} if concepts else {}
         self._job, self._passes, self._titles, self._added = job, passes, titles, added
         self._model = passes.titler.captioner
         job.initialize(self._model, "captioner", passes.vocabulary)
@@ -81,7 +91,12 @@ class CaptionerTraining:
 
         network = without_schedules(job.config.captioner)
         return job.stages.run(
-            "captioner", work, kept=network, decoding=job.config.decoding, after=detector
+            "captioner",
+            work,
+            kept=network,
+            decoding=job.config.decoding,
+            after=detector,
+            **self._concepts,
         )
 
     def _validation_spans(self, detector: Stage | None) -> np.ndarray:
@@ -133,6 +148,7 @@ class CaptionerTraining:
             schedule=schedule,
             decoding=job.config.decoding,
             after=[start, windows, detector],
+            **self._concepts,
             **inputs,
         )
 

@@ -4,6 +4,7 @@ import dataclasses
 
 from official.modeling import hyperparams
 
+from vtg_tf.training.concepts.config import ConceptsConfig, SubjectConfig
 from vtg_tf.training.config import Config, SamplingConfig, Schedule, added
 
 
@@ -54,7 +55,7 @@ class AugmentationConfig(hyperparams.Config):
     """Sentences that are learnt beside the titles."""
 
     source: str = "none"  # Or "corpus", "descriptions", or "paired_descriptions", with their video.
-    observation: str = "dummy"  # Or "embedding": the sentence's own, from the backbone.
+    observation: str = "dummy"  # Or "embedding", the sentence's own, or "concepts", its mentions'.
     noise: float = 1.0  # Added to an embedding at each use, in standard deviations of a feature.
     threshold: float = 0.75  # The cosine that a corpus sentence must pass. 0 keeps them all.
     count: int = 3549  # How many of those are sampled.
@@ -68,9 +69,19 @@ class SelfCriticalConfig(SamplingConfig):
 
     enabled: bool = False
     oddity_weight: float = 0.0  # CIDEr / 100 lost for each 4-gram that the titles lack.
+    unwanted_words: tuple[str, ...] = added(())  # A title that holds one earns no CIDEr.
     train: Schedule = dataclasses.field(
         default_factory=lambda: Schedule(learning_rate=5e-5, max_epochs=50, patience=8)
     )
+
+
+@dataclasses.dataclass
+class GroundingConfig(hyperparams.Config):
+    """What the subject decides, in a titler whose captioner is hinted. No training needs these."""
+
+    detector_weight: float = 0.5  # Beside the subject's match, unless validation picks another.
+    insist_above: float = 0.6  # From this confidence on, the caption must agree with the subject.
+    sure_of_person: float = 0.7  # A man or a woman who is less likely is called a person.
 
 
 @dataclasses.dataclass
@@ -80,6 +91,7 @@ class WordingConfig(hyperparams.Config):
     as_sentence: bool = False  # With a capital and a full stop.
     low_confidence: float = 0.0  # A title whose confidence is below this comes with a warning.
     avoid: tuple[str, ...] = ()  # Phrases never written; with a full stop, never written last.
+    headline: str = "none"  # Or what the title is the headline form of: "caption" or "subject".
 
 
 @dataclasses.dataclass
@@ -88,8 +100,11 @@ class TitleConfig(Config):
 
     task: str = "titles"
     captioner: CaptionerConfig = dataclasses.field(default_factory=CaptionerConfig)
+    concepts: ConceptsConfig = dataclasses.field(default_factory=ConceptsConfig)
     detector: DetectorConfig = dataclasses.field(default_factory=DetectorConfig)
     highlight: HighlightConfig = dataclasses.field(default_factory=HighlightConfig)
     augmentation: AugmentationConfig = dataclasses.field(default_factory=AugmentationConfig)
     scst: SelfCriticalConfig = dataclasses.field(default_factory=SelfCriticalConfig)
+    subject: SubjectConfig = dataclasses.field(default_factory=SubjectConfig)
+    grounding: GroundingConfig = dataclasses.field(default_factory=GroundingConfig)
     wording: WordingConfig = dataclasses.field(default_factory=WordingConfig)

@@ -8,6 +8,7 @@ import tensorflow as tf
 from vtg_tf.data.dataset import Split
 from vtg_tf.metrics.highlights import mean_average_precision
 from vtg_tf.models.pooling import Clips
+from vtg_tf.training import weights
 from vtg_tf.training.config import without_schedules
 from vtg_tf.training.fit import fit
 from vtg_tf.training.job import Job
@@ -80,6 +81,17 @@ class DetectorTraining:
             use_labels=job.config.highlight.use_labels,
             after=[start, windows],
         )
+
+    def keep(self) -> Stage:
+        """Makes a stage of the pretrained detector, as it came."""
+
+        def work(stage: Stage) -> dict[str, float]:
+            self._trainer.restart()
+            weights.save(self._model, stage.weights)
+            return {}
+
+        network = without_schedules(self._job.config.detector)
+        return self._job.stages.run("detector", work, kept=network)
 
     def _objective(self, batch: tuple[Clips, tf.Tensor]) -> dict[str, tf.Tensor]:
         return {"loss": self._model.cross_entropy(*batch, training=True)}

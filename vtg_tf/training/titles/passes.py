@@ -32,7 +32,9 @@ class Passes:
         rows, num_rows = streams.rows_signature(width)
         spans, tokens = tf.TensorSpec([None, 2], tf.int32), tf.TensorSpec([None, None], tf.int32)
         self._locate = tf.function(titler.locate, input_signature=[rows, num_rows])
-        self._caption = tf.function(titler.caption, input_signature=[rows, spans])
+        self._caption = tf.function(
+            titler.caption_in_video, input_signature=[rows, num_rows, spans]
+        )
         self._losses = tf.function(titler.window_losses, input_signature=[rows, num_rows, tokens])
         self._loss = tf.function(self._span_loss, input_signature=[rows, spans, tokens])
 
@@ -54,7 +56,7 @@ class Passes:
         titles: dict[int, str] = {}
         for batch in streams.each_batch(split, wanted, label="Writing titles"):
             places = batch.places.numpy().tolist()
-            tokens = self._caption(batch.rows, spans[places]).tokens.numpy()
+            tokens = self._caption(batch.rows, batch.num_rows, spans[places]).tokens.numpy()
             titles.update(zip(places, map(self.vocabulary.decode, tokens), strict=True))
         return titles
 

@@ -2,24 +2,30 @@
 
 import dataclasses
 import itertools
+from collections.abc import Mapping
 from typing import Any
 
 from vtg_tf.progress import log
+from vtg_tf.text.concepts import as_json
+from vtg_tf.training.concepts.stage import choose_concepts, concept_words, fill_scorer
 from vtg_tf.training.job import Job
 from vtg_tf.training.stages import Stage
 from vtg_tf.training.titles import labels
 from vtg_tf.training.titles.augmenting import choose_sentences
-from vtg_tf.training.titles.build import build_titler
+from vtg_tf.training.titles.build import build_titler, ready_made_scorer
 from vtg_tf.training.titles.captioning import CaptionerTraining
 from vtg_tf.training.titles.detecting import DetectorTraining
 from vtg_tf.training.titles.inputs import Sentences
 from vtg_tf.training.titles.passes import Passes
 from vtg_tf.training.titles.picking import WindowPicking
+from vtg_tf.training.titles.validating import Networks, Validation, with_detector_of
+from vtg_tf.training.transfer import Pretrained
 
 # For each stage: what must exist before it, and what it makes.
 STAGES = {
     "detect_labels": ((), "detector"),
     "detect_windows": (("windows",), "detector"),
+    "keep_detector": ((), "detector"),
     "pick_by_detector": (("detector",), "windows"),
     "pick_by_captioner": (("captioner",), "windows"),
     "train_captioner": ((), "captioner"),
@@ -28,6 +34,7 @@ STAGES = {
     "refine": (("captioner",), "detector"),
 }
 _ROUND_FIGURES: tuple[str, ...] = ("CIDEr", "highlight_mAP", "windows_moved")
+_SETTLED = ("adapted", "detector_weight")  # Of an outcome, and taken over with its weights.
 
 
 class Recipe:
@@ -47,22 +54,30 @@ class Recipe:
         self._rounds: list[dict[str, Any]] = []
 
         config, train = job.config, job.dataset.split("train")
-        added = choose_sentences(job)
-        min_count = config.captioner.min_word_count
-        self._vocabulary = job.vocabulary(min_count, added.sentences if added else ())
+        self._concepts = choose_concepts(job) if config.captioner.name == "hinted" else []
+        added = choose_sentences(job, self._concepts)
+        self._vocabulary = job.vocabulary(
+            config.captioner.min_word_count,
+            added.sentences if added else (),
+            always=concept_words(self._concepts),
+        )
         self._grid = labels.fit_windows(config.highlight, train)
         with job.strategy.scope():
-            titler = build_titler(
+            self._titler = titler = build_titler(
                 config,
                 width=train.width,
                 vocabulary=self._vocabulary,
                 windows=self._grid,
                 dtype=job.dtype,
+                concepts=self._concepts,
             )
+        filled = None
+        if self._concepts:
+            filled = fill_scorer(job, titler.captioner.scorer, ready_made_scorer)
         passes = Passes(titler, self._vocabulary, width=train.width)
         texts = [video.labels.titles for video in train.videos]
         titles = Sentences(texts, self._vocabulary, max_words=config.captioner.max_words)
-        self._captioning = CaptionerTraining(job, passes, titles, added)
+        self._captioning = CaptionerTraining(job, passes, titles, added, concepts=filled)
         self._detecting = DetectorTraining(job, passes)
         self._picking = WindowPicking(job, passes, titles)
 
@@ -73,6 +88,10 @@ class Recipe:
     def detect_windows(self) -> None:
         """Trains the detector further, or a first one, on every video's present window."""
         self.detector = self._detecting.run(start=self.detector, windows=self.windows)
+
+    def keep_detector(self) -> None:
+        """Takes the detector of --init_from unchanged."""
+        self.detector = self._detecting.keep()
 
     def pick_by_detector(self) -> None:
         """Picks the window of each training video that the detector scores highest."""
@@ -133,12 +152,40 @@ class Recipe:
         return self.captioner.result.get("CIDEr", self.captioner.result["ROUGE_L"])
 
     def finish(self) -> None:
-        """Records the present networks as the run's model."""
+        """Records the present networks as the run's model, unless its starting point is as good."""
         assert self.captioner
+        job, start = self._job, self._job.pretrained
+        validation = Validation(job, self._titler, self._vocabulary)
+        inherited = {k: v for k, v in (start.outcome if start else {}).items() if k in _SETTLED}
+        best = Networks(self.captioner, self.detector, inherited)
+        if self._concepts and self.detector and "keep_detector" not in job.config.stages:
+            best = validation.weigh_detector(best)
+        if start and self._can_go_back(start):
+            best = self._better_of_start_and(best, validation, inherited)
         outcome = {
-            "captioner": self.captioner.name,
-            "detector": self.detector and self.detector.name,
+            "captioner": best.captioner.name,
+            "detector": best.detector and best.detector.name,
             "windows": dataclasses.asdict(self._grid),
             "rounds": self._rounds,
+            **best.outcome,
         }
-        self._job.run.finish(self._vocabulary, outcome)
+        if self._concepts:
+            outcome["concepts"] = as_json(self._concepts)
+        job.run.finish(self._vocabulary, outcome)
+
+    def _can_go_back(self, start: Pretrained) -> bool:
+        """Whether this run fine-tunes the captioner that it started from."""
+        same_kind = type(start.model.captioner) is type(self._titler.captioner)
+        return same_kind and "keep_captioner" not in self._job.config.stages
+
+    def _better_of_start_and(
+        self, trained: Networks, validation: Validation, inherited: Mapping[str, Any]
+    ) -> Networks:
+        assert self._job.pretrained
+        detector = self._detecting.keep() if self._job.pretrained.model.detector else None
+        start = Networks(self._captioning.keep(detector=detector), detector, inherited)
+        trained = trained._replace(outcome={**trained.outcome, "adapted": True})
+        compared = validation.compare(start, trained)
+        choices = {"start": start, "detector": with_detector_of(trained, start), "trained": trained}
+        best = choices[compared["kept"]]
+        return best._replace(outcome={**best.outcome, "fine_tuning": compared})

@@ -69,12 +69,13 @@ class SelfCritical:
         references = [list(itertools.islice(ids, count)) for count in titles.counts if count]
         self._cider = CiderReward(references, end_id=END)
         self._phrases = AttestedPhrases(titles.tokens)
+        self._unwanted = np.isin(vocabulary.words, config.scst.unwanted_words)
         self._item_of_video = np.cumsum(titles.counts > 0) - 1
 
     def __call__(self, batch: Batch) -> dict[str, tf.Tensor]:
         """`REPORTED`, each for every sampled title of the batch."""
         samples, temperature = self._config.samples, self._config.temperature
-        once = self._model.projection(batch.clips)
+        once = self._model.observe(batch.clips)
         places, projected = tf.nest.map_structure(
             lambda x: tf.gather(x, tf.range(tf.shape(x)[0] * samples) // samples),
             (batch.places, once),
@@ -107,4 +108,5 @@ class SelfCritical:
 
     def _reward(self, tokens: np.ndarray, items: np.ndarray) -> np.ndarray:
         penalty = self._config.oddity_weight * self._phrases.count_others(tokens)
-        return self._cider(tokens, items) - penalty.astype(np.float32)
+        wanted = ~self._unwanted[tokens].any(axis=1)
+        return self._cider(tokens, items) * wanted - penalty.astype(np.float32)

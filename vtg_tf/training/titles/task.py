@@ -3,14 +3,17 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
 from vtg_tf.data.augmentation.corpus import Corpus
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.data.demo import write_sentences
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.serving.graphs import Graph, title_graph
-from vtg_tf.training.decoder import avoiding
+from vtg_tf.export.titles import titler_graph
+from vtg_tf.models.titler import Titler
+from vtg_tf.serving.graphs import Graph
 from vtg_tf.training.job import Job
+from vtg_tf.training.origin import Origin
 from vtg_tf.training.reinforce import check_sampling
 from vtg_tf.training.run import Run
 from vtg_tf.training.sources import Sources
@@ -18,6 +21,7 @@ from vtg_tf.training.task import Evaluation, check_order
 from vtg_tf.training.titles import labels
 from vtg_tf.training.titles.build import blank_titler, load_titler
 from vtg_tf.training.titles.config import TitleConfig
+from vtg_tf.training.titles.finishing import finished, headline
 from vtg_tf.training.titles.passes import Passes
 from vtg_tf.training.titles.recipe import STAGES, Recipe
 from vtg_tf.training.titles.scoring import score_titles
@@ -54,12 +58,17 @@ def _check_augmentation(config: TitleConfig, dataset: Dataset) -> None:
         )
     if config.augmentation.observation == "embedding" and source in ("corpus", "descriptions"):
         check_backbone(dataset.backbone)
+    if config.captioner.name == "hinted":
+        check_backbone(dataset.backbone)
+    elif config.augmentation.observation == "concepts":
+        raise UsageError("augmentation.observation=concepts needs --captioner=hinted.")
 
 
 def sources(config: TitleConfig, given: Sources, demo: Path | None) -> Sources:
     """See `Task.sources`."""
-    if "keep_captioner" in config.stages and not given.init_from:
-        raise UsageError("stages: keep_captioner needs --init_from, the model that has one.")
+    for stage in ("keep_captioner", "keep_detector"):
+        if stage in config.stages and not given.init_from:
+            raise UsageError(f"stages: {stage} needs --init_from, the model that has one.")
     if config.augmentation.source != "corpus":
         return given.without_corpus()
     if given.sentences:
@@ -89,28 +98,40 @@ class TrainedTitler:
     """See `Trained`."""
 
     def __init__(self, run: Run) -> None:
-        config = run.config()
+        self._open(Origin.of(run), load_titler(run))
+
+    @classmethod
+    def of(cls, origin: Origin, titler: Titler) -> Self:
+        """That of a run or an export, whose networks are those of `titler`."""
+        trained = cls.__new__(cls)
+        trained._open(origin, titler)
+        return trained
+
+    def _open(self, origin: Origin, titler: Titler) -> None:
+        config = origin.config
         self.names: Mapping[str, str] = {
             "variant": config.variant,
             "captioner": config.captioner.name,
         }
-        self._data = run.data()
-        self._true_spans = config.highlight.score_true_spans
-        self._wording = config.wording.as_dict()
-        self.model = load_titler(run)
-        self.model.decoder = avoiding(
-            self.model.decoder, self._wording.pop("avoid"), run.vocabulary()
-        )
-        self._passes = Passes(self.model, run.vocabulary(), width=self._data.width)
+        self._origin = origin
+        self.model = finished(titler, config, origin.vocabulary, origin.outcome)
+        self._passes = Passes(self.model, origin.vocabulary, width=origin.data.width)
 
     def score(self, split: Split, *, java: bool) -> Evaluation:
-        return score_titles(self._passes, split, true_spans=self._true_spans, java=java)
+        true_spans = self._origin.config.highlight.score_true_spans
+        return score_titles(self._passes, split, true_spans=true_spans, java=java)
 
     def graph(self) -> Graph | None:
-        if self._true_spans:
+        origin, config = self._origin, self._origin.config
+        if config.highlight.score_true_spans:
             return None
-        return title_graph(
-            self.model, self._passes.vocabulary, rate=self._data.rate, **self._wording
+        return titler_graph(
+            self.model,
+            origin.vocabulary,
+            rate=origin.data.rate,
+            headline=headline(config, origin.outcome),
+            as_sentence=config.wording.as_sentence,
+            low_confidence=config.wording.low_confidence,
         )
 
 

@@ -1,0 +1,1 @@
+"""Gathering a run's concepts, and giving them their embeddings and priors."""
