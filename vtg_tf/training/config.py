@@ -1,7 +1,8 @@
 """The settings that every run has."""
 
 import dataclasses
-from typing import Any
+import functools
+from typing import Any, ClassVar
 
 from official.modeling import hyperparams
 
@@ -69,6 +70,13 @@ class Config(hyperparams.Config):
     demo_videos: int = 600  # How many training videos are drawn when no data is given.
     decoding: DecodingConfig = dataclasses.field(default_factory=DecodingConfig)
     runtime: RuntimeConfig = dataclasses.field(default_factory=RuntimeConfig)
+
+    RESERVED_ATTR: ClassVar = [*hyperparams.Config.RESERVED_ATTR, "unasked"]  # Not settings.
+
+    @functools.cached_property
+    def unasked(self) -> dict[str, Any]:
+        """By dotted key, the values that `resolve_config` chose because the user gave none."""
+        return {}
 
 
 def deciding(section: hyperparams.Config) -> dict[str, Any]:

@@ -48,6 +48,7 @@ def resolve_config(
         *(("--params_override", parse_overrides(text)) for text in overrides),
         ("flags", {key: value for key, value in arguments.items() if value is not None}),
     ]
+    asked = {key for _, settings in layers for key, _ in flatten(settings)}
 
     def named(key: str, default: str = "") -> str:
         merged = dict(pair for _, settings in layers for pair in flatten(settings))
@@ -70,4 +71,5 @@ def resolve_config(
         raise UsageError(f"--captioner is for title variants, and {named('variant')} is not one.")
     for source, settings in layers:
         override(config, settings, source=source)
+    config.unasked.update(pair for pair in flatten(config.as_dict()) if pair[0] not in asked)
     return config

@@ -25,7 +25,7 @@ from vtg_tf.progress import log
 from vtg_tf.serving import card, publish
 from vtg_tf.serving.export import write_version
 from vtg_tf.serving.local import LocalPredictor
-from vtg_tf.training import cluster
+from vtg_tf.training import cluster, resuming
 from vtg_tf.training.config import Config
 from vtg_tf.training.job import Job
 from vtg_tf.training.origin import ORIGIN_FILE, Origin
@@ -59,7 +59,11 @@ def train(
         sources: Other files to learn from. By default, those that the run began with.
         export: Whether to write the SavedModel.
     """
-    if cluster.join(config.runtime.distribution).is_chief:
+    workers = cluster.join(config.runtime.distribution)
+    kept = resuming.kept_settings(config, Run(model_dir)) if workers.is_chief else {}
+    with workers.together(None):  # Only the chief has the run's folder.
+        config = resuming.with_settings(config, workers.from_chief(kept))
+    if workers.is_chief:
         _train(config, Run(model_dir), data, list(map(Run, listed(reuse))), sources, export)
     else:
         with tempfile.TemporaryDirectory(prefix="vtg-worker-") as scratch:
@@ -111,6 +115,7 @@ def _train(
 def check(config: Config, model_dir: StrPath, dataset: Dataset, sources: Sources) -> None:
     """Raises what `train` would raise before it starts, and writes nothing."""
     run, task = Run(model_dir), _TASKS[config.task]
+    config = resuming.with_settings(config, resuming.kept_settings(config, run))
     run.check_config(config)
     task.sources(config, run.sources(sources), None)
     task.check(config, dataset)
