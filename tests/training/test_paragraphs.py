@@ -1,6 +1,7 @@
 """Whole paragraph runs on a toy dataset."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -10,9 +11,12 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 import vtg_tf
 from tests import toy
 from vtg_tf.errors import UsageError
-from vtg_tf.training import fit, workflow
+from vtg_tf.training import fit, weights, workflow
+from vtg_tf.training.job import Job
+from vtg_tf.training.paragraphs.recipe import Recipe
 from vtg_tf.training.paragraphs.task import TrainedDescriber
 from vtg_tf.training.resolve import resolve_config
+from vtg_tf.training.run import Run
 
 BASELINES = ["sentence-concat", "dense-caption", "dense-caption-nms", "semantic-sum"]
 
@@ -61,6 +65,41 @@ def test_the_exported_graph_equals_the_eager_model(mft, dataset):
     scores = json.loads((mft.path / "results/val/scores.json").read_text())
     assert (scores["protocol"], scores["events"]) == ("paragraph", "predicted")
     assert scores["event_recall_0.7"] > 50
+
+
+def test_the_scores_count_the_sentences_and_the_fallbacks(mft, dataset):
+    val = dataset.split("val")
+    scores = json.loads((mft.path / "results/val/scores.json").read_text())
+    written = np.mean([len(result["events"]) for result in stored_results(mft).values()])
+    true = np.mean([len(video.labels.paragraphs[0]) for video in val.videos])
+    assert (scores["sentences"], scores["true_sentences"]) == (written, true)
+    assert written == pytest.approx(true, rel=0.15)
+    assert scores["fallback"] < 50
+    silent = TrainedDescriber(mft)
+    silent.describer.selector.threshold.assign(1.0)
+    scores = silent.score(val, java=False).scores
+    assert (scores["sentences"], scores["fallback"]) == (1, 100)
+
+
+@pytest.mark.parametrize(
+    ("gain", "drop", "kept"),
+    [(-1, True, "captioner-1"), (1, True, "captioner-2"), (-1, False, "captioner-2")],
+)
+def test_scst_is_kept_only_if_validation_improves(mft, dataset, tmp_path, gain, drop, kept):
+    run = Run(tmp_path)
+    shutil.copytree(mft.path / "stages", tmp_path / "stages")
+    start, end = (run.weights(f"captioner-{n}").with_name("stage.json") for n in (1, 2))
+    record = json.loads(end.read_text())
+    record["result"]["CIDEr"] = json.loads(start.read_text())["result"]["CIDEr"] + gain
+    end.write_text(json.dumps(record))
+    recipe = Recipe(Job(configure("gt-event", f"drop_worse_scst={drop}"), dataset, run))
+    recipe.train_captioner()
+    recipe.self_critical()
+    weights.save(recipe._bench.networks.captioner, tmp_path / weights.FILE_NAME)
+    assert recipe._made["captioner"].name == kept
+    stored = [toy.stored_arrays(run.weights(f"captioner-{n}")) for n in (1, 2)]
+    assert stored[0] != stored[1]
+    assert toy.stored_arrays(tmp_path / weights.FILE_NAME) == toy.stored_arrays(run.weights(kept))
 
 
 @pytest.mark.parametrize("variant", BASELINES)

@@ -1,4 +1,5 @@
 # The same models, smaller and with shorter schedules: minutes on two cores. Batches count videos.
+drop_worse_scst: true
 localizer:
   hidden_size: 48
   dropout: 0.3
@@ -24,7 +25,9 @@ selector:
   use_confidence: true
   use_overlaps: true
   sequences: s1
+  redraw: true
   tune_threshold: true
+  match_sentences: true
   optimizer: adam
   train: {learning_rate: 1.0e-2, learning_rate_decay: 0.5, batch_size: 64, max_epochs: 2, patience: 2, min_epoch_steps: 80}
 hierarchy:

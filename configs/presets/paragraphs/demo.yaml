@@ -1,6 +1,7 @@
 # Tiny models for the drawn demo videos. This is the default when there is no --data.
 demo_videos: 300
 lsa_topics: 12
+drop_worse_scst: true
 localizer:
   hidden_size: 24
   dropout: 0.1
@@ -19,7 +20,9 @@ scst:
 selector:
   hidden_size: 24
   use_confidence: true
+  redraw: true
   tune_threshold: true
+  match_sentences: true
   optimizer: adam
   train: {learning_rate: 1.0e-2, learning_rate_decay: 0.7, batch_size: 32, max_epochs: 3, patience: 2, min_epoch_steps: 50}
 hierarchy:

@@ -7,9 +7,9 @@ import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.models.paragraphs.att2in import Att2in
-from vtg_tf.models.paragraphs.events import Candidates, Story
+from vtg_tf.models.paragraphs.events import Candidates, Events, Story
 from vtg_tf.models.paragraphs.localizer import EventLocalizer
-from vtg_tf.models.paragraphs.narration import Narration, narrate
+from vtg_tf.models.paragraphs.narration import Move, MoveForward, Narration, narrate
 from vtg_tf.models.paragraphs.selector import EventSelector
 from vtg_tf.models.pooling import masked_mean
 
@@ -60,20 +60,52 @@ class MoveForwardAndTell(Describer):
         return self._narrate(rows, num_rows, candidates).story
 
     def selection_cross_entropy(
-        self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates, labels: tf.Tensor
+        self,
+        rows: tf.Tensor,
+        num_rows: tf.Tensor,
+        candidates: Candidates,
+        labels: tf.Tensor,
+        *,
+        balance: bool = False,
+        teacher_forcing: bool = False,
     ) -> tf.Tensor:
         """`[batch]`: the selector's mean training loss, against `labels` `[batch, candidates]`.
 
         The caption feature changes on each positive prediction, as in use (section 4.2). So the
         loop runs first, with no gradient, and the selector then learns from what it said.
+        With `teacher_forcing` the loop tells the candidates that are labelled positive instead.
+        With `balance` a sequence's positives weigh as much as its negatives.
         """
-        narration = tf.nest.map_structure(
-            tf.stop_gradient, self._narrate(rows, num_rows, candidates)
-        )
+        if teacher_forcing:
+            first, onward = _moves_through(candidates.events, labels > 0)
+            said = narrate(self.captioner, self.decoder, rows, first=first, move_forward=onward)
+        else:
+            said = self._narrate(rows, num_rows, candidates)
+        narration = tf.nest.map_structure(tf.stop_gradient, said)
         logits = self.selector(rows, num_rows, candidates, narration, training=True)
         losses = tf.nn.sigmoid_cross_entropy_with_logits(labels, logits)
+        if balance:
+            losses *= _class_weights(labels, candidates.events.count)
         return masked_mean(losses, candidates.events.count)
 
     def _narrate(self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates) -> Narration:
         first, move_forward = self.selector.moves(rows, num_rows, candidates)
         return narrate(self.captioner, self.decoder, rows, first=first, move_forward=move_forward)
+
+
+def _moves_through(events: Events, wanted: tf.Tensor) -> tuple[Move, MoveForward]:
+    """The moves, for `narrate`, that stop at the `wanted` events: bool `[batch, events]`."""
+
+    def next_from(position: tf.Tensor) -> Move:
+        ahead = wanted & (tf.range(tf.shape(wanted)[1]) >= position[:, None])
+        found, here = tf.reduce_any(ahead, axis=1), tf.argmax(ahead, axis=1, output_type=tf.int32)
+        span = tf.gather(events.spans, here, batch_dims=1)
+        return Move(found, span, tf.where(found, here + 1, events.count), ())
+
+    return next_from(tf.zeros_like(events.count)), lambda last, _: next_from(last.position)
+
+
+def _class_weights(labels: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """`[batch, candidates]`: weights that give each label half of a sequence's loss."""
+    positive = masked_mean(labels, count)[:, None]
+    return tf.math.divide_no_nan(0.5, tf.where(labels > 0, positive, 1 - positive))

@@ -105,6 +105,16 @@ class EventSelector(keras.Model):
 
         A video in which no candidate passes the threshold is given its likeliest one.
         """
+        first, move_forward = self._search(rows, num_rows, candidates)
+        return first._replace(found=tf.ones_like(first.found)), move_forward
+
+    def falls_back(self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates) -> tf.Tensor:
+        """bool `[batch]`: the videos in which no candidate passes the threshold."""
+        return ~self._search(rows, num_rows, candidates)[0].found
+
+    def _search(
+        self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates
+    ) -> tuple[Move, MoveForward]:
         events, lstm = candidates.events, self.lstm.bind()
         gates = self._gates(rows, num_rows, candidates, training=False)
 
@@ -144,7 +154,7 @@ class EventSelector(keras.Model):
         nothing_said = tf.zeros([batch, self.caption_size], self.compute_dtype)
         everyone, nowhere = tf.ones([batch], tf.bool), tf.zeros([batch, 2], tf.int32)
         outset = Move(everyone, nowhere, nowhere[:, 0], self.lstm.initial_state(batch))
-        return search_from(outset, nothing_said)._replace(found=everyone), search_from
+        return search_from(outset, nothing_said), search_from
 
     def _gates(
         self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates, training: bool

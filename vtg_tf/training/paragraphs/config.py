@@ -65,8 +65,12 @@ class SelectorConfig(hyperparams.Config):
     range_size: int = 100
     sequences: str = "s3"
     sequence_length: int = 64
+    redraw: bool = added(False)  # Draw a sequence each time a video is read, not once an epoch.
+    balance: bool = added(False)  # A sequence's positives weigh as much as its negatives.
+    teacher_forcing: bool = added(False)  # In training the positives are told, unlike the paper.
     threshold: float = 0.3
     tune_threshold: bool = False
+    match_sentences: bool = added(False)  # Tune it to the references' count, not to CIDEr.
     optimizer: str = "momentum"
     train: Schedule = dataclasses.field(
         default_factory=lambda: Schedule(
@@ -105,6 +109,7 @@ class ParagraphConfig(Config):
 
     task: str = "paragraphs"
     lsa_topics: int = 100  # The width of semantic-sum's latent space.
+    drop_worse_scst: bool = added(False)  # Keep SCST's weights only if validation improves.
     localizer: LocalizerConfig = dataclasses.field(default_factory=LocalizerConfig)
     captioner: CaptionerConfig = dataclasses.field(default_factory=CaptionerConfig)
     scst: SelfCriticalConfig = dataclasses.field(default_factory=SelfCriticalConfig)

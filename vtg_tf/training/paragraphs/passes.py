@@ -14,6 +14,7 @@ from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.models.paragraphs.events import Candidates, Events, Story
 from vtg_tf.models.paragraphs.localizer import EventLocalizer
 from vtg_tf.models.paragraphs.narration import tell
+from vtg_tf.models.paragraphs.selector import EventSelector
 from vtg_tf.text.endings import BAD_ENDINGS
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training import streams
@@ -21,6 +22,9 @@ from vtg_tf.training.paragraphs.inputs import Truth, told, true_events
 
 Paragraphs = dict[int, list[Event]]
 """A video's place in its split to its timed sentences."""
+
+SELECTING_SCORES = ("CIDEr", "ROUGE_L")
+"""The first of these that `validation_scores` gives is the one that selects models."""
 
 _EVENTS = Events(tf.TensorSpec([None, None, 2], tf.int32), tf.TensorSpec([None], tf.int32))
 
@@ -114,6 +118,31 @@ def recall_scores(split: Split, proposals: Mapping[int, Proposal]) -> dict[str, 
     }
 
 
+def fallback(selector: EventSelector, split: Split, proposals: Mapping[int, Proposal]) -> float:
+    """The share of videos in which no candidate passes the selector's threshold, times 100."""
+    specs = [*streams.rows_signature(split.width), Candidates(_EVENTS, tf.TensorSpec([None, None]))]
+    falls_back, fell = tf.function(selector.falls_back, input_signature=specs), []
+    for batch in streams.each_batch(split, told(split), label="Selecting events"):
+        spans, confidence = zip(*(proposals[place] for place in batch.places.numpy()), strict=True)
+        count = tf.constant([len(one) for one in spans])
+        padded = (
+            tf.RaggedTensor.from_row_lengths(np.concatenate(values), count).to_tensor()
+            for values in (spans, confidence)
+        )
+        candidates = Candidates(Events(next(padded), count), next(padded))
+        fell.extend(falls_back(batch.rows, batch.num_rows, candidates).numpy())
+    return 100 * float(np.mean(fell))
+
+
+def sentence_counts(split: Split, paragraphs: Paragraphs) -> dict[str, float]:
+    """The mean number of "sentences" a video, and of "true_sentences" in one of its references."""
+    true = [np.mean([*map(len, split.videos[place].labels.paragraphs)]) for place in paragraphs]
+    return {
+        "sentences": float(np.mean([*map(len, paragraphs.values())])),
+        "true_sentences": float(np.mean(true)),
+    }
+
+
 def bad_endings(paragraphs: Paragraphs) -> float:
     """The share of sentences that end on an article or a preposition, times 100."""
     sentences = [event.sentence for events in paragraphs.values() for event in events]
@@ -128,11 +157,11 @@ def validation_scores(split: Split, paragraphs: Paragraphs) -> dict[str, float]:
         {video.id: video.labels.paragraphs for video in videos.values()},
         java=False,
     ).scores
-    names = ("CIDEr", "ROUGE_L", "Bleu_4", "RE")[len(videos) == 1 :]
+    names = (*SELECTING_SCORES, "Bleu_4", "RE")[len(videos) == 1 :]
     lengths = [len(event.sentence.split()) for events in paragraphs.values() for event in events]
     return {
         **{name: scores[name] for name in names if name in scores},
-        "sentences": len(lengths) / len(videos),
+        **sentence_counts(split, paragraphs),
         "sentence_length": float(np.mean(lengths)),
         "bad_endings": bad_endings(paragraphs),
     }

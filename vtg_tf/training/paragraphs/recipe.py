@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from vtg_tf.models.paragraphs.describer import Describer
+from vtg_tf.progress import log
 from vtg_tf.render import plots
 from vtg_tf.training import weights
 from vtg_tf.training.board import Board
@@ -12,7 +13,12 @@ from vtg_tf.training.job import Job
 from vtg_tf.training.paragraphs import captioning, localizing, selecting
 from vtg_tf.training.paragraphs.bench import Bench, tune
 from vtg_tf.training.paragraphs.inputs import true_events
-from vtg_tf.training.paragraphs.passes import Describing, Paragraphs, validation_scores
+from vtg_tf.training.paragraphs.passes import (
+    SELECTING_SCORES,
+    Describing,
+    Paragraphs,
+    validation_scores,
+)
 from vtg_tf.training.paragraphs.summarizing import lsa_word_vectors
 from vtg_tf.training.stages import Stage
 
@@ -56,8 +62,15 @@ class Recipe:
         self._made["captioner"] = self._captioning.cross_entropy()
 
     def self_critical(self) -> None:
-        """P2: trains it further by SCST."""
-        self._made["captioner"] = self._captioning.self_critical(self._made["captioner"])
+        """P2: trains it further by SCST. With `drop_worse_scst`, that is undone if it loses."""
+        start = self._made["captioner"]
+        self._made["captioner"] = trained = self._captioning.self_critical(start)
+        name = next(name for name in SELECTING_SCORES if name in start.result)
+        before, after = start.result[name], trained.result[name]
+        if self._bench.config.drop_worse_scst and after <= before:
+            log.info("SCST is dropped: it took val %s from %.1f to %.1f.", name, before, after)
+            weights.load(self._bench.networks.captioner, start.weights)
+            self._made["captioner"] = start
 
     def train_selector(self) -> None:
         """Move Forward and Tell: trains the selection network, beside the finished captioner."""

@@ -1,8 +1,19 @@
 """The selection network's training sequences (Xiong et al., section 4.2)."""
 
+import itertools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
 import numpy as np
+import tensorflow as tf
 
 from vtg_tf.metrics.events import temporal_iou
+from vtg_tf.models.paragraphs.events import Candidates, Events
+from vtg_tf.training import streams
+from vtg_tf.training.fit import Examples
+from vtg_tf.training.paragraphs.config import SelectorConfig
+from vtg_tf.training.paragraphs.inputs import Truth, video_examples
 
 _INTERVALS = (2, 3, 4)
 
@@ -36,3 +47,48 @@ def draw_sequence(
         chosen = np.sort(np.concatenate([chosen[labels], negatives]))
     start = random.integers(max(len(chosen) - length, 0) + 1)
     return chosen[start : start + length]
+
+
+def sequence_examples(truth: Truth, candidates: Path, config: SelectorConfig) -> Examples:
+    """Batches of `(Videos, Candidates, labels)`, from the file of a split's `candidates`."""
+    with np.load(candidates) as stored:
+        spans, confidence = stored["spans"], stored["confidence"]
+        offsets = np.searchsorted(stored["places"], np.arange(len(truth.counts) + 1))
+    stretches = zip(itertools.pairwise(offsets), itertools.pairwise(truth.offsets), strict=True)
+    labels = [
+        label_candidates(spans[a:b], truth.spans[c:d]) if a < b else np.zeros(0, bool)
+        for (a, b), (c, d) in stretches
+    ]
+    targets = np.concatenate(labels).astype(np.float32)
+
+    def draw(place: int, random: np.random.Generator) -> np.ndarray:
+        own, length = labels[place], config.sequence_length
+        return offsets[place] + draw_sequence(config.sequences, own, random, length=length)
+
+    def attach(seed: int) -> Callable[[tf.Tensor, streams.Videos], Any]:
+        random = np.random.default_rng(seed)
+        places = [] if config.redraw else np.flatnonzero(np.diff(offsets))
+        for_the_epoch = {place: draw(place, random) for place in places}
+
+        def drawn(places: Sequence[int], seeds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+            each = [
+                draw(place, np.random.default_rng(own)) if config.redraw else for_the_epoch[place]
+                for place, own in zip(places, seeds, strict=True)
+            ]
+            return np.concatenate(each), np.array([*map(len, each)], np.int32)
+
+        def sequences(first: tf.Tensor, videos: streams.Videos) -> Any:
+            given = [videos.places, streams.example_seeds(seed, first, videos.places)]
+            flat = tf.numpy_function(drawn, given, [tf.int64, tf.int32], stateful=False)
+            index, count = (tf.ensure_shape(one, [None]) for one in flat)
+
+            def padded(values: np.ndarray) -> tf.Tensor:
+                rows = tf.RaggedTensor.from_row_lengths(tf.gather(values, index), count)
+                return tf.ensure_shape(rows.to_tensor(), [None, None, *values.shape[1:]])
+
+            events = Events(padded(spans), count)
+            return videos, Candidates(events, padded(confidence)), padded(targets)
+
+        return sequences
+
+    return video_examples(truth.split, attach)

@@ -7,7 +7,7 @@ from pathlib import Path
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.errors import InputError, UsageError, unknown_name
 from vtg_tf.metrics.protocols import score_paragraphs
-from vtg_tf.models.paragraphs.describer import Describer
+from vtg_tf.models.paragraphs.describer import Describer, MoveForwardAndTell
 from vtg_tf.models.paragraphs.selector import INPUTS
 from vtg_tf.serving.graphs import Graph, paragraph_graph
 from vtg_tf.serving.results import Paragraph
@@ -101,6 +101,7 @@ class TrainedDescriber:
             java=java,
         )
         scores = {**report.as_dict(), "bad_endings": passes.bad_endings(paragraphs)}
+        scores |= passes.sentence_counts(split, paragraphs)
         results = {
             place: Paragraph(
                 video=video.id,
@@ -112,6 +113,8 @@ class TrainedDescriber:
         if self._localize is not None:
             proposals = self._localize(split)
             scores |= passes.recall_scores(split, proposals)
+            if isinstance(self.describer, MoveForwardAndTell):
+                scores["fallback"] = passes.fallback(self.describer.selector, split, proposals)
             for place, recall in passes.recalls(split, proposals, 0.7).items():
                 results[place]["event_recall_0.7"] = recall
         references = {video.id: video.labels for video in videos.values()}
