@@ -17,7 +17,7 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from vtg_tf import files
@@ -79,26 +79,25 @@ def make_way(path: Path, *, ours: set[str]) -> None:
         set_aside(path)
 
 
-def set_aside(path: Path) -> Path:
+def set_aside(path: Path, *, why: str = "is not vtg-tf's, or has been edited") -> Path:
     """Renames a file or a folder to the first free `NAME.bak`, `NAME.2.bak`..., and says so."""
     names = (f"{path.name}{number}.bak" for number in _numbers())
     backup = next(place for place in map(path.with_name, names) if not _is_taken(place))
     path.replace(backup)
-    log.warning(
-        "warning: %s is not vtg-tf's, or has been edited, so it is kept as %s.", path, backup.name
-    )
+    log.warning("warning: %s %s, so it is kept as %s.", path, why, backup.name)
     return backup
 
 
-def free_place(path: Path, *, ours: set[str]) -> Path:
+def free_place(path: Path, *, ours: set[str], reserved: Collection[str] = ()) -> Path:
     """For a file whose name a manifest records: `path`, or `STEM.2.ENDING`... if it is another's.
 
     Args:
         path: The usual place.
         ours: The digests of files that may be replaced.
+        reserved: Names that are another's, whatever they hold.
     """
     places = (path.with_name(f"{path.stem}{number}{path.suffix}") for number in _numbers())
-    place = next(place for place in places if _can_replace(place, ours))
+    place = next(x for x in places if x.name not in reserved and _can_replace(x, ours))
     if place != path:
         log.warning("warning: %s is left as it is, and %s is written instead.", path, place.name)
     return place

@@ -1,6 +1,7 @@
 """Beam gives the files of a single process, on a disk and in a bucket that is kept in memory."""
 
 import io
+import json
 import shutil
 
 import numpy as np
@@ -118,7 +119,7 @@ def test_features_give_the_same_dataset(vtg, tmp_path, layout):
     for name, rows in np.load(features).items():
         np.save(tmp_path / "folder" / name, rows)
     upload(tmp_path)
-    OBJECTS[f"{BUCKET}/out/train-00099.tfrecord"] = b"from an older dataset"
+    OBJECTS[f"{BUCKET}/out/train-00099.tfrecord"] = b"a stranger's"
 
     def prepare(root, out, *flags):
         inputs = f"--annotations={root}/annotations.json", f"--features={root}/{layout}"
@@ -133,7 +134,22 @@ def test_features_give_the_same_dataset(vtg, tmp_path, layout):
     assert_same_files(on_disk(tmp_path / "out"), expected)
     assert len(list((tmp_path / "out").iterdir())) == len(expected)
     assert prepare(BUCKET, "out", "--beam") == plain
+    assert OBJECTS.pop(f"{BUCKET}/out/train-00099.tfrecord") == b"a stranger's"
     assert_same_files(in_bucket(f"{BUCKET}/out"), expected)
+
+
+def test_a_bucket_keeps_what_is_not_ours_and_loses_what_is_stale(vtg, tmp_path, monkeypatch):
+    toy.write_files(tmp_path)
+    upload(tmp_path)
+    inputs = f"--annotations={BUCKET}/annotations.json", f"--features={BUCKET}/features.npz"
+    OBJECTS[f"{BUCKET}/out/val-labels.json"] = b"mine"
+    assert vtg("prepare", *inputs, f"--out={BUCKET}/out", "--beam").code == 0
+    OBJECTS[f"{BUCKET}/out/test-labels.json"] = b"edited"
+    monkeypatch.setattr(writer, "_VIDEOS_PER_SHARD", 256)
+    assert vtg("prepare", *inputs, f"--out={BUCKET}/out", "--beam").code == 0
+    found = in_bucket(f"{BUCKET}/out")
+    assert (found.pop("val-labels.json"), found.pop("test-labels.json.bak")) == (b"mine", b"edited")
+    assert set(found) == {"manifest.json", *json.loads(found["manifest.json"])["files"]}
 
 
 @pytest.fixture

@@ -105,6 +105,8 @@ class Dataset:
             file = self.path / name
             if not file.is_file() or file.stat().st_size != size:
                 raise InputError(f"{file}: missing or changed. Run `vtg prepare` again.")
+        self._vocabulary_file = self.path / manifest.get("vocabulary", VOCABULARY)
+        self._statistics_file = self.path / manifest.get("statistics", STATISTICS)
         self.split_names = list(self._entries)
         self._splits: dict[str, Split] = {}
 
@@ -122,11 +124,11 @@ class Dataset:
 
     def vocabulary(self) -> Vocabulary:
         """Every word of the training split's titles and timed sentences."""
-        return Vocabulary.load(self.path / VOCABULARY)
+        return Vocabulary.load(self._vocabulary_file)
 
     def statistics(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of the training split's rows, each `[width]`."""
-        mean, variance = np.load(self.path / STATISTICS)
+        mean, variance = np.load(self._statistics_file)
         return mean, variance
 
     def warn_if_constant(self) -> None:

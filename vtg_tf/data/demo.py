@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import av
 import numpy as np
 
-from vtg_tf import files, progress
+from vtg_tf import files, ownership, progress
 from vtg_tf.data.dataset import MANIFEST, Dataset
 from vtg_tf.data.prepare import prepare_videos
 from vtg_tf.data.readers import read_annotations
@@ -93,7 +93,7 @@ def draw_videos(folder: Path, task: str, *, train_videos: int) -> Path:
         if split == "train" and number >= _LABELLED_SHARE * train_videos:
             labels.pop("highlights", None)
         entries[name] = {"split": split, **labels}
-    files.write_text(folder / "annotations.json", json.dumps(entries))
+    ownership.write_text(folder / "annotations.json", json.dumps(entries))
     return folder / "annotations.json"
 
 
@@ -108,7 +108,7 @@ def write_sentences(folder: Path) -> Path:
     lines = [
         f"a {' '.join(words)}\n" for kind in (shapes, people) for words in itertools.product(*kind)
     ]
-    files.write_text(folder / "sentences.txt", "".join(lines))
+    ownership.write_text(folder / "sentences.txt", "".join(lines))
     return folder / "sentences.txt"
 
 

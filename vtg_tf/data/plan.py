@@ -94,6 +94,8 @@ class Plan:
             duration = measures.duration or labels.duration or covered
             if abs(duration - covered) > max(0.25 * duration, 2 / self.rate):
                 self.notes["videos have far more or fewer rows than their duration implies"] += 1
+            if not np.float16(measures.largest):
+                self.notes["videos have features that are all zero"] += 1
             if (start := _latest_start(labels)) > duration:
                 overrun.append((video, start, duration))
             used += 1

@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import json
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,13 @@ import tensorflow as tf
 
 from vtg_tf import files
 from vtg_tf.data import dataset, records
+from vtg_tf.data._destination import move_in
 from vtg_tf.data.annotation import SPLITS, Annotation
 from vtg_tf.data.dataset import Video
 from vtg_tf.errors import InputError
 from vtg_tf.text.vocabulary import Vocabulary
 
 _VIDEOS_PER_SHARD = 256
-_SPLIT_FILE = re.compile(rf"({'|'.join(SPLITS)})-(\d{{5}}\.tfrecord|labels\.json)")
 
 
 def target_sentences(labels: Annotation) -> list[str]:
@@ -103,7 +102,7 @@ class DatasetWriter:
         self._close_shard()
         train = self.videos["train"]
         sentences = (text for video in train for text in target_sentences(video.labels))
-        Vocabulary.build(sentences).save(self._scratch / dataset.VOCABULARY)
+        files.write_json(self._scratch / dataset.VOCABULARY, Vocabulary.build(sentences).as_json())
         with (self._scratch / dataset.STATISTICS).open("wb") as statistics:
             np.save(statistics, self._statistics())
         splits = {split: self._write_labels(split) for split in SPLITS if self.videos[split]}
@@ -116,16 +115,10 @@ class DatasetWriter:
             "width": self.width,
             "fingerprint": self._digest.hexdigest()[:16],
             "splits": splits,
-            "files": {file.name: file.stat().st_size for file in written},
+            "vocabulary": dataset.VOCABULARY,
+            "statistics": dataset.STATISTICS,
         }
-
-        (out / dataset.MANIFEST).unlink(missing_ok=True)
-        for stale in list(out.iterdir()):
-            if _SPLIT_FILE.fullmatch(stale.name):
-                stale.unlink()
-        for file in written:
-            file.replace(out / file.name)
-        files.write_json(out / dataset.MANIFEST, manifest)
+        move_in(written, out, manifest)
 
     def _statistics(self) -> np.ndarray:
         count = sum(video.num_rows for video in self.videos["train"])

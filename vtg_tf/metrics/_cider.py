@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from vtg_tf import files
+from vtg_tf import files, ownership
 from vtg_tf.errors import InputError
 from vtg_tf.metrics._ngrams import ORDERS, HashIndex, NGrams, run_starts
 
@@ -32,7 +32,7 @@ class DocumentFrequencies:
 
     def save(self, path: Path) -> None:
         """Writes an `.npz` file, atomically. It holds no pickle."""
-        with files.atomic(path) as scratch, scratch.open("wb") as file:
+        with ownership.replacing(path) as scratch, scratch.open("wb") as file:
             np.savez(file, format_version=_FORMAT_VERSION, **dataclasses.asdict(self))
 
     @classmethod

@@ -3,11 +3,11 @@
 import collections
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from vtg_tf import files
+from vtg_tf import files, ownership
 from vtg_tf.text.tokenizer import tokenize
 
 PAD, START, END, UNKNOWN = range(4)
@@ -44,7 +44,12 @@ class Vocabulary:
 
     def save(self, path: Path) -> None:
         """Writes the words and their counts as JSON."""
-        files.write_json(path, {"format_version": _FORMAT_VERSION, "counts": self.counts})
+        text = files.json_text(self.as_json(), indent=2, ensure_ascii=False)
+        ownership.write_text(path, text + "\n")
+
+    def as_json(self) -> dict[str, Any]:
+        """What the file holds."""
+        return {"format_version": _FORMAT_VERSION, "counts": self.counts}
 
     def __len__(self) -> int:
         return len(self.words)

@@ -1,12 +1,13 @@
 """Writing a feature folder, so that a stopped run carries on and no video replaces another."""
 
+import dataclasses
 import math
 import os
 from pathlib import Path
 
 import numpy as np
 
-from vtg_tf import files
+from vtg_tf import files, ownership
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.video import sources
 from vtg_tf.video.feature_files import FEATURE_SUFFIXES, is_whole_npy
@@ -67,10 +68,23 @@ class FeatureFolder:
     def write(self, video_id: str, rows: np.ndarray, source: sources.Source) -> None:
         """Stores one video. The record goes first and comes back last, so it is never stale."""
         self.create()
-        sources.record_path(self._path, video_id).unlink(missing_ok=True)
-        with files.atomic(self._rows_path(video_id)) as scratch, scratch.open("wb") as file:
-            np.save(file, rows)
-        sources.write(self._path, video_id, source)
+        with files.atomic(self._rows_path(video_id)) as scratch:
+            with scratch.open("wb") as file:
+                np.save(file, rows)
+            digest = ownership.digest(scratch)
+            self._clear(video_id, digest)
+        sources.write(self._path, video_id, dataclasses.replace(source, rows_sha256=digest))
+
+    def _clear(self, video_id: str, new: str) -> None:
+        """Removes a video's files if they are ours, or equal the `new` digest, or keeps them."""
+        rows, record = self._rows_path(video_id), sources.record_path(self._path, video_id)
+        if (old := sources.read(self._path, video_id)) is None:
+            ownership.make_way(record, ours=set())
+            ownership.make_way(rows, ours={new})
+        elif old.rows_sha256:
+            ownership.make_way(rows, ours={new, old.rows_sha256})
+        rows.unlink(missing_ok=True)
+        record.unlink(missing_ok=True)
 
     def _rows_path(self, video_id: str) -> Path:
         return self._path / f"{video_id}.npy"

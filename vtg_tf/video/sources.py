@@ -14,13 +14,17 @@ from vtg_tf.errors import InputError
 
 @dataclasses.dataclass(frozen=True)
 class Source:
-    """A video's length in seconds, and its file as it was when it was decoded."""
+    """A video's length in seconds, and its file as it was when it was decoded.
+
+    `rows_sha256` is that of the feature file that was made from it. Release 0.1 left it out.
+    """
 
     duration: float
     path: str
     size: int
     mtime_ns: int
     sha256: str
+    rows_sha256: str | None = None
 
     @classmethod
     def of(cls, video: Path, duration: float) -> "Source":

@@ -88,6 +88,9 @@ class BucketPath:
     def is_dir(self) -> bool:
         return bool(self._keys(limit=1)) if self.listed_as_folder is None else self.listed_as_folder
 
+    def is_symlink(self) -> bool:
+        return False
+
     def exists(self) -> bool:
         return self.is_file() or self.is_dir()
 
