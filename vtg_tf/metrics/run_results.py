@@ -5,12 +5,11 @@ written last, and its `format_version` stands for all three.
 """
 
 import dataclasses
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from vtg_tf import files
+from vtg_tf import files, ownership
 from vtg_tf.data.annotation import SPLITS, Annotation
 from vtg_tf.data.readers import to_json
 from vtg_tf.errors import InputError
@@ -47,12 +46,25 @@ def write_results(
         scores: The flat object of scores.
     """
     folder = run / "results" / split
-    (folder / "scores.json").unlink(missing_ok=True)  # Old scores never sit beside new lines.
-    lines = "".join(f"{json.dumps(dict(result))}\n" for result in results)
-    files.write_text(folder / "predictions.jsonl", lines)
     labelled = {video: dataclasses.replace(old, split=split) for video, old in references.items()}
-    files.write_text(folder / "references.json", json.dumps(to_json(labelled)) + "\n")
-    files.write_json(folder / "scores.json", {"format_version": _FORMAT_VERSION, **scores})
+    texts = {
+        "predictions.jsonl": "".join(f"{files.json_text(result)}\n" for result in results),
+        "references.json": files.json_text(to_json(labelled)) + "\n",
+        "scores.json": files.json_text({"format_version": _FORMAT_VERSION, **scores}, indent=2)
+        + "\n",
+    }
+    ours = _holds_results(run, split)
+    ownership.remove(folder / "scores.json", presumed_ours=ours)  # Never beside new lines.
+    for name, text in texts.items():
+        ownership.write_text(folder / name, text, presumed_ours=ours)
+
+
+def _holds_results(run: Path, split: str) -> bool:
+    try:
+        read_results(run, split)
+    except InputError:
+        return False
+    return True
 
 
 def scored_splits(run: Path) -> list[str]:

@@ -1,12 +1,17 @@
 """A bundle: the folder that a server is started on. Each model in it has a folder of versions."""
 
+import re
 from pathlib import Path
 
-from vtg_tf import files
+from vtg_tf import ownership
 from vtg_tf.serving.card import BACKBONE, TASKS, versions
 
 CONFIG = "models.config"
 _MOUNT = "/models"  # Where the files in deploy/ put the bundle.
+_AS_WRITTEN = re.compile(
+    rb'model_config_list \{\n(  config \{\n    name: "(.*)"\n    base_path: "/models/\2"\n'
+    rb'    model_platform: "tensorflow"\n  \}\n)*\}\n'
+)
 
 
 def members(bundle: Path) -> list[Path]:
@@ -25,5 +30,7 @@ def write_config(bundle: Path) -> Path:
         "  }\n"
         for member in members(bundle)
     )
-    files.write_text(bundle / CONFIG, f"model_config_list {{\n{entries}}}\n")
-    return bundle / CONFIG
+    path = bundle / CONFIG
+    ours = path.is_file() and bool(_AS_WRITTEN.fullmatch(path.read_bytes()))
+    ownership.write_text(path, f"model_config_list {{\n{entries}}}\n", presumed_ours=ours)
+    return path

@@ -1,16 +1,23 @@
 """The state that an unfinished stage resumes from."""
 
+import contextlib
 import math
+import re
 import shutil
 import time
 from pathlib import Path
 
 import tensorflow as tf
 
+from vtg_tf import files
 from vtg_tf.progress import log
 from vtg_tf.training.trainer import Trainer
 
 _KEPT = 2
+_INDEX = re.compile(r"ckpt-\d+\.index")
+# All that TensorFlow writes for a checkpoint, with what it leaves if it is killed meanwhile.
+_PART = re.compile(r"(ckpt-\d+)(_temp|\.(index|data-\d+-of-\d+)(\.tempstate\d+)?)")
+_OUR_VARIABLE = "best_epoch/.ATTRIBUTES/VARIABLE_VALUE"
 
 
 class Checkpoints:
@@ -41,31 +48,56 @@ class Checkpoints:
         """Writes the present state, and only then removes older ones."""
         self._state.write(str(self._folder / f"ckpt-{self._step.numpy()}"))
         self._saved_at = time.monotonic()
-        for prefix in self._newest_first()[_KEPT:]:
-            _remove(prefix)
+        for name in _newest_first(self._folder)[_KEPT:]:
+            _remove(self._folder, name)
 
     def restore(self) -> bool:
         """Takes the newest state that is whole. Returns whether there was one."""
-        for prefix in self._newest_first():
-            try:
-                reader = tf.train.load_checkpoint(str(prefix))
-                for name in reader.get_variable_to_shape_map():  # Before anything is changed.
-                    reader.get_tensor(name)
-                reader.get_tensor("step/.ATTRIBUTES/VARIABLE_VALUE")
-            except (tf.errors.OpError, IndexError, RuntimeError, ValueError):
-                log.warning("warning: %s: damaged, so an earlier state is used.", prefix)
-                _remove(prefix)
-            else:
-                self._state.read(str(prefix)).expect_partial()
-                return True
-        shutil.rmtree(self._folder, ignore_errors=True)
+        with files.plain_path(self._folder) as link:
+            for name in _newest_first(self._folder):
+                if _is_whole(link / name):  # Before anything is changed.
+                    self._state.read(str(link / name)).expect_partial()
+                    return True
+                log.warning(
+                    "warning: %s: damaged, so an earlier state is used.", self._folder / name
+                )
+                _remove(self._folder, name)
+        clear(self._folder)
         return False
 
-    def _newest_first(self) -> list[Path]:
-        prefixes = (index.with_suffix("") for index in self._folder.glob("ckpt-*.index"))
-        return sorted(prefixes, key=lambda prefix: -int(prefix.name.removeprefix("ckpt-")))
+
+def can_resume(folder: Path) -> bool:
+    """Whether `folder` holds a whole state that `Checkpoints` saved."""
+    with files.plain_path(folder) as link:
+        return any(_is_whole(link / name) for name in _newest_first(folder))
 
 
-def _remove(prefix: Path) -> None:
-    for file in sorted(prefix.parent.glob(f"{prefix.name}.*"), reverse=True):  # The index first.
-        file.unlink()
+def clear(folder: Path) -> None:
+    """Removes every checkpoint in `folder`, and then the folder if it holds nothing else."""
+    for name in {part[1] for file in folder.glob("ckpt-*") if (part := _PART.fullmatch(file.name))}:
+        _remove(folder, name)
+    with contextlib.suppress(OSError):
+        folder.rmdir()
+
+
+def _is_whole(prefix: Path) -> bool:
+    try:
+        reader = tf.train.load_checkpoint(str(prefix))
+        for name in {_OUR_VARIABLE, *reader.get_variable_to_shape_map()}:
+            reader.get_tensor(name)
+    except (tf.errors.OpError, IndexError, RuntimeError, ValueError):
+        return False
+    return True
+
+
+def _newest_first(folder: Path) -> list[str]:
+    names = (file.stem for file in folder.glob("ckpt-*") if _INDEX.fullmatch(file.name))
+    return sorted(names, key=lambda name: -int(name.removeprefix("ckpt-")))
+
+
+def _remove(folder: Path, name: str) -> None:
+    for file in sorted(folder.glob(f"{name}[._]*"), reverse=True):  # The index before the data.
+        if (part := _PART.fullmatch(file.name)) and part[2] == "_temp":
+            shutil.rmtree(file)
+        elif part:
+            file.unlink()

@@ -9,7 +9,8 @@ from typing import Any
 
 import yaml
 
-from vtg_tf import files
+from vtg_tf import files, ownership
+from vtg_tf.data.annotation import SPLITS
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.progress import log
@@ -19,8 +20,10 @@ from vtg_tf.training.config import Config
 from vtg_tf.training.overrides import flatten, override, read_yaml
 from vtg_tf.training.resolve import default_config
 from vtg_tf.training.sources import Sources
+from vtg_tf.video.feature_files import dataset_members
 
 FORMAT_VERSION = 1
+_VOCABULARY = "vocabulary.json"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,7 +47,6 @@ class Run:
         self.tensorboard = self.path / "tensorboard"
         self.export = self.path / "export"
         self._record_file = self.path / "run.json"
-        self._vocabulary_file = self.path / "vocabulary.json"
         self._outcome_file = self.path / "outcome.json"
 
     def has_begun(self) -> bool:
@@ -59,7 +61,7 @@ class Run:
     def lock(self) -> Iterator[None]:
         """Keeps other processes out. The system lets go of it however this one ends."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with (self.path / ".lock").open("w") as file:
+        with (self.path / ".lock").open("a") as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -78,7 +80,9 @@ class Run:
                     if not key.startswith("runtime.") and key in stored
                 }
             )
-        elif self.config_file.exists() and self.config_file.read_text() != _to_yaml(config):
+        elif (
+            self.config_file.exists() and self.config_file.read_bytes() != _to_yaml(config).encode()
+        ):
             raise UsageError(f"{self.config_file}: would be overwritten. Choose a new --model_dir.")
 
     def begin(self, config: Config, dataset: Dataset, sources: Sources | None = None) -> None:
@@ -92,11 +96,14 @@ class Run:
         where = dataset.path.resolve()
         path = None if where.is_relative_to(self.demo.resolve()) else str(where)
         data = DataRecord(path, dataset.fingerprint, dataset.backbone, dataset.rate, dataset.width)
-        files.write_text(self.config_file, _to_yaml(config))
+        if not self.has_begun():
+            self._set_aside_false_signs()
+        ownership.write_text(self.config_file, _to_yaml(config), presumed_ours=self._is_as_dumped())
         record = {"format_version": FORMAT_VERSION, "data": dataclasses.asdict(data)}
         if sources.digests:
             record |= {"sources": sources.paths(), "digests": sources.digests}
-        files.write_json(self._record_file, record)
+        text = files.json_text(record, indent=2) + "\n"
+        ownership.write_text(self._record_file, text, presumed_ours=self.has_begun())
 
     def sources(self, given: Sources) -> Sources:
         """`given`, completed with the files that the run began with."""
@@ -104,7 +111,16 @@ class Run:
 
     def finish(self, vocabulary: Vocabulary, outcome: Mapping[str, Any]) -> None:
         """Records the trained model: its words, and which stages hold its weights."""
-        vocabulary.save(self._vocabulary_file)
+        with files.scratch_folder(self.path) as scratch:
+            files.write_json(words := scratch / _VOCABULARY, vocabulary.as_json())
+            place = ownership.free_place(
+                self.path / _VOCABULARY,
+                ours={ownership.digest(words)},
+                reserved=dataset_members(self.path),
+            )
+            words.replace(place)
+        if place.name != _VOCABULARY:
+            outcome = {**outcome, "vocabulary_file": place.name}
         files.write_json(self._outcome_file, {"format_version": FORMAT_VERSION, **outcome})
 
     def config(self) -> Config:
@@ -152,11 +168,26 @@ class Run:
 
     def vocabulary(self) -> Vocabulary:
         """The words of the trained model."""
-        return Vocabulary.load(self._vocabulary_file)
+        outcome = self._read(self._outcome_file) if self.is_trained() else {}
+        return Vocabulary.load(self.path / outcome.get("vocabulary_file", _VOCABULARY))
 
     def weights(self, stage: str) -> Path:
         """The weights file of a named stage."""
         return self.path / "stages" / stage / weights.FILE_NAME
+
+    def _set_aside_false_signs(self) -> None:
+        """In a new run's folder, these files would pass for work that it has done."""
+        scores = (self.path / "results" / split / "scores.json" for split in SPLITS)
+        for path in (self._outcome_file, *scores):
+            if path.exists():
+                ownership.set_aside(path, why="is not this run's")
+
+    def _is_as_dumped(self) -> bool:
+        """Whether the config file has no comment or layout that a user has added."""
+        if not self.config_file.is_file():
+            return False
+        dumped = yaml.safe_dump(dict(read_yaml(self.config_file)), sort_keys=False)
+        return self.config_file.read_bytes() == dumped.encode()
 
     def _recorded(self, key: str) -> Mapping[str, Any]:
         return self._read(self._record_file).get(key, {}) if self.has_begun() else {}

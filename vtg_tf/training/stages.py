@@ -8,6 +8,7 @@ import collections
 import dataclasses
 import hashlib
 import json
+import math
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -17,13 +18,15 @@ from typing import Any
 import tensorflow as tf
 from official.modeling import hyperparams
 
-from vtg_tf import files
+from vtg_tf import files, ownership
+from vtg_tf.errors import InputError
 from vtg_tf.progress import log
-from vtg_tf.training import weights
+from vtg_tf.training import checkpoints, weights
 from vtg_tf.training.cluster import Cluster
 from vtg_tf.training.config import deciding
 
 _RECORD = "stage.json"
+_STARTED = ".started.json"  # Marks the folder as ours until it has its record.
 _FORMAT_VERSION = 1
 
 
@@ -100,18 +103,19 @@ class Stages:
         seed = int(_digest([name, self._seed]), 16) % 2**31
         stage = Stage(name, key, seed, self._run / "stages" / name, cluster=self._cluster)
 
+        _claim(stage)
         record = self._cluster.from_chief(
             _finished(stage.folder, key) or self._copy_from_another_run(stage)
         )
         if record is None:
             self._cluster.mirror(stage.folder)  # With its checkpoints.
             started = time.monotonic()
-            stage.folder.mkdir(parents=True, exist_ok=True)
             result = dict(work(stage))
             seconds = round(time.monotonic() - started, 1)
             record = self._cluster.from_chief({"key": key, "seconds": seconds, "result": result})
             files.write_json(stage.folder / _RECORD, {"format_version": _FORMAT_VERSION, **record})
-        shutil.rmtree(stage.checkpoints, ignore_errors=True)
+        checkpoints.clear(stage.checkpoints)
+        (stage.folder / _STARTED).unlink(missing_ok=True)
         self._cluster.mirror(stage.folder)
         return dataclasses.replace(stage, result=record["result"])
 
@@ -119,21 +123,69 @@ class Stages:
         for other in self._reuse:
             if record := _finished(other / "stages" / stage.name, stage.key):
                 log.info("%s: taken from %s.", stage.name, other)
-                for part in ("tensorboard", "stages"):  # The record arrives last.
+                for part in ("tensorboard", "stages"):
                     source, target = (run / part / stage.name for run in (other, self._run))
                     if source.is_dir():
-                        shutil.rmtree(target, ignore_errors=True)
-                        with files.atomic(target) as scratch:
-                            shutil.copytree(source, scratch)
+                        _copy_into(source, target)
+                files.write_json(stage.folder / _RECORD, record)
                 return record
         return None
+
+
+def _claim(stage: Stage) -> None:
+    """Makes the stage's folder its own. One that holds anything else is set aside whole."""
+    if _key(stage.folder / _RECORD) == stage.key:
+        return
+    if not _is_free(stage):
+        ownership.set_aside(stage.folder, why="holds something other than this stage")
+    files.write_json(stage.folder / _STARTED, {"format_version": _FORMAT_VERSION, "key": stage.key})
+
+
+def _is_free(stage: Stage) -> bool:
+    folder = stage.folder
+    if not folder.is_dir():
+        return not (folder.exists() or folder.is_symlink())
+    if (folder / _RECORD).exists():
+        return False
+    if (folder / _STARTED).exists():
+        return _key(folder / _STARTED) == stage.key
+    return not any(folder.iterdir()) or checkpoints.can_resume(stage.checkpoints)  # Release 0.1's.
+
+
+def _key(path: Path) -> str | None:
+    """The key in a record of ours. One of a newer format is refused."""
+    try:
+        stored = files.read_json(path)
+    except InputError:
+        return None
+    match stored:
+        case {"format_version": int(), "key": str(key)}:
+            files.check_format(path, stored, _FORMAT_VERSION)
+            return key
+    return None
+
+
+def _copy_into(source: Path, target: Path) -> None:
+    """Adds all but the records to `target`. Only our own unfinished weights are replaced."""
+
+    def copy(file: str, name: str) -> None:
+        with files.atomic(place := Path(name)) as scratch:
+            shutil.copy2(file, scratch)
+            if place.name != weights.FILE_NAME:
+                ownership.make_way(place, ours={ownership.digest(scratch)})
+
+    records = shutil.ignore_patterns(_RECORD, _STARTED)
+    shutil.copytree(source, target, ignore=records, copy_function=copy, dirs_exist_ok=True)
 
 
 def _finished(folder: Path, key: str) -> Mapping[str, Any] | None:
     if not (path := folder / _RECORD).is_file():
         return None
     record = files.check_format(path, files.read_json(path), _FORMAT_VERSION)
-    return record if record["key"] == key else None
+    if record["key"] != key:
+        return None
+    figures = {name: math.nan if x is None else x for name, x in record["result"].items()}
+    return {**record, "result": figures}  # JSON has null for NaN.
 
 
 def _digest(value: Any) -> str:

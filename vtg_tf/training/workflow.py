@@ -157,7 +157,8 @@ def _score_and_export(job: Job, task: Task, export: bool) -> None:
         if name != "train" and task.can_score(dataset.split(name))
     ]
     unscored = [name for name in splits if name not in run_results.scored_splits(run.path)]
-    export = export and not card.versions(run.export)
+    newest = card.versions(run.export)[-1:]  # It may be a user's own folder, such as 2024.
+    export = export and not any((version / "saved_model.pb").is_file() for version in newest)
     if not unscored and not export:
         return
     trained = task.load(run)
