@@ -46,7 +46,8 @@ def define_scoring_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "per_video",
         None,
-        "Also write each video's scores, worst first, to this .csv, .json or .jsonl file.",
+        "Also write each video's scores, worst first, to this .csv, .tsv, .xlsx, .json or .jsonl "
+        "file.",
         flag_values=flag_values,
     )
     flags.DEFINE_string(

@@ -1,8 +1,9 @@
 """Prints a flat object of scores. `vtg score` and `vtg evaluate` share it."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
+
+from vtg_tf.files import json_text
 
 FORMATS = ("text", "json")
 
@@ -10,7 +11,7 @@ FORMATS = ("text", "json")
 def print_scores(scores: Mapping[str, Any], format: str) -> None:
     """Prints one line of unrounded JSON, or a table of the scores and then what they describe."""
     if format == "json":
-        print(json.dumps(dict(scores)))
+        print(json_text(scores))
         return
     figures = {name: f"{value:6.2f}" for name, value in scores.items() if isinstance(value, float)}
     facts = {name: value for name, value in scores.items() if name not in figures}

@@ -51,7 +51,7 @@ def _print_rounds(rounds: Sequence[Mapping[str, Any]], kept: str) -> None:
     print("\nround" + "".join(f"{header:>15}" for header, _ in _ROUND_COLUMNS.values()))
     for number, figures in enumerate(rounds, start=1):
         cells = (
-            format(figures[name], style) if name in figures else "-"
+            format(figures[name], style) if figures.get(name) is not None else "-"
             for name, (_, style) in _ROUND_COLUMNS.items()
         )
         mark = "  kept" if figures["captioner"] == kept else ""

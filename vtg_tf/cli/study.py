@@ -7,7 +7,6 @@ titles or paragraphs. A SYSTEM is a run, or a prediction file that `vtg score` r
 """
 
 import dataclasses
-import json
 from pathlib import Path
 
 from absl import flags
@@ -15,6 +14,7 @@ from absl import flags
 from vtg_tf.cli import _scoring
 from vtg_tf.data.annotation import SPLITS
 from vtg_tf.errors import InputError, UsageError, unknown_name
+from vtg_tf.files import json_text
 from vtg_tf.metrics.systems import common_protocol, load_systems
 from vtg_tf.progress import log
 from vtg_tf.render.cells import aligned, csv_text
@@ -124,7 +124,7 @@ def _tally(options: flags.FlagValues, paths: list[Path]) -> int:
         raise InputError(f"{paths[0]}: no answers yet. `vtg study serve` collects them.")
     records = [dataclasses.asdict(share) | {"raters": len(by_rater)} for share in shares]
     if options.format == "json":
-        print("\n".join(map(json.dumps, records)))
+        print("\n".join(map(json_text, records)))
     elif options.format == "csv":
         print(csv_text(records), end="")
     else:

@@ -11,6 +11,7 @@ from typing import Any
 from vtg_tf.data.annotation import Event
 from vtg_tf.data.readers import match_ids
 from vtg_tf.errors import InputError, UsageError
+from vtg_tf.files import listed
 from vtg_tf.metrics import protocols, run_results
 from vtg_tf.metrics.predictions import Predictions, read_predictions, untimed_events
 from vtg_tf.metrics.references import References
@@ -76,6 +77,7 @@ def load_systems(
     paths: Sequence[Path], *, split: str | None = None, names: Sequence[str] = ()
 ) -> list[System]:
     """Reads runs (their results on `split`) and prediction files, each under a name of its own."""
+    paths = list(map(Path, listed(paths)))
     if names and not len(names) == len(set(names)) == len(paths):
         raise UsageError(f"Give {len(paths)} different names, one for each system, not {names}.")
     split = split or run_results.common_split([path for path in paths if path.is_dir()])

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_NOT_XML = re.compile("[\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$#!]")
 _LATEX = str.maketrans(
     {
@@ -30,7 +31,7 @@ def latex_text(text: str) -> str:
     return _one_line(text).translate(_LATEX)
 
 
-def csv_text(records: Sequence[Mapping[str, object]]) -> str:
+def csv_text(records: Sequence[Mapping[str, object]], *, delimiter: str = ",") -> str:
     """A header and a row for each record. Text that would start a formula gets a `'` before it."""
 
     def guarded(value: object) -> object:
@@ -41,10 +42,28 @@ def csv_text(records: Sequence[Mapping[str, object]]) -> str:
 
     sheet = io.StringIO()
     columns = list(dict.fromkeys(column for record in records for column in record))
-    writer = csv.DictWriter(sheet, columns, lineterminator="\n")
+    writer = csv.DictWriter(sheet, columns, delimiter=delimiter, lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: guarded(value) for key, value in row.items()} for row in records)
     return sheet.getvalue()
+
+
+def xlsx_bytes(records: Sequence[Mapping[str, object]]) -> bytes:
+    """An Excel workbook with a header and a row for each record. Text is stored as text."""
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    sheet = book.worksheets[0]
+    columns = list(dict.fromkeys(column for record in records for column in record))
+    rows: list[Sequence[object]] = [[record.get(name) for name in columns] for record in records]
+    for row, values in enumerate([columns, *rows], start=1):
+        for column, value in enumerate(values, start=1):
+            if isinstance(value, str):
+                sheet.cell(row, column, _NOT_XML.sub(" ", _one_line(value))).data_type = "s"
+            else:
+                sheet.cell(row, column, value)
+    book.save(stored := io.BytesIO())
+    return stored.getvalue()
 
 
 def aligned(rows: Sequence[Sequence[str]], *, labels: int = 1) -> str:

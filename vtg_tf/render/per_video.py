@@ -1,19 +1,17 @@
 """Each video's scores beside what the system wrote, worst first, for finding where it fails."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from vtg_tf import files
 from vtg_tf.data.annotation import Event
 from vtg_tf.errors import unknown_name
 from vtg_tf.metrics.references import References
 from vtg_tf.metrics.report import Report
 from vtg_tf.metrics.statistic import LOWER_IS_BETTER
 from vtg_tf.metrics.systems import System
-from vtg_tf.render.cells import csv_text
+from vtg_tf.render.records import write_records
 
 
 def write_per_video(
@@ -24,7 +22,7 @@ def write_per_video(
     *,
     sort_by: str,
 ) -> None:
-    """Writes a row for each system and video: JSON for `.json` and `.jsonl`, or else CSV."""
+    """Writes a row for each system and video, in the format that `path` ends in."""
     known = {metric for report in reports.values() for metric in report.statistics}
     if sort_by not in known:
         raise unknown_name("metric", sort_by, known)
@@ -46,15 +44,7 @@ def write_per_video(
                     "references": wanted[video],
                 }
             )
-
-    match path.suffix.lower():
-        case ".json":
-            text = json.dumps(rows, indent=2) + "\n"
-        case ".jsonl":
-            text = "".join(f"{json.dumps(row)}\n" for row in rows)
-        case _:
-            text = csv_text([row | {"references": " | ".join(row["references"])} for row in rows])
-    files.write_text(path, text)
+    write_records(path, rows)
 
 
 def _reference_texts(references: References, protocol: str) -> dict[str, list[str]]:

@@ -1,10 +1,10 @@
 """A comparison as the papers' table: text, Markdown, LaTeX, CSV or JSON."""
 
 import dataclasses
-import json
 import re
 from collections.abc import Callable, Sequence
 
+from vtg_tf.files import json_text
 from vtg_tf.metrics.bootstrap import Estimate
 from vtg_tf.metrics.comparison import Comparison
 from vtg_tf.metrics.statistic import LOWER_IS_BETTER
@@ -109,7 +109,7 @@ def _csv(table: Comparison) -> str:
 
 
 def _json(table: Comparison) -> str:
-    return "".join(f"{json.dumps(record)}\n" for record in _records(table))
+    return "".join(f"{json_text(record)}\n" for record in _records(table))
 
 
 _RENDERERS: dict[str, Callable[[Comparison], str]] = {

@@ -3,12 +3,12 @@
 import base64
 import hashlib
 import html
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from vtg_tf import files
+from vtg_tf.files import json_text
 
 FILES = Path(__file__).with_name("viewer_files")
 _LARGEST_EMBEDDED = 32 * 2**20
@@ -64,7 +64,7 @@ def _address(video: Path) -> str:
 
 def _inert_json(value: object) -> str:
     """JSON that cannot end its script element, whatever its strings hold."""
-    return json.dumps(value).replace("<", "\\u003c")
+    return json_text(value).replace("<", "\\u003c")
 
 
 def _hash(text: str) -> str:

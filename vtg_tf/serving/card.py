@@ -1,7 +1,6 @@
 """What an exported model says about itself, and finding it on disk. Neither needs TensorFlow."""
 
 import dataclasses
-import json
 import re
 from pathlib import Path
 from typing import Any, Self
@@ -65,7 +64,7 @@ class ModelCard:
     def as_json(self) -> str:
         """What the file holds, and what the `model_card` signature answers."""
         stored = {"format_version": _FORMAT_VERSION, **dataclasses.asdict(self)}
-        return json.dumps(stored, indent=2)
+        return files.json_text(stored, indent=2)
 
     @property
     def reads_videos(self) -> bool:

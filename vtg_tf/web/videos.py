@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +10,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from vtg_tf.errors import InputError
+from vtg_tf.files import json_text
 from vtg_tf.serving.model import Model
 from vtg_tf.serving.results import in_full
 from vtg_tf.video.timeline import scan
@@ -101,12 +101,12 @@ def video_routes(model: Model, settings: Settings, queue: Queue, metrics: Metric
 async def _lines(request: Request, job: Job, work: Callable[[], Any]) -> AsyncIterator[str]:
     try:
         async for progress in job.watch(work):
-            yield json.dumps(progress) + "\n"
+            yield json_text(progress) + "\n"
         last = {"result": job.result()}
     except Exception as error:  # The status has gone out, so the last line must tell.
         status, cause = refusals.explain(error)
         last, request.scope["late_status"] = {"error": cause, "status": status}, status
-    yield json.dumps(last) + "\n"
+    yield json_text(last) + "\n"
 
 
 @contextlib.contextmanager
