@@ -10,6 +10,7 @@ pytest_by_folder(
         "cli",
         "devices",
         "faults",
+        "ownership",
         "serving",
         "training",
     ],
