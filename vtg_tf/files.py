@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from vtg_tf import shallow_json
 from vtg_tf.errors import InputError
 
 StrPath = str | os.PathLike[str]
@@ -92,7 +93,7 @@ def _remove(path: Path) -> None:
 def write_text(path: Path, text: str) -> None:
     """Writes UTF-8 text atomically."""
     with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -124,11 +125,13 @@ def read_bytes(path: Path) -> bytes:
 def read_json(path: Path) -> Any:
     """Reads JSON in UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     try:
-        return json.loads(read_bytes(path))
+        return shallow_json.loads(read_bytes(path))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text (byte {error.start}).") from error
+    except ValueError as error:
+        raise InputError(f"{path}: not usable JSON ({error}).") from error
 
 
 def check_format(path: Path, stored: Any, newest: int) -> Mapping[str, Any]:

@@ -4,8 +4,10 @@ import importlib
 import io
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from absl import flags
 
@@ -30,13 +32,16 @@ COMMANDS = {
 }
 _HELP_FLAGS = {"-h", "-help", "--help"}
 _INTERRUPTED = 130
+# A word with a byte that is not UTF-8, as Python spells one that comes from the system.
+_UNDECODED = re.compile(r"""[^\s"']{0,200}[\udc80-\udcff][^\s"']{0,200}""")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command line, without the program's name, and returns the exit code."""
     _log_plainly()
+    words = list(sys.argv[1:] if argv is None else argv)
     try:
-        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        return _dispatch(words)
     except VtgError as error:
         log.error("error: %s", error)
         return error.exit_code
@@ -46,6 +51,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         log.error("error: %s%s.", place, error.strerror or error)
+        return 1
+    except (TypeError, UnicodeError) as error:  # How TensorFlow and other libraries refuse one.
+        if not (name := _name_not_in_utf8(error, words)):
+            raise
+        log.error("error: %s: this name is not UTF-8, which is needed here. Rename it.", name)
         return 1
     except KeyboardInterrupt:
         log.error("Interrupted.")
@@ -78,6 +88,14 @@ def _dispatch(argv: list[str]) -> int:
     except flags.Error as error:
         raise UsageError(f"{error} See `vtg {name} --help`.") from error
     return command.run(options, arguments)
+
+
+def _name_not_in_utf8(error: Exception, words: list[str]) -> str | None:
+    refused = [error.object] if isinstance(error, UnicodeEncodeError) else []
+    for text in [*refused, *words, str(Path.cwd())]:
+        if found := _UNDECODED.search(text):
+            return os.fsencode(found[0]).decode(errors="backslashreplace")
+    return None
 
 
 def _overview() -> str:

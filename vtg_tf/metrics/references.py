@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from vtg_tf import charsets, json_text
+from vtg_tf import charsets, shallow_json
 from vtg_tf.data.annotation import Annotation, Event
 from vtg_tf.data.readers import _files, _values, match_ids, read_annotations
 from vtg_tf.errors import InputError
@@ -89,7 +89,7 @@ def _coco_captions(path: Path) -> list[Any]:
     if b"image_id" not in content.replace(b"\0", b""):
         return []
     try:
-        stored = json_text.loads(charsets.decode(path, content))
+        stored = shallow_json.loads(charsets.decode(path, content))
     except (InputError, ValueError):
         return []
     captions = stored.get("annotations") if isinstance(stored, dict) else None

@@ -20,6 +20,7 @@ import numpy as np
 import tensorflow as tf
 from official.common import distribute_utils
 
+from vtg_tf import shallow_json
 from vtg_tf.errors import UsageError, VtgError
 
 _EXAMPLE = (
@@ -114,7 +115,7 @@ def join(distribution: str) -> Cluster:
 @functools.cache
 def _workers() -> Cluster:
     try:
-        config = json.loads(os.environ["TF_CONFIG"])
+        config = shallow_json.loads(os.environ["TF_CONFIG"])
         jobs, task = config["cluster"], config["task"]
         jobs[task["type"]][task["index"]]
     except (LookupError, TypeError, ValueError):

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from vtg_tf import json_text
+from vtg_tf import shallow_json
 from vtg_tf.errors import InputError
 
 MAX_BYTES = 2**30
@@ -45,12 +45,12 @@ def json_values(path: Path, text: str) -> list[Any]:
     try:
         while (space := _SPACE.match(text, position)) and space.end() < len(text):
             value, position = decoder.raw_decode(text, space.end())
-            values.append(json_text.shallow(value))
+            values.append(shallow_json.checked(value))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path}, {place}: not valid JSON ({error.msg}).") from error
     except RecursionError:
-        raise InputError(f"{path}: not usable JSON ({json_text.TOO_DEEP}).") from None
+        raise InputError(f"{path}: not usable JSON ({shallow_json.TOO_DEEP}).") from None
     except ValueError as error:
         raise InputError(f"{path}: not usable JSON ({error}).") from error
     return values

@@ -10,12 +10,12 @@ TOO_DEEP = f"nested more than {MAX_DEPTH} deep"
 def loads(content: str | bytes) -> Any:
     """As `json.loads`, but deep nesting is a `ValueError` like every other fault."""
     try:
-        return shallow(json.loads(content))
+        return checked(json.loads(content))
     except RecursionError:
         raise ValueError(TOO_DEEP) from None
 
 
-def shallow(value: Any) -> Any:
+def checked(value: Any) -> Any:
     """Returns `value`, or raises `ValueError` if its lists and objects nest past `MAX_DEPTH`."""
     level = [[value]]
     for _ in range(MAX_DEPTH + 1):
