@@ -3,8 +3,8 @@
 # Give it --server=URL, or mount a bundle and give it --model=/models.
 FROM python:3.11-slim
 
-COPY bazel/requirements_cpu.txt /source/
-RUN pip install --no-cache-dir --require-hashes --no-deps -r /source/requirements_cpu.txt
+COPY bazel/requirements_image.txt /source/
+RUN pip install --no-cache-dir --require-hashes --no-deps -r /source/requirements_image.txt
 COPY . /source
 RUN pip install --no-cache-dir --no-deps /source && rm -r /source \
     && useradd --create-home --uid 1000 vtg
