@@ -21,10 +21,13 @@ python_library(
     srcs = glob(
         [
             "*.md",
+            ".ci/run",
             "LICENSE",
             "benchmarks/**",
             "deploy/**",
             "docs/**",
+            "examples/**",
+            "scripts/**",
         ],
         exclude = ["**/__pycache__/**"],
     ),

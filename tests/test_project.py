@@ -50,13 +50,35 @@ def test_every_imported_package_is_declared():
     assert not undeclared
 
 
-@pytest.mark.parametrize("lock", ["cpu", "gpu"])
+@pytest.mark.parametrize("lock", ["cpu", "gpu", "image"])
 def test_locks_satisfy_pyproject_and_hold_no_addresses(lock):
     text = (ROOT / "bazel" / f"requirements_{lock}.txt").read_text()
     pins = dict(re.findall(r"^([\w.-]+)==(\S+).*\\\n +--hash=", text, re.MULTILINE))
-    for line in [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["dev"]]:
+    tools = [] if lock == "image" else PROJECT["optional-dependencies"]["dev"]
+    for line in [*PROJECT["dependencies"], *tools]:
         wanted = Requirement(line)
         pinned = pins.get(canonicalize_name(wanted.name))
         assert pinned and pinned in wanted.specifier, f"{line}: run bazel/lock.sh"
     assert ("nvidia-cudnn-cu12" in pins) == (lock == "gpu")
+    assert ("pytest" in pins) == (lock != "image")
     assert "://" not in text
+
+
+def test_every_dependency_has_an_upper_bound():
+    unbounded = {
+        wanted.name
+        for wanted in map(Requirement, PROJECT["dependencies"])
+        if not any(limit.operator == "<" for limit in wanted.specifier)
+    }
+    assert unbounded == {"regex"}  # Its versions are dates.
+
+
+def test_the_readme_titles_a_video_that_is_in_the_repository():
+    first = runpy.run_path(str(ROOT / "scripts/check_install.py"))["readme_lines"]()[0]
+    named = re.fullmatch(r".* pip install \. && vtg title (\S+)", first)
+    assert named and (ROOT / named[1]).is_file()
+
+
+def test_ci_calls_the_readmes_test_line():
+    assert "\nscripts/test.sh\n" in (ROOT / "README.md").read_text()
+    assert "\nscripts/test.sh " in (ROOT / ".ci/run").read_text()
