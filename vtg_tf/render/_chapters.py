@@ -1,0 +1,140 @@
+"""Where chapters start, by YouTube's rules. Starts are whole seconds, as a description has them."""
+
+import collections
+import functools
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vtg_tf.data.annotation import Event
+from vtg_tf.render._chapter_names import name, part_name
+
+FEWEST, SHORTEST = 3, 10  # YouTube ignores a list that breaks these.
+_MOST = 60  # So that the list fits in a description.
+
+
+class Chapter(NamedTuple):
+    """A line of the list."""
+
+    start: int
+    name: str
+
+
+class _Stretch(NamedTuple):
+    """A part of the video, and the name that is true of it."""
+
+    start: int
+    end: int
+    name: str
+
+
+def divide(events: Sequence[Event], duration: float) -> list[Chapter]:
+    """Three chapters or more, or for a video that is too short for three, one or two."""
+    end = max(1, math.floor(duration))
+    told, sentences = [], {name(""): ""}
+    spellings: dict[str, str] = {}  # "TV" and "Tv" make one name.
+    for event in events:
+        if event.sentence.strip() and math.isfinite(event.start) and math.isfinite(event.end):
+            start = min(max(0, round(event.start)), end - 1)
+            stop = min(max(start + 1, round(event.end)), end)
+            label = name(event.sentence)
+            told.append(_Stretch(start, stop, spellings.setdefault(label.casefold(), label)))
+            sentences.setdefault(told[-1].name, event.sentence)
+    seconds = _name_each_second(told, end)
+    stretches = _merged(seconds)
+    if len(stretches) < FEWEST and end >= FEWEST * SHORTEST:
+        stretches = _varied(_in_three(seconds, [each.start for each in told]), told)
+
+    chapters = []
+    for label, run in itertools.groupby(stretches, key=lambda stretch: stretch.name):
+        starts = [stretch.start for stretch in run]
+        chapters += [
+            Chapter(start, part_name(sentences[label], part) if len(starts) > 1 else label)
+            for part, start in enumerate(starts, start=1)
+        ]
+    return chapters
+
+
+def _name_each_second(told: Sequence[_Stretch], end: int) -> list[str]:
+    """The newest event names a second, and of two that start at about one time, the shorter.
+
+    A second with no event goes with the one before it.
+    """
+    seconds = [""] * end
+    ranked = sorted(told, key=lambda each: _length(each) / 10 - each.start)
+    for start, stop, label in reversed(ranked):
+        seconds[start:stop] = [label] * (stop - start)
+    first = next(filter(None, seconds), name(""))
+    return list(itertools.accumulate(seconds, lambda last, own: own or last, initial=first))[1:]
+
+
+def _merged(seconds: Sequence[str]) -> list[_Stretch]:
+    """A stretch for each change of name, with the short ones joined to their neighbours."""
+    changes = [n for n in range(len(seconds)) if not n or seconds[n] != seconds[n - 1]]
+    stretches = [_stretch(seconds, *span) for span in itertools.pairwise([*changes, len(seconds)])]
+    while len(stretches) > 1:
+        lengths = [stretch.end - stretch.start for stretch in stretches]
+        at = lengths.index(min(lengths))
+        if lengths[at] >= SHORTEST and len(stretches) <= _MOST:
+            break
+        # Joining the one before leaves the next chapter's start where its event starts.
+        after = lengths[at + 1] if at + 1 < len(lengths) else math.inf
+        if at and not after < min(lengths[at - 1], max(SHORTEST, 2 * lengths[at])):
+            at -= 1
+        start, end = stretches[at].start, stretches[at + 1].end
+        joined = _stretch(seconds, start, end)
+        first, last = at, at + 2
+        if first and stretches[first - 1].name == joined.name:
+            first -= 1
+        if last < len(stretches) and stretches[last].name == joined.name:
+            last += 1
+        start, end = stretches[first].start, stretches[last - 1].end
+        stretches[first:last] = [_Stretch(start, end, joined.name)]
+    return stretches
+
+
+def _in_three(seconds: Sequence[str], starts: Sequence[int]) -> list[_Stretch]:
+    """The three stretches whose names are true for the most seconds, and then the most even."""
+    end = len(seconds)
+    marks = {n for n in range(1, end) if seconds[n] != seconds[n - 1]} | set(starts)
+    # However many events there are, the search stays small.
+    tried = {*sorted(marks)[:: len(marks) // 20 + 1], *(each.start for each in _merged(seconds))}
+    pairs = {(end // 3, 2 * end // 3), *itertools.combinations(sorted(tried), 2)}
+    pairs |= {pair for n in tried for pair in [(n // 2, n), (n, (n + end) // 2)]}
+
+    stretch = functools.cache(functools.partial(_stretch, seconds))
+
+    def cut(first: int, second: int) -> list[_Stretch]:
+        first = min(max(first, SHORTEST), end - 2 * SHORTEST)
+        second = min(max(second, first + SHORTEST), end - SHORTEST)
+        return [stretch(0, first), stretch(first, second), stretch(second, end)]
+
+    def merit(three: list[_Stretch]) -> tuple[int, int]:
+        true = sum(seconds[start:stop].count(label) for start, stop, label in three)
+        at_events = sum(each.start in marks for each in three)  # Worth some unevenness.
+        return true, math.prod(map(_length, three)) * 2**at_events
+
+    return max((cut(*pair) for pair in sorted(pairs)), key=merit)
+
+
+def _varied(stretches: list[_Stretch], told: Sequence[_Stretch]) -> list[_Stretch]:
+    """Gives a repeated name's place to an unused event that fills nearly all of that stretch."""
+    for at, (start, end, label) in enumerate(stretches):
+        used = [stretch.name for stretch in stretches]
+        if label not in used[:at]:
+            continue
+        for other in told:
+            shared = min(end, other.end) - max(start, other.start)
+            if other.name not in used and shared >= 0.75 * (end - start):
+                stretches[at] = _Stretch(start, end, other.name)
+                break
+    return stretches
+
+
+def _stretch(seconds: Sequence[str], start: int, end: int) -> _Stretch:
+    return _Stretch(start, end, collections.Counter(seconds[start:end]).most_common(1)[0][0])
+
+
+def _length(stretch: _Stretch) -> int:
+    return stretch.end - stretch.start
