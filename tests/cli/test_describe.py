@@ -44,8 +44,9 @@ def test_every_format_tells_the_story_that_was_scored(vtg, mft):
     story = vtg_tf.load(mft).describe(video)
     assert (story.paragraph, list(story.events)) == (scored["paragraph"], events)
     assert describe("text").startswith(f"{video}: {story.paragraph}\n")
-    for form in ("srt", "vtt", "chapters"):
+    for form in ("srt", "vtt"):
         assert describe(form) == getattr(subtitles, form)(events)
+    assert describe("chapters") == subtitles.chapters(events, scored["duration"])
 
 
 def test_many_videos_get_a_file_each(vtg, mft, tmp_path):

@@ -1,5 +1,6 @@
 """The page, served and as a file, in a real browser."""
 
+import html
 import shutil
 
 import numpy as np
@@ -43,6 +44,13 @@ def check_story(page, story):
     expect(page.locator("img, .paragraph *")).to_have_count(0)
     expect(page.locator("video")).to_have_js_property("videoWidth", 48)
     expect(page.locator("track")).to_have_js_property("readyState", 2)
+    cues = "track => [...track.track.cues].map(cue => cue.getCueAsHTML().textContent)"
+    shown = page.locator("track").evaluate(cues)
+    blocks = subtitles.vtt(story.events).split("\n\n")[1:-1]
+    assert shown
+    assert shown == [html.unescape(block.partition("\n")[2]) for block in blocks]
+    notes = [f"\u26a0 {text}" for text in subtitles.warnings(story.events, story.duration, "vtt")]
+    expect(page.locator(".subtitle-warning")).to_have_text(notes)
     page.get_by_role("button", name="Event 3,").click()
     expect(page.locator("video")).to_have_js_property("currentTime", story.events[2].start)
     expect(page.locator(".events .now")).to_contain_text(story.events[2].sentence)

@@ -15,12 +15,10 @@ from vtg_tf.progress import log
 from vtg_tf.render import subtitles
 from vtg_tf.serving.results import Paragraph
 
-_TIMED = {"srt": subtitles.srt, "vtt": subtitles.vtt, "chapters": subtitles.chapters}
-
 
 def define_flags(flag_values: flags.FlagValues) -> None:
     define_model_flags(flag_values)
-    define_printing_flags(flag_values, list(_TIMED))
+    define_printing_flags(flag_values, ["srt", "vtt", "chapters"])
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
@@ -33,9 +31,8 @@ def _render(result: Paragraph, form: str) -> str:
     if form == "text":
         lines = (f"  [{e.start:.1f} s to {e.end:.1f} s] {e.sentence}\n" for e in result.events)
         return f"{result.video}: {result.paragraph}{aside(result)}\n{''.join(lines)}"
-    if form == "chapters" and not subtitles.youtube_accepts(result.events, result.duration):
-        log.warning(
-            "warning: %s: YouTube shows chapters only if there are three, of 10 s each.",
-            result.video,
-        )
-    return _TIMED[form](result.events)
+    for warning in subtitles.warnings(result.events, result.duration, form):
+        log.warning("warning: %s: %s.", result.video, warning)
+    if form == "chapters":
+        return subtitles.chapters(result.events, result.duration)
+    return (subtitles.srt if form == "srt" else subtitles.vtt)(result.events)

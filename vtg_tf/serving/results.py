@@ -101,8 +101,16 @@ def in_full(results: Iterable[Title | Paragraph]) -> dict[str, Any]:
             fields["curve"] = [round(value, 4) for value in result.curve]
             fields["clip_seconds"] = result.clip_seconds
         else:
-            writers = (subtitles.srt, subtitles.vtt, subtitles.chapters)
-            fields["subtitles"] = {write.__name__: write(result.events) for write in writers}
+            events, duration = result.events, result.duration
+            fields["subtitles"] = {
+                "srt": subtitles.srt(events),
+                "vtt": subtitles.vtt(events),
+                "chapters": subtitles.chapters(events, duration),
+            }
+            fields["subtitle_warnings"] = [
+                *subtitles.warnings(events, duration, "vtt"),
+                *subtitles.warnings(events, duration, "chapters"),
+            ]
     return fields
 
 

@@ -27,6 +27,7 @@ class Result(BaseModel, extra="allow"):
     events: list[Event] | None = Field(None, description="Its sentences, by their starts.")
     warning: str | None = Field(None, description="Why the words should not be trusted.")
     subtitles: dict[str, str] | None = Field(None, description="As srt, vtt and chapters.")
+    subtitle_warnings: list[str] | None = Field(None, description="What did not fit in them.")
 
 
 class Error(BaseModel):

@@ -146,7 +146,10 @@ function downloads({ result, file }) {
   const link = (label, ending, text) => element("a",
     { className: "button", download: stem + ending, href: file(text, "application/octet-stream") }, label);
   const links = Object.entries(result.subtitles ?? {}).map(([form, text]) => link(...DOWNLOADS[form], text));
+  const notes = (result.subtitle_warnings ?? []).map((text) =>
+    element("p", { className: "muted subtitle-warning" }, `\u26a0 ${text}`));
   return element("section", { className: "card" },
     element("h2", {}, "Download"),
-    element("div", { className: "row" }, ...links, link("JSON", ".json", JSON.stringify(result, null, 2))));
+    element("div", { className: "row" }, ...links, link("JSON", ".json", JSON.stringify(result, null, 2))),
+    ...notes);
 }

@@ -1,0 +1,33 @@
+"""The command and the web service give the same files, and say what did not fit in them."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from vtg_tf.data.annotation import Event
+from vtg_tf.serving.results import Paragraph, in_full
+
+EVENTS = (Event(0, 9, "People are bowling."), Event(9, 9.5, "They cheer."))
+
+
+@pytest.mark.parametrize(
+    ("form", "duration", "warning"),
+    [
+        ("srt", 60, "1 subtitle was left out"),
+        ("vtt", 60, "1 subtitle was left out"),
+        ("chapters", 29, "the video is too short"),
+        ("chapters", 60, None),
+    ],
+)
+def test_warnings_go_beside_the_file_and_not_into_it(vtg, monkeypatch, form, duration, warning):
+    story = Paragraph(video="clip.mp4", duration=duration, events=EVENTS)
+    model = SimpleNamespace(paragraphs=lambda inputs: iter([story]))
+    monkeypatch.setattr("vtg_tf.cli.describe.load_model", lambda options: model)
+    done, answer = vtg("describe", "clip.mp4", f"--format={form}"), in_full([story])
+    assert (done.code, done.out) == (0, answer["subtitles"][form])
+    assert [Event(**event) for event in answer["events"]] == list(EVENTS)
+    if warning:
+        assert f"warning: clip.mp4: {warning}" in done.err
+        assert any(text.startswith(warning) for text in answer["subtitle_warnings"])
+    else:
+        assert (done.out.count("\n"), done.err) == (3, "")
