@@ -1,6 +1,6 @@
 """Writes the annotations and features that the ready-made titler learns from.
 
-    python saved_models/titler_data.py CLIPS OUT
+    python saved_models/recipes/titler_1_data.py CLIPS OUT
 
 CLIPS holds annotations.json, features.npz and features.json for MSR-VTT clips. Each entry has its
 `titles`, its `split`, MSR-VTT's `category`, and `sparse`: whether it has only a few frames.

@@ -1,6 +1,6 @@
 """Adds ActivityNet's timelines to the titler's data, with their action segments as highlights.
 
-    python saved_models/detector_data.py TITLER DESCRIBER ACTIVITYNET OUT
+    python saved_models/recipes/detector_1_data.py TITLER DESCRIBER ACTIVITYNET OUT
 
 TITLER and DESCRIBER are what titler_data.py and describer_data.py wrote.
 """
