@@ -33,8 +33,8 @@ def readme_lines() -> list[str]:
 def resolve(python: str, scratch: Path) -> None:
     """Checks that pip finds a set of packages for the checkout, with nothing to compile."""
     _run([python, "-m", "venv", "venv"], scratch)
-    pip = [scratch / "venv/bin/pip", "install", "--quiet", "--dry-run", "--ignore-installed"]
-    _run([*pip, "--report=report.json", ROOT], scratch, timeout=_RESOLVE_SECONDS)
+    flags = ["--quiet", "--dry-run", "--ignore-installed", "--report=report.json"]
+    _run([scratch / "venv/bin/pip", "install", *flags, ROOT], scratch, timeout=_RESOLVE_SECONDS)
     report = json.loads((scratch / "report.json").read_bytes())
     urls = {each["metadata"]["name"]: each["download_info"]["url"] for each in report["install"]}
     if sources := {name for name in urls if not urls[name].endswith(".whl")} - _PURE_PYTHON_SOURCES:

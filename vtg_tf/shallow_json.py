@@ -17,7 +17,7 @@ def loads(content: str | bytes) -> Any:
 
 def checked(value: Any) -> Any:
     """Returns `value`, or raises `ValueError` if its lists and objects nest past `MAX_DEPTH`."""
-    level = [[value]]
+    level: list[Any] = [[value]]
     for _ in range(MAX_DEPTH + 1):
         level = [
             inner

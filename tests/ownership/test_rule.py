@@ -63,7 +63,7 @@ def test_a_link_is_followed(tmp_path, before):
 
 def test_a_pipe_is_written_to(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
         write_records(pipe, [{"a": 1}])
         assert reader.read() == "a\n1\n"
     assert pipe.is_fifo() and list(tmp_path.iterdir()) == [pipe]
