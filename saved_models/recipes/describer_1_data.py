@@ -1,9 +1,9 @@
 """Writes the annotations and features that the ready-made describer learns from.
 
-    python saved_models/recipes/describer_data.py ACTIVITYNET CLIPS OUT
+    python saved_models/recipes/describer_1_data.py ACTIVITYNET CLIPS OUT
 
 ACTIVITYNET holds ActivityNet Captions' train.json, and actions.json with ActivityNet 1.3's action
-segments by video. CLIPS is as for titler_data.py. stand_ins.py explains the features.
+segments by video. CLIPS is as for titler_1_data.py. stand_ins.py explains the features.
 """
 
 import sys

@@ -1,4 +1,4 @@
-# The ready-made describer. README.md in this folder has the commands.
+# Version 1 of the ready-made describer. ../paragraph/README.md has the commands.
 variant: ready-made-describer
 task: paragraphs
 preset: cpu
