@@ -16,10 +16,13 @@ import sys
 import tempfile
 import time
 import urllib.request
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-_PURE_PYTHON_SOURCES = {"promise", "seqeval", "vtg-tf"}  # They have no wheel, and compile nothing.
+_PURE_PYTHON_SOURCES = {"promise", "seqeval"}  # They have no wheel, and compile nothing.
+_SHIPPED = ["vtg_tf/**/*", "configs/**/*", "saved_models/README.md", "saved_models/*/[0-9]*/**/*"]
+_NEVER_SHIPPED = {"BUILD", "__pycache__", "recipes", ".DS_Store"}
 _RESOLVE_SECONDS = 1200
 _START_SECONDS = 300
 
@@ -30,11 +33,31 @@ def readme_lines() -> list[str]:
     return [re.sub(r"\s+#.*", "", line) for line in block.splitlines()]
 
 
+def build_wheel(pip: Path, checkout: Path, out: Path) -> Path:
+    """Builds the wheel, and checks that it holds all the code, configs and models, and no more."""
+    _run([pip, "wheel", "--quiet", "--no-deps", "--wheel-dir", out, checkout], out)
+    wheel = next(out.glob("*.whl"))
+    with zipfile.ZipFile(wheel) as archive:
+        held = {name.removeprefix("vtg_tf/") for name in archive.namelist() if "-info/" not in name}
+    wanted = {
+        file.relative_to(checkout).as_posix().removeprefix("vtg_tf/")
+        for pattern in _SHIPPED
+        for file in checkout.glob(pattern)
+        if file.is_file() and _NEVER_SHIPPED.isdisjoint(file.relative_to(checkout).parts)
+    }
+    if held != wanted:
+        sys.exit(f"The wheel lacks {sorted(wanted - held)} and adds {sorted(held - wanted)}.")
+    print(f"The wheel holds {len(held)} files in {wheel.stat().st_size / 1e6:.0f} MB.")
+    return wheel
+
+
 def resolve(python: str, scratch: Path) -> None:
-    """Checks that pip finds a set of packages for the checkout, with nothing to compile."""
+    """Checks the checkout's wheel, and that pip finds packages for it with nothing to compile."""
     _run([python, "-m", "venv", "venv"], scratch)
+    pip = scratch / "venv/bin/pip"
+    wheel = build_wheel(pip, ROOT, scratch)
     flags = ["--quiet", "--dry-run", "--ignore-installed", "--report=report.json"]
-    _run([scratch / "venv/bin/pip", "install", *flags, ROOT], scratch, timeout=_RESOLVE_SECONDS)
+    _run([pip, "install", *flags, wheel], scratch, timeout=_RESOLVE_SECONDS)
     report = json.loads((scratch / "report.json").read_bytes())
     urls = {each["metadata"]["name"]: each["download_info"]["url"] for each in report["install"]}
     if sources := {name for name in urls if not urls[name].endswith(".whl")} - _PURE_PYTHON_SOURCES:
@@ -59,8 +82,7 @@ def install(python: str, scratch: Path, video: Path) -> None:
     pip, vtg = venv / "bin/pip", venv / "bin/vtg"
     _run([pip, "check"], outside)
     _serve(vtg, outside)
-    _run([pip, "wheel", "--quiet", "--no-deps", "--wheel-dir", scratch, clone], outside)
-    for source in (next(scratch.glob("*.whl")), f"git+{clone.as_uri()}"):
+    for source in (build_wheel(pip, clone, scratch), f"git+{clone.as_uri()}"):
         _run([pip, "uninstall", "--quiet", "--yes", "vtg-tf"], outside)
         _run([pip, "install", "--quiet", source], outside)
         answer = subprocess.check_output([vtg, "title", copy.name, "--format=json"], cwd=outside)

@@ -39,9 +39,12 @@ class _Loader(yaml.SafeLoader):
             return int(node.value.replace("_", ""))
         return self.construct_yaml_int(node)
 
+    def _word(self, node: yaml.ScalarNode) -> str:
+        return self.construct_scalar(node)
+
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader._whole_number)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda own, node: own.construct_scalar(node))
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader._word)
 
 
 def _check(root: yaml.Node) -> None:
