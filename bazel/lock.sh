@@ -20,5 +20,5 @@ only="python_version == '3.11' and platform_machine == 'x86_64'"
 printf "%s; $only\n" tensorflow-cpu==2.15.1 tensorflow-addons==0.23.0 |
   lock - --output-file=bazel/requirements_addons.txt "$@"
 echo uv | lock - --output-file=bazel/requirements_installer.txt "$@"
-# scripts/test.sh installs Bazel with this.
-echo py-rattler | lock - --output-file=bazel/requirements_conda.txt "$@"
+# scripts/test.sh installs Bazel with this, in any `python3`, so our limits on Python do not apply.
+echo py-rattler | lock - --no-config --output-file=bazel/requirements_conda.txt "$@"

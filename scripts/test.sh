@@ -16,8 +16,9 @@ if [[ "$(bazel --version 2>/dev/null)" != "bazel $version"* ]]; then
     "$tools/installer/bin/python" scripts/install_bazel.py "$version" "$tools/conda"
     touch "$tools/complete"
   fi
-  # conda-forge's `bazel` is a script that splits arguments at spaces.
-  bazel=("$tools/conda/bin/bazel-real" "--output_user_root=$tools/output")
+  # conda-forge's `bazel` is a script that splits arguments at spaces, so we call what it calls.
+  # Only in this output root do Bazel's own programs find their libraries.
+  bazel=("$tools/conda/bin/bazel-real" "--output_user_root=$tools/conda/share/bazel")
   export JAVA_HOME="$tools/conda/lib/jvm"
   java -version &>/dev/null || export PATH="$JAVA_HOME/bin:$PATH"
 fi
