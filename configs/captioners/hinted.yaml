@@ -7,3 +7,6 @@ captioner:
   attention_size: 1024
 augmentation:
   observation: concepts
+wording:
+  headline: caption
+  as_sentence: true

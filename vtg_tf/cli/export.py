@@ -1,10 +1,13 @@
-"""Usage: vtg export --model_dir=RUN (--out=DIR | --bundle=DIR)
+"""Usage: vtg export --model_dir=RUN (--out=DIR | --bundle=DIR) [--phrases=FILE]
 
 Writes the run's SavedModel as a new version, in the layout that TF-Serving reads, and prints its
 folder. The version appears only once it has run correctly in a fresh process.
 
 --out writes DIR/<next version>/. --bundle writes all that a server needs: the model in DIR/title
 or DIR/paragraph, its backbone beside it, and DIR/models.config.
+
+With --phrases, a titler that has concepts also learns those of a text file, one a line, with no
+training. --model_dir may then name an export or `ready-made` too.
 """
 
 from pathlib import Path
@@ -24,6 +27,9 @@ def define_flags(flag_values: flags.FlagValues) -> None:
     )
     flags.DEFINE_string("out", None, "The folder of versions.", flag_values=flag_values)
     flags.DEFINE_string("bundle", None, "The folder of a server's models.", flag_values=flag_values)
+    flags.DEFINE_multi_string(
+        "phrases", [], "A text file of your own concepts. May repeat.", flag_values=flag_values
+    )
     flags.DEFINE_bool(
         "with_backbone",
         True,
@@ -47,14 +53,13 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         raise UsageError("Give either --out or --bundle. See `vtg export --help`.")
     runtime.start()
     from vtg_tf.training.run import Run
-    from vtg_tf.training.workflow import export
 
     if options.out is not None:
-        print(export(options.model_dir, options.out, check=options.check))
+        print(_export(options, Path(options.out)))
         return 0
-    folder, trained = Path(options.bundle), Run(options.model_dir)
-    task = trained.config().task.removesuffix("s")
-    version = export(trained.path, folder / task, check=options.check)
+    folder = Path(options.bundle)
+    task = "titles" if options.phrases else Run(options.model_dir).config().task
+    version = _export(options, folder / task.removesuffix("s"))
     print(version, flush=True)
     try:
         if options.with_backbone:
@@ -62,6 +67,17 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     finally:
         print(bundle.write_config(folder))
     return 0
+
+
+def _export(options: flags.FlagValues, out: Path) -> Path:
+    from vtg_tf.training.workflow import export, export_with_phrases
+
+    if not options.phrases:
+        return export(options.model_dir, out, check=options.check)
+    weights = options.backbone_weights
+    return export_with_phrases(
+        options.model_dir, options.phrases, out, backbone_weights=weights, check=options.check
+    )
 
 
 def _add_backbone(model: card.ModelCard, folder: Path, options: flags.FlagValues) -> None:

@@ -33,7 +33,7 @@ def define_flags(flag_values: flags.FlagValues) -> None:
         "variant", None, f"{', '.join(catalogue.names('variant'))}.", flag_values=flag_values
     )
     flags.DEFINE_string(
-        "captioner", None, "For titles: sa (the default) or s2vt.", flag_values=flag_values
+        "captioner", None, "For titles: sa (the default), s2vt or hinted.", flag_values=flag_values
     )
     flags.DEFINE_string(
         "model_dir", None, "The run's folder. By default, one in runs/.", flag_values=flag_values

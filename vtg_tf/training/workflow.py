@@ -24,6 +24,7 @@ from vtg_tf.metrics import run_results
 from vtg_tf.progress import log
 from vtg_tf.serving import card, publish
 from vtg_tf.serving.export import write_version
+from vtg_tf.serving.graphs import Graph
 from vtg_tf.serving.local import LocalPredictor
 from vtg_tf.training import cluster, resuming
 from vtg_tf.training.config import Config
@@ -35,6 +36,7 @@ from vtg_tf.training.run import DataRecord, Run
 from vtg_tf.training.sources import Sources
 from vtg_tf.training.task import Evaluation, Task, Trained
 from vtg_tf.training.titles import task as titles
+from vtg_tf.training.titles.phrases import add_phrases
 from vtg_tf.training.transfer import Pretrained
 
 _TASKS: Mapping[str, Task] = {"titles": titles, "paragraphs": paragraphs}
@@ -85,8 +87,9 @@ def _train(
     dataset = Dataset(data) if data else run.dataset() if run.has_begun() else None
     run.check_config(config)
     sources = task.sources(config, run.sources(sources or Sources()), None if dataset else run.demo)
-    origin = Origin.find(sources.init_from, config.task) if sources.init_from else None
-    if origin:
+    origin = None
+    if sources.init_from:
+        origin = Origin.find(resuming.starting_point(sources.init_from, run), config.task)
         sources = dataclasses.replace(sources, init_from=origin.path)
     if dataset:
         _check(config, dataset, origin)
@@ -143,10 +146,26 @@ def export(model_dir: StrPath, out: StrPath, *, check: bool = True) -> Path:
     With `check`, the version appears only once it has run correctly in a fresh process.
     """
     run = Run(model_dir)
-    version = _export(run, _TASKS[run.config().task].load(run), Path(out), check=check)
-    if version is None:
-        raise UsageError(f"{run.path}: {run.config().variant} needs true spans, so has no export.")
-    return version
+    graph = _TASKS[run.config().task].load(run).graph()
+    return _publish(Origin.of(run), graph, _stored_scores(run), Path(out), check=check)
+
+
+def export_with_phrases(
+    model: StrPath,
+    phrases: Sequence[StrPath],
+    out: StrPath,
+    *,
+    backbone_weights: Sequence[str] = (),
+    check: bool = True,
+) -> Path:
+    """`export`, for a hinted titler that also knows the concepts in the files `phrases`.
+
+    `model` is a run, an export or "ready-made". Nothing is trained, and no scores are recorded.
+    """
+    origin = Origin.find(model, "titles")
+    origin, titler = add_phrases(origin, list(map(Path, listed(phrases))), backbone_weights)
+    graph = titles.TrainedTitler.of(origin, titler).graph()
+    return _publish(origin, graph, {}, Path(out), check=check)
 
 
 def _score_and_export(job: Job, task: Task, export: bool) -> None:
@@ -172,8 +191,8 @@ def _score_and_export(job: Job, task: Task, export: bool) -> None:
         run_results.write_results(
             run.path, split, results=done.results, references=done.references, scores=done.scores
         )
-    if export:
-        _export(run, trained, run.export)
+    if export and (graph := trained.graph()):
+        _publish(Origin.of(run), graph, _stored_scores(run), run.export)
 
 
 def _evaluate(trained: Trained, dataset: Dataset, split: str, java: bool) -> Evaluation:
@@ -182,24 +201,33 @@ def _evaluate(trained: Trained, dataset: Dataset, split: str, java: bool) -> Eva
     return evaluation
 
 
-def _export(run: Run, trained: Trained, out: Path, *, check: bool = False) -> Path | None:
-    if (graph := trained.graph()) is None:
-        return None
-    data = run.data()
-    scored = run_results.scored_splits(run.path)
+def _stored_scores(run: Run) -> dict[str, dict[str, Any]]:
+    splits = run_results.scored_splits(run.path)
+    return {split: dict(run_results.read_results(run.path, split).scores) for split in splits}
+
+
+def _publish(
+    origin: Origin,
+    graph: Graph | None,
+    scores: dict[str, dict[str, Any]],
+    out: Path,
+    *,
+    check: bool = False,
+) -> Path:
+    config, data = origin.config, origin.data
+    if graph is None:
+        raise UsageError(f"{origin.path}: {config.variant} needs true spans, so has no export.")
     about = card.ModelCard(
         task=graph.task,
-        variant=run.config().variant,
+        variant=config.variant,
         backbone=data.backbone,
         rate=data.rate,
         width=data.width,
         dataset={"name": Path(data.path or "demo").name, "fingerprint": data.fingerprint},
-        scores={split: dict(run_results.read_results(run.path, split).scores) for split in scored},
-        part_seconds=run.config().wording.get("part_seconds", 0.0),
+        scores=scores,
+        part_seconds=config.wording.get("part_seconds", 0.0),
     )
-    return write_version(
-        graph, about, out, check=check, extra={ORIGIN_FILE: Origin.of(run).as_json()}
-    )
+    return write_version(graph, about, out, check=check, extra={ORIGIN_FILE: origin.as_json()})
 
 
 def _log_summary(job: Job, scores: Mapping[str, Any]) -> None:

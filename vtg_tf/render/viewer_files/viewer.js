@@ -47,10 +47,12 @@ function showResult(root, result, source) {
 }
 
 function heading({ result, seek }) {
-  const { title, highlight } = result;
+  const { title, caption, tags, highlight } = result;
   return element("header", {},
     element("p", { className: "muted" }, `${result.video} \u00b7 ${clock(result.duration)}`),
     element("h1", { tabIndex: -1 }, title || result.video),
+    caption && caption !== title && element("p", { className: "caption" }, caption),
+    tags?.length > 0 && element("p", { className: "muted tags" }, `Tags: ${tags.join(", ")}`),
     result.warning && element("p", { className: "muted", role: "note" }, `\u26a0 ${result.warning}`),
     highlight && element("button", { className: "pill", onclick: () => seek(highlight[0]) },
       `Highlight ${range(...highlight)}`));

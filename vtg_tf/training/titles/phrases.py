@@ -14,15 +14,15 @@ from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.concepts import table
 from vtg_tf.training.concepts.stage import concept_words
 from vtg_tf.training.origin import Origin
-from vtg_tf.training.titles.build import blank_titler
+from vtg_tf.training.titles.build import blank_titler, restore_titler
 from vtg_tf.training.transfer import Pretrained
 from vtg_tf.video.backbones.sentences import SentenceEncoder
 
 
 def add_phrases(
-    origin: Origin, titler: Titler, paths: Sequence[Path], backbone_weights: Sequence[str] = ()
+    origin: Origin, paths: Sequence[Path], backbone_weights: Sequence[str] = ()
 ) -> tuple[Origin, Titler]:
-    """`origin` and its `titler`, knowing the phrases that the files at `paths` list too."""
+    """`origin` and its titler, knowing the phrases that the files at `paths` list too."""
     if "concepts" not in origin.outcome:
         raise UsageError(f"{origin.path}: it has no concepts to add to. See --captioner=hinted.")
     concepts = lists.from_json(origin.outcome["concepts"])
@@ -35,7 +35,8 @@ def add_phrases(
         vocabulary=origin.vocabulary + Vocabulary.build(concept_words(concepts[known:])),
         outcome={**origin.outcome, "concepts": lists.as_json(concepts)},
     )
-    extended, source = blank_titler(wider), Pretrained(titler, origin.vocabulary, origin.path)
+    titler, extended = restore_titler(origin), blank_titler(wider)
+    source = Pretrained(titler, origin.vocabulary, origin.path)
     source.copy_into(extended.captioner, "captioner", wider.vocabulary)
     source.copy_into(extended.detector, "detector", None)
     encoder = functools.partial(SentenceEncoder, backbone_weights)

@@ -25,7 +25,8 @@ from vtg_tf.training.titles.finishing import finished, headline
 from vtg_tf.training.titles.passes import Passes
 from vtg_tf.training.titles.recipe import STAGES, Recipe
 from vtg_tf.training.titles.scoring import score_titles
-from vtg_tf.video.backbones.sentences import check_backbone
+from vtg_tf.video.backbones import DEFAULT_BACKBONE
+from vtg_tf.video.backbones.sentences import WIDTH, check_backbone
 
 
 def check(config: TitleConfig, dataset: Dataset) -> None:
@@ -59,7 +60,8 @@ def _check_augmentation(config: TitleConfig, dataset: Dataset) -> None:
     if config.augmentation.observation == "embedding" and source in ("corpus", "descriptions"):
         check_backbone(dataset.backbone)
     if config.captioner.name == "hinted":
-        check_backbone(dataset.backbone)
+        is_as_wide = dataset.width == WIDTH  # Such features may be its own, though unnamed.
+        check_backbone(dataset.backbone or (DEFAULT_BACKBONE if is_as_wide else None))
     elif config.augmentation.observation == "concepts":
         raise UsageError("augmentation.observation=concepts needs --captioner=hinted.")
 

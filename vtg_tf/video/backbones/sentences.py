@@ -17,6 +17,9 @@ from vtg_tf.video.backbones import weights as weight_files
 from vtg_tf.video.backbones.catalog import DEFAULT_BACKBONE, look_up
 from vtg_tf.video.backbones.checkpoint import Checkpoint
 
+WIDTH = 768
+"""That of a sentence's embedding, and of a frame's."""
+
 _CACHE_FILE = "sentence-embeddings-v1.sqlite"  # The version is in the name.
 _TOKENIZER_FILE = "spiece.model"
 _BATCH = 16

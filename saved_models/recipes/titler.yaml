@@ -1,0 +1,22 @@
+variant: ready-made-titler
+task: titles
+preset: cpu
+stages: [keep_detector, train_captioner]
+concepts:
+  measure_priors: true
+captioner:
+  name: hinted
+  min_word_count: 8
+  train: {learning_rate: 2.0e-3, learning_rate_decay: 0.3, batch_size: 128, max_epochs: 2, patience: 2}
+augmentation:
+  source: corpus
+  threshold: 0.0
+  count: 60000
+  max_ratio: 0.35
+highlight:
+  fit_window: false
+scst:
+  enabled: true
+  oddity_weight: 0.03
+  unwanted_words: [about, discussing, discusses, explaining, explains, describing, describes]
+  train: {learning_rate: 3.0e-4, learning_rate_decay: 0.8, max_epochs: 7, patience: 3}
