@@ -15,8 +15,9 @@ from vtg_tf.training.titles import phrases
 
 SETTINGS = (
     "concepts.measure_priors=true,concepts.prior_weight=0.01,wording.headline=subject,"
-    "wording.low_confidence=0.5,subject.share_weight=4,subject.family_weight=0,"
-    "subject.match_weight=0,subject.offset=2,captioner.train.min_epoch_steps=30"
+    "wording.low_confidence=0.5,subject.worth_weight=4,subject.rows_weight=0,"
+    "subject.match_weight=0,subject.commonness_weight=0,subject.offset=4,"
+    "captioner.train.min_epoch_steps=30"
 )
 
 
@@ -49,10 +50,10 @@ def title(model, folder, *scenes, **options):
 
 
 def test_the_subject_gives_the_title_and_the_highlight(model, tmp_path):
-    found = title(model, tmp_path, *["card"] * 4, *["violin woman"] * 4, "card", candidates=4)
+    found = title(model, tmp_path, *["card"] * 4, *["violin woman"] * 6, "card", candidates=4)
     assert (found.title, found.tags[0], found.warning) == ("Playing the Violin", "violin", None)
     assert found.caption == "A woman is playing the violin."
-    assert 4 <= found.highlight[0] < found.highlight[1] <= 8
+    assert 4 <= found.highlight[0] < found.highlight[1] <= 10
     assert len(set(found.candidates)) == 4 and found.candidates[0] == found.title
     assert {"caption", "tags", "confidence"} <= found.as_dict().keys()
 

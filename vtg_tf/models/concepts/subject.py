@@ -8,12 +8,13 @@ import tensorflow as tf
 
 from vtg_tf.models.concepts.scorer import TOPICS, ConceptScorer
 from vtg_tf.models.layers import on_real_clips
-from vtg_tf.models.pooling import Clips, masked_mean
+from vtg_tf.models.pooling import Clips
 from vtg_tf.text.concepts import NO_PARENT, Role
 
 _OWN_WEIGHT = 2.0  # A concept's own probability counts this much more than its descendants'.
+_RIVAL_WEIGHT = 2.25  # What it loses for the share of its likeliest sibling.
 _BLANK_SHARE = 0.5
-_BEST_ROWS = 3  # The power of the mean by which the best-matching rows count most.
+_ENOUGH_ROWS = 32  # More than these make the subject no surer.
 
 
 class Seen(NamedTuple):
@@ -24,7 +25,7 @@ class Seen(NamedTuple):
     shares: tf.Tensor  # [batch, concepts]: each one's probability, with its descendants'
     worth: tf.Tensor  # [batch, concepts]: what `subject` maximises
     match: tf.Tensor  # [batch, clips]: each clip's cosine with the subject; 0 at the padding
-    evidence: tf.Tensor  # [batch, 3]: what `confidence` is computed from
+    evidence: tf.Tensor  # [batch, 4]: log worth, best match, log rows and commonness
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,7 @@ class SubjectFinder:
 
     A concept is worth its probability times the information that naming it gives. So a video
     whose frames waver between the shot put and the discus is said to show a throwing event.
+    The confidence is a logistic regression on `Seen.evidence`.
 
     Attributes:
         scorer: Gives the probabilities.
@@ -44,14 +46,15 @@ class SubjectFinder:
     scorer: ConceptScorer
     specificity: float = 1.0
     aside_weight: float = 0.5
-    calibration: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0)
+    calibration: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 0.0)
 
     def __call__(self, clips: Clips) -> Seen:
         """For backbone features `[batch, clips, feature_width]`."""
         scorer = self.scorer
         own = scorer.pooled(clips)
         shares = scorer.with_descendants(own)
-        worth = (shares + _OWN_WEIGHT * own) * self._information() ** self.specificity
+        contested = _RIVAL_WEIGHT * self._likeliest_sibling(shares) / (shares + 1e-9)
+        worth = (shares + (_OWN_WEIGHT - contested) * own) * self._information() ** self.specificity
         blanks = scorer.have(Role.BLANK).astype(np.float32)
         blank = tf.reduce_sum(own * blanks, axis=1, keepdims=True) > _BLANK_SHARE
         told = scorer.have(Role.SUBJECT) + self.aside_weight * scorer.have(Role.ASIDE)
@@ -63,17 +66,33 @@ class SubjectFinder:
         unit = on_real_clips(lambda rows: tf.math.l2_normalize(rows, axis=1), clips)
         match = tf.linalg.matvec(unit.values, meaning)
 
-        parents = np.array([concept.parent for concept in scorer.concepts], np.int32)
-        broader = np.where(parents == NO_PARENT, np.arange(len(parents), dtype=np.int32), parents)
-        share, family = (
-            tf.math.log(tf.gather(shares, place, batch_dims=1) + 1e-6)
-            for place in (subject, tf.gather(broader, subject))
+        evidence = tf.stack(
+            [
+                tf.math.log(tf.reduce_max(worth, axis=1) + 1e-6),
+                100 * tf.reduce_max(tf.nn.relu(match), axis=1),
+                tf.math.log(tf.cast(tf.clip_by_value(clips.count, 1, _ENOUGH_ROWS), tf.float32)),
+                tf.gather(np.float32([c.commonness for c in scorer.concepts]), subject),
+            ],
+            axis=1,
         )
-        best = masked_mean(tf.nn.relu(match) ** _BEST_ROWS, clips.count) ** (1 / _BEST_ROWS)
-        evidence = tf.stack([share, family, 100 * best], axis=1)
         *weights, bias = self.calibration
         confidence = tf.sigmoid(tf.linalg.matvec(evidence, weights) + bias)
         return Seen(subject, tf.where(blank[:, 0], 0.0, confidence), shares, worth, match, evidence)
+
+    def _likeliest_sibling(self, shares: tf.Tensor) -> tf.Tensor:
+        """`[batch, concepts]`: the greatest of `shares` among each one's siblings."""
+        parents = np.int32([concept.parent for concept in self.scorer.concepts])
+        families = np.where(parents == NO_PARENT, np.arange(len(parents)) + len(parents), parents)
+
+        def greatest(values: tf.Tensor) -> tf.Tensor:
+            found = tf.math.unsorted_segment_max(tf.transpose(values), families, 2 * len(parents))
+            return tf.transpose(tf.gather(found, families))
+
+        first = greatest(shares)
+        # A hair's breadth for each place parts siblings that tie.
+        ranked = tf.cast(shares, tf.float64) + np.arange(len(parents)) * 1e-15
+        leads = ranked >= greatest(ranked)
+        return tf.where(leads, greatest(tf.where(leads, 0.0, shares)), first)
 
     def _information(self) -> tf.Tensor:
         """`[concepts]`: minus the log of how often each is filmed, its descendants included."""

@@ -15,7 +15,7 @@ from vtg_tf.models.titler import Titler, Titles
 from vtg_tf.text.vocabulary import PAD, Vocabulary
 
 _BEAM = 6
-_SMOOTHED_CLIPS = 5
+_SMOOTHED_CLIPS = 3
 
 
 class GroundedTitles(NamedTuple):
@@ -33,7 +33,8 @@ class GroundedTitler(Titler):
         finder: Finds the subject, with the captioner's own scorer.
         vocabulary: The captioner's.
         detector_weight: What the detector's logit counts for, beside the subject's match.
-        insist_above: From this confidence on, the caption must agree with the subject.
+        insist_above: From this confidence on, the caption must agree with the subject. Above 1,
+            the captioner always has its own way, even with a blank picture.
         sure_of_person: A man or a woman who is less likely than this is called a person.
     """
 
@@ -104,7 +105,8 @@ class GroundedTitler(Titler):
             tf.reduce_any(agrees, axis=1, keepdims=True), tf.gather(beam, first, batch_dims=1), own
         )
         tokens = tf.where(seen.confidence[:, None] >= self._insist_above, agreeing, beam[:, 0])
-        tokens = tf.where(self.words.is_blank(seen.subject)[:, None], own, tokens)
+        if self._insist_above <= 1:
+            tokens = tf.where(self.words.is_blank(seen.subject)[:, None], own, tokens)
         tokens = self.words.unsure_as_person(tokens, seen.shares >= self._sure_of_person)
         loss = self.captioner.cross_entropy(self._observe(rows, span, seen), tokens)
         return Decoded(tokens, -loss, ())

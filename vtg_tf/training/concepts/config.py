@@ -20,12 +20,13 @@ class ConceptsConfig(hyperparams.Config):
 class SubjectConfig(hyperparams.Config):
     """How the finished model decides what a video is about. No training depends on these.
 
-    The last four are the confidence's logistic regression, from saved_models/recipes/calibrate.py.
+    The last five are the confidence's logistic regression, from saved_models/recipes/calibrate.py.
     """
 
     specificity: float = 1.0  # The higher, the less the subject backs off to a broader concept.
     aside_weight: float = 0.5  # What a talking head or a title card is worth, beside a subject.
-    share_weight: float = 1.0
-    family_weight: float = 0.0
-    match_weight: float = 0.2
-    offset_weight: float = 0.5
+    worth_weight: float = 0.84
+    match_weight: float = 0.186
+    rows_weight: float = 0.16
+    commonness_weight: float = 0.31
+    offset: float = 3.56  # Taken from the logit.

@@ -30,12 +30,12 @@ def build_scorer(config: ConceptsConfig, concepts: Sequence[Concept], width: int
 
 def build_finder(config: SubjectConfig, scorer: ConceptScorer) -> SubjectFinder:
     """What decides a video's subject."""
-    weights = (config.share_weight, config.family_weight, config.match_weight)
+    weights = (config.worth_weight, config.match_weight, config.rows_weight)
     return SubjectFinder(
         scorer=scorer,
         specificity=config.specificity,
         aside_weight=config.aside_weight,
-        calibration=(*weights, -config.offset_weight),
+        calibration=(*weights, config.commonness_weight, -config.offset),
     )
 
 
