@@ -138,6 +138,24 @@ def test_features_give_the_same_dataset(vtg, tmp_path, layout):
     assert_same_files(in_bucket(f"{BUCKET}/out"), expected)
 
 
+@pytest.mark.parametrize(
+    "flags", [["--features=ROOT/timed", "--feature_rate=0.5"], ["--features=ROOT/tables"]]
+)
+def test_rows_at_other_times_give_the_same_dataset(vtg, tmp_path, flags):
+    for folder in ("timed/train", "tables"):
+        (tmp_path / folder).mkdir(parents=True)
+    for name in "abc":
+        np.savetxt(tmp_path / f"tables/{name}.csv", np.eye(8))
+        np.save(tmp_path / f"timed/train/{name}_clip.npy", np.eye(8))
+        np.save(tmp_path / f"timed/train/{name}_timestamps_ms.npy", np.arange(8) * 500)
+    (tmp_path / "sheet.csv").write_text("video,title,duration\na,x,2\nb,y,4\nc,z,8")
+    upload(tmp_path)
+    for root, more in ((tmp_path, []), (BUCKET, ["--beam"])):
+        words = ["prepare", "--annotations=ROOT/sheet.csv", "--out=ROOT/out", *flags, *more]
+        assert vtg(*(word.replace("ROOT", str(root)) for word in words)).code == 0
+    assert_same_files(in_bucket(f"{BUCKET}/out"), on_disk(tmp_path / "out"))
+
+
 def test_a_bucket_keeps_what_is_not_ours_and_loses_what_is_stale(vtg, tmp_path, monkeypatch):
     toy.write_files(tmp_path)
     upload(tmp_path)

@@ -18,7 +18,7 @@ def define_scoring_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_multi_string(
         "references",
         [],
-        "Annotation files, in any format that `vtg prepare` reads, or COCO's, or "
+        "Any annotation files or subtitle folders that `vtg prepare` reads, or COCO's, or "
         '{"id": ["sentence", ...]}. Repeat the flag, or list several files after it.',
         flag_values=flag_values,
     )

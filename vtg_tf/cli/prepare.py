@@ -2,6 +2,7 @@
 
 Writes sharded TFRecords, a vocabulary and a manifest, and prints what it read and skipped.
 With --videos, the features are kept in DATASET/features, so a second run extracts nothing.
+With no --annotations, the labels are the SRT or WebVTT files beside the videos.
 """
 
 import math
@@ -13,7 +14,7 @@ from vtg_tf import runtime
 from vtg_tf.cli.backbone_flags import define_backbone_flags, make_extractor
 from vtg_tf.cli.beam_flags import beam_engine, define_beam_flags, path
 from vtg_tf.data.cleaning import split_characters
-from vtg_tf.data.readers import read_annotations
+from vtg_tf.data.readers import holds_subtitles, read_annotations
 from vtg_tf.errors import UsageError
 from vtg_tf.progress import log
 from vtg_tf.video.backbones import canonical_name
@@ -27,14 +28,17 @@ _MISSING_NAMED = 5
 def define_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_multi_string(
         "annotations",
-        None,
-        "A JSON file or a sheet. May repeat.",
-        required=True,
+        [],
+        "A JSON file, a sheet, an SRT or WebVTT file, or a folder of those two. May repeat. "
+        "By default, the subtitles beside --videos.",
         flag_values=flag_values,
     )
     flags.DEFINE_string("videos", None, "A folder of video files.", flag_values=flag_values)
     flags.DEFINE_string(
-        "features", None, "A folder of .npy files, a .npz or an HDF5 file.", flag_values=flag_values
+        "features",
+        None,
+        "A folder of .npy, .npz or CSV files, or one .npz, HDF5 or CSV file keyed by id.",
+        flag_values=flag_values,
     )
     flags.DEFINE_string(
         "out", None, "The dataset's folder.", required=True, flag_values=flag_values
@@ -61,7 +65,9 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     source = path(options.features if options.videos is None else options.videos, options)
     extractor = None if options.videos is None else make_extractor(options)
     paths = [path(name, options) for name in (*options.annotations, *arguments)]
-    annotations = read_annotations(paths, seed=options.seed)
+    if not paths and not holds_subtitles(source):
+        raise UsageError(f"Give --annotations=FILE: {source} has no .srt or .vtt files to read.")
+    annotations = read_annotations(paths or [source], seed=options.seed)
     if options.split_characters:
         annotations.videos = {v: split_characters(one) for v, one in annotations.videos.items()}
     runtime.start()

@@ -12,7 +12,7 @@ from vtg_tf.errors import UsageError
 from vtg_tf.progress import log
 from vtg_tf.render.viewer import standalone_page
 from vtg_tf.serving.results import Failure, Paragraph, Title, in_full
-from vtg_tf.video.features import FEATURE_SUFFIXES
+from vtg_tf.video.feature_files import is_feature_file
 
 _Result = TypeVar("_Result", Title, Paragraph)
 _ENDINGS = {"text": ".txt", "chapters": ".chapters.txt"}
@@ -70,7 +70,7 @@ def aside(result: Title | Paragraph) -> str:
 
 def _page(result: Title | Paragraph) -> str:
     path = Path(result.video)
-    playable = path.is_file() and path.suffix.lower() not in FEATURE_SUFFIXES
+    playable = path.is_file() and not is_feature_file(path)
     return standalone_page(in_full([result]) | {"video": path.name}, path if playable else None)
 
 

@@ -16,7 +16,7 @@ from vtg_tf.errors import InputError, UsageError
 from vtg_tf.progress import log
 from vtg_tf.serving.results import Failure, Title
 from vtg_tf.video.cutting import save_part
-from vtg_tf.video.features import FEATURE_SUFFIXES
+from vtg_tf.video.feature_files import is_feature_file
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
@@ -69,7 +69,7 @@ def _saving(
 
 def _save(result: Title, clip: Path) -> None:
     video, (start, end) = Path(result.video), result.highlight
-    if not video.is_file() or video.suffix.lower() in FEATURE_SUFFIXES:
+    if not video.is_file() or is_feature_file(video):
         raise InputError(f"{video}: features hold no pictures, so there is no highlight to save.")
     # The thumbnail is where the curve peaks; where it is flat, in the middle.
     middles = (np.arange(len(result.curve)) + 0.5) * result.clip_seconds

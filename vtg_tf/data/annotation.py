@@ -1,9 +1,12 @@
 """What is known about one video, whichever file it was read from. Times are seconds."""
 
 import dataclasses
+import math
 from typing import NamedTuple
 
 SPLITS = ("train", "val", "test")
+
+OPEN_END = math.inf  # The end of an event that lasts until its video, of unknown length, ends.
 
 Span = tuple[float, float]
 
@@ -14,6 +17,11 @@ class Event(NamedTuple):
     start: float
     end: float
     sentence: str
+
+
+def closed(events: list[Event], duration: float) -> list[Event]:
+    """`events`, with `duration` for an `OPEN_END`."""
+    return [e._replace(end=max(duration, e.start)) if e.end == OPEN_END else e for e in events]
 
 
 @dataclasses.dataclass

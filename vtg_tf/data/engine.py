@@ -10,6 +10,7 @@ from vtg_tf.data.plan import Measures, Plan
 from vtg_tf.data.writer import DatasetWriter
 from vtg_tf.video.extract import Extractor, ExtractSummary, extract_videos
 from vtg_tf.video.features import FeatureStore
+from vtg_tf.video.row_times import stretched
 
 
 class Engine:
@@ -28,6 +29,6 @@ class Engine:
             writer = DatasetWriter(scratch)
             videos = plan.videos(lambda name: Measures.of(read(name), store.duration(name)))
             for split, video in videos:
-                writer.add(split, video, read(plan.names[video.id]))
+                writer.add(split, video, stretched(read(plan.names[video.id]), video.num_rows))
             writer.publish(out, backbone=plan.backbone, rate=plan.rate)
         return Dataset(out)

@@ -8,6 +8,7 @@ from pathlib import Path
 from vtg_tf.data.readers import Annotations, match_ids
 from vtg_tf.data.readers._ids import near_misses
 from vtg_tf.errors import InputError
+from vtg_tf.video.feature_streams import without_stream
 
 
 @dataclasses.dataclass
@@ -27,8 +28,21 @@ class Matches:
 
 def match_features(annotations: Annotations, present: Collection[str], place: Path) -> Matches:
     """Pairs by id. Raises `InputError` if `place`, which holds `present`, has no video at all."""
-    names = match_ids(annotations.videos, present)
+    names = match_ids(annotations.videos, present) or _by_stream(annotations.videos, present)
     return _explained(annotations, names, {name: name for name in present}, place)
+
+
+def _by_stream(videos: Collection[str], present: Collection[str]) -> dict[str, str]:
+    """Pairs `ID` with `ID_MODEL`, if every name on one side ends in the same model."""
+    models = {name.rpartition("_")[2] for name in present}
+    if len(models) == 1 and models.pop()[:1].isalpha():
+        files = {name.rpartition("_")[0]: name for name in present}
+        if found := match_ids(videos, files):
+            return {video: files[name] for video, name in found.items()}
+    written = {without_stream(video): video for video in videos}
+    if len({video.removeprefix(bare) for bare, video in written.items()}) > 1:
+        return {}
+    return {written[video]: name for video, name in match_ids(written, present).items()}
 
 
 def match_videos(annotations: Annotations, found: Mapping[str, Path], folder: Path) -> Matches:

@@ -20,6 +20,8 @@ from vtg_tf.video.features import FeatureSpec
 
 _T = TypeVar("_T")
 _VIDEOS_SAMPLED = 200  # To estimate a rate or a width.
+_FEWEST_RESCALED = 3  # Videos with equal rows, for it to be no chance.
+_UNLIKE = 1.5  # The ratio of two lengths that one rate cannot give the same rows.
 
 
 class Measures(NamedTuple):
@@ -67,6 +69,11 @@ class Plan:
         self.names, self.features, self._seed = matches.names, features, seed
         self._labels = {video: annotations.videos[video] for video in self.names}
         self._places = annotations.places
+        self._lengths = {
+            video: length
+            for video, labels in self._labels.items()
+            if (length := labels.duration or annotations.nominal_lengths.get(video))
+        }
         self.failed = [*annotations.skipped, *matches.doubtful]
         self.notes = collections.Counter(annotations.notes)
         self.backbone = self._agreed("backbone", recorded.backbone, given.backbone)
@@ -75,11 +82,14 @@ class Plan:
     def videos(self, measure: Callable[[str], Measures]) -> Iterator[tuple[str, Video]]:
         """Yields each usable video with its split, in the order of the records.
 
+        Its features are to be `stretched` to its `num_rows`.
+
         Args:
             measure: Takes one of `names`' values. It raises `InputError` for bad features.
         """
         sample = self._sample(measure)
         width = statistics.mode(measures.width for measures in sample.values())
+        rescaled = not self.rate and self._is_rescaled(sample)
         self.rate = self.rate or self._estimate_rate(sample)
         splits = assign_splits(self._labels, seed=self._seed, notes=self.notes)
         in_order = [(split, video) for split, videos in splits.items() for video in videos]
@@ -90,6 +100,12 @@ class Plan:
             except InputError as error:
                 self.failed.append(str(error))
                 continue
+            if rescaled and video in self._lengths:
+                count = max(1, round(self._lengths[video] * self.rate))
+                measures = measures._replace(num_rows=count)
+                self.notes[
+                    "videos had one number of rows, which were spread over their length"
+                ] += 1
             labels, covered = self._labels[video], measures.num_rows / self.rate
             duration = measures.duration or labels.duration or covered
             if abs(duration - covered) > max(0.25 * duration, 2 / self.rate):
@@ -126,10 +142,17 @@ class Plan:
             )
         return recorded or given
 
+    def _is_rescaled(self, sample: dict[str, Measures]) -> bool:
+        """Whether short and long videos have the same number of rows, as BSN's have 100."""
+        lengths = [self._lengths[video] for video in sample if video in self._lengths]
+        return (
+            len({measures.num_rows for measures in sample.values()}) == 1
+            and len(lengths) >= _FEWEST_RESCALED
+            and max(lengths) > _UNLIKE * min(lengths)
+        )
+
     def _estimate_rate(self, sample: dict[str, Measures]) -> float:
-        rates = [
-            sample[v].num_rows / length for v in sample if (length := self._labels[v].duration)
-        ]
+        rates = [sample[v].num_rows / self._lengths[v] for v in sample if v in self._lengths]
         if not rates:
             raise UsageError(
                 f"{self.features}: the rows a second are unknown: no features.json gives a rate, "

@@ -81,11 +81,12 @@ def prepare_features(
         out: The dataset's folder.
         backbone: Where the features came from, if no features.json says.
         rate: Rows a second, if no features.json says. Failing both, the durations give it.
+            Rows that come with their times are brought to it.
         seed: Orders the videos, and draws any split that the annotations lack.
         engine: A `BeamEngine`, to do the work in an Apache Beam pipeline.
     """
     check_destination(out)
-    store = open_features(features)
+    store = open_features(features, rate=rate)
     matches, given = match_features(annotations, store, features), FeatureSpec(backbone, rate)
     plan = Plan(annotations, matches, features, recorded=store.spec, given=given, seed=seed)
     return _written(engine or Engine(), plan, store, matches, out)

@@ -25,6 +25,7 @@ LINE_SCORES = {
 _ID_FIELDS = ("video", "image_id", "video_id", "id")
 _TEXT_FIELDS = ("title", "caption", "sentence")
 _CONTENT_FIELDS = {*_TEXT_FIELDS, "events", "paragraph", "error"}
+_LONGEST = 1e9  # Seconds.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 
@@ -38,6 +39,7 @@ class Predictions:
         skipped: A message for each entry that could not be read.
         is_paragraphs: Whether the file holds paragraphs or events, and not one sentence a video.
         resembles_references: Whether it has a form that references usually have.
+        durations: The lengths of the videos for which it gives one.
     """
 
     path: Path
@@ -46,6 +48,7 @@ class Predictions:
     skipped: list[str] = dataclasses.field(default_factory=list)
     is_paragraphs: bool = False
     resembles_references: bool = False
+    durations: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
 class _BadEntryError(_values.BadValueError):
@@ -73,6 +76,9 @@ def read_predictions(path: Path) -> Predictions:
         except _values.BadValueError as error:
             found.skipped.append(f"{path}, video {video!r}: {error}.")
             continue
+        match entry:
+            case {"duration": int() | float() as duration} if 0 < duration < _LONGEST:
+                found.durations[video] = duration
         for field, score in LINE_SCORES.items():
             if isinstance(entry, dict) and isinstance(entry.get(field), int | float):
                 found.line_scores.setdefault(score, {})[video] = entry[field]

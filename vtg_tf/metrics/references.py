@@ -70,7 +70,8 @@ def read_references(paths: Sequence[Path]) -> References:
             except _values.BadValueError as error:
                 found.skipped.append(f"{path}, annotation {number}: {error}.")
             else:
-                found.videos.setdefault(video, Annotation()).titles.append(sentence)
+                labels = found.videos.setdefault(video, Annotation())
+                labels.titles += [sentence] if sentence else []
     return References(found.videos, skipped=found.skipped)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from vtg_tf.data.annotation import Event
+from vtg_tf.data.annotation import OPEN_END, Event, closed
 from vtg_tf.data.readers import match_ids
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import listed
@@ -49,7 +49,10 @@ class System:
             return {matches.get(video, video): value for video, value in by_video.items()}
 
         line_scores = {name: rename(values) for name, values in found.line_scores.items()}
-        return dataclasses.replace(found, videos=rename(found.videos), line_scores=line_scores)
+        videos, durations = rename(found.videos), rename(found.durations)
+        return dataclasses.replace(
+            found, videos=videos, line_scores=line_scores, durations=durations
+        )
 
     def score(
         self, references: References, *, protocol: str, events: str | None = None, **options: Any
@@ -63,10 +66,15 @@ class System:
                 _titles(found), references.sentences(), events=events or "none", **options
             )
         else:
-            true = references.paragraphs()
+            true, guessed = _with_ends(references.paragraphs(), found)
             score = protocols.score_dense if protocol == "dense" else protocols.score_paragraphs
             predicted = found.videos if found.is_paragraphs else _split_up(found)
             report = score(predicted, true, events=events or _origin(predicted, true), **options)
+            if guessed:
+                report.notes.append(
+                    f"The references do not say when the last event ends in {guessed} of the "
+                    "videos, so it ends with the last prediction. Give each video's `duration`."
+                )
         for name, values in found.line_scores.items():
             figures = [values.get(video, math.nan) / 100 for video in report.videos]
             report.statistics[name] = Statistic.mean(figures)
@@ -127,6 +135,23 @@ def _titles(found: Predictions) -> dict[str, str]:
 
 def _split_up(found: Predictions) -> dict[str, list[Event]]:
     return {video: untimed_events(text) for video, text in _titles(found).items()}
+
+
+def _with_ends(
+    true: Mapping[str, list[list[Event]]], found: Predictions
+) -> tuple[dict[str, list[list[Event]]], int]:
+    """`true` with no `OPEN_END`, and the number of videos in which a prediction stood in for it."""
+    ended, guessed = dict(true), 0
+    for video, sets in true.items():
+        if starts := [event.start for events in sets for event in events if event.end == OPEN_END]:
+            last = max((event.end for event in found.videos.get(video, ())), default=0.0)
+            guessed += bool(last) and video not in found.durations
+            # An event that no prediction reaches scores the same at any length above zero.
+            duration = found.durations.get(video) or (
+                last if last > max(starts) else max(starts) + 1
+            )
+            ended[video] = [closed(events, duration) for events in sets]
+    return ended, guessed
 
 
 def _origin(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vtg_tf.errors import InputError
 from vtg_tf.progress import log
-from vtg_tf.video.feature_files import dataset_members, feature_files
+from vtg_tf.video.feature_files import dataset_members, feature_files, stored_files
 from vtg_tf.video.features import SPEC_FILE
 from vtg_tf.video.finder import find_videos, holds_videos
 
@@ -24,6 +24,8 @@ def contents(folder: Path) -> tuple[bool, list[Path]]:
                 f"{folder}: this is a dataset. Name its videos or their features, or score a "
                 "model on it with `vtg evaluate`."
             )
+        if stored_files(folder):
+            return True, []
     videos = find_videos([folder])
     at_top = any(video.parent == folder for video in videos.values())
     if stored and not at_top and (folder / SPEC_FILE).exists():

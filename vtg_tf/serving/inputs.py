@@ -14,7 +14,8 @@ from vtg_tf.serving.card import ModelCard
 from vtg_tf.serving.results import Failure
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.extract import Extractor
-from vtg_tf.video.features import FEATURE_SUFFIXES, FeatureStore, open_features
+from vtg_tf.video.feature_files import is_feature_file
+from vtg_tf.video.features import FeatureStore, open_features
 
 
 class Observed(NamedTuple):
@@ -60,7 +61,7 @@ class InputReader:
             try:
                 if path.is_dir():
                     yield from self._folder(path)
-                elif path.suffix.lower() in FEATURE_SUFFIXES:
+                elif is_feature_file(path):
                     yield from self._features(path)
                 else:
                     yield from self._videos([path])
@@ -87,7 +88,7 @@ class InputReader:
                 )
 
     def _features(self, path: Path) -> Iterator[Observed | Failure]:
-        store = open_features(path)
+        store = open_features(path, rate=self._card.rate)
         if None not in (store.spec.backbone, self._card.backbone) and (
             store.spec.backbone != self._card.backbone
         ):

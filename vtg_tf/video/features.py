@@ -9,24 +9,39 @@ Example:
 import contextlib
 import dataclasses
 import difflib
+import itertools
 import math
+import statistics
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from vtg_tf import files
+from vtg_tf import files, listing
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.progress import log
-from vtg_tf.video import sources
+from vtg_tf.video import row_times, sources
 from vtg_tf.video.backbones import canonical_name
-from vtg_tf.video.feature_files import FEATURE_SUFFIXES, Entry, list_entries, reading
+from vtg_tf.video.feature_files import (
+    FEATURE_SUFFIXES,
+    MAX_VALUES,
+    SPEC_FILE,
+    Entry,
+    as_rows,
+    is_feature_file,
+    list_entries,
+    reading,
+)
 
 __all__ = ["FEATURE_SUFFIXES", "FeatureSpec", "FeatureStore", "open_features"]
 
-SPEC_FILE = "features.json"
 _FORMAT_VERSION = 1
 _PICKLE_SUFFIXES = {".pkl", ".pickle", ".pt", ".pth"}
+_VIDEOS_SAMPLED = 200  # To find the usual rate of rows that come with their times.
+_LOOKED_FOR = (
+    "Looked for ID.npy, ID.npz or ID.csv; ID_resnet.npy with ID_bn.npy; ID_MODEL.npy; "
+    "and .npz, .h5, .hdf5 or .csv keyed by id."
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,7 +63,7 @@ class FeatureStore(Mapping[str, np.ndarray]):
         entry = self._entries[video_id]
         place = f"{entry.file}, video {video_id!r}"
         with reading(place):
-            stored = entry.read()
+            stored = as_rows(entry.read())
         if stored.ndim != 2:
             raise InputError(f"{place}: expected [rows, width], but the shape is {stored.shape}.")
         if stored.size == 0:
@@ -57,6 +72,8 @@ class FeatureStore(Mapping[str, np.ndarray]):
             rows = np.ascontiguousarray(stored, np.float32)
         if not (finite := np.isfinite(rows).all(axis=1)).all():
             raise InputError(f"{place}: NaN or infinity in row {finite.argmin()}.")
+        if entry.times and self.spec.rate:
+            return _at_rate(rows, entry.times(), self.spec.rate, place)
         return rows
 
     def __contains__(self, video_id: object) -> bool:
@@ -74,19 +91,65 @@ class FeatureStore(Mapping[str, np.ndarray]):
         return source.duration if source else None
 
 
-def open_features(path: Path) -> FeatureStore:
-    """Opens a folder of `<id>.npy` or `<id>.npz`, one such file, or an .npz or HDF5 keyed by id."""
+def open_features(path: Path, *, rate: float | None = None) -> FeatureStore:
+    """Opens a folder of features, or one file of them, in any layout of docs/features.md.
+
+    Args:
+        path: The folder or the file.
+        rate: Rows that come with their times are brought to this many a second, unless a
+            features.json gives a rate. By default, to the rate that is usual among them.
+    """
     if not path.exists():
         raise InputError(f"{path}: No such file or directory.")
-    endings = ", ".join(sorted(FEATURE_SUFFIXES))
-    if not path.is_dir() and path.suffix.lower() not in FEATURE_SUFFIXES:
-        raise InputError(f"{path}: not a feature file ({endings}).{_of_pickles([path])}")
+    if not path.is_dir() and not is_feature_file(path):
+        raise InputError(f"{path}: not a feature file. {_LOOKED_FOR}{_of_pickles([path])}")
     spec = read_spec(path if path.is_dir() else path.parent)
     entries = list_entries(path)
     if not entries:
+        found = listing.summary(path) if path.is_dir() else "no array"
         hint = _of_pickles(path.iterdir()) if path.is_dir() else ""
-        raise InputError(f"{path}: holds no features ({endings}).{hint}")
-    return FeatureStore(entries, spec or FeatureSpec())
+        raise InputError(f"{path}: holds no features. Found {found}. {_LOOKED_FOR}{hint}")
+    if path.is_dir():
+        spec = _common_spec(path, spec, {entry.file.parent for entry in entries.values()} - {path})
+    spec = spec or FeatureSpec()
+    if spec.rate is None and (usual := _usual_rate(entries.values())):
+        spec = dataclasses.replace(spec, rate=rate or usual)
+    return FeatureStore(entries, spec)
+
+
+def _common_spec(folder: Path, spec: FeatureSpec | None, below: set[Path]) -> FeatureSpec | None:
+    """What the features.json of `folder`, which is `spec`, and those of its subfolders agree on."""
+    for other in sorted(below):
+        if (own := read_spec(other)) and not spec:
+            folder, spec = other, own
+        elif own and own != spec:
+            raise InputError(
+                f"{other}: its {SPEC_FILE} differs from that of {folder}. Name one of the two."
+            )
+    return spec
+
+
+def _usual_rate(entries: Iterable[Entry]) -> float | None:
+    steps = []
+    for times in itertools.islice((e.times for e in entries if e.times), _VIDEOS_SAMPLED):
+        with contextlib.suppress(InputError):  # Reported when the video is read.
+            steps.append(row_times.step_of(times()))
+    known = [step for step in steps if step]
+    return float(f"{1 / statistics.median_low(known):.6g}") if known else None
+
+
+def _at_rate(rows: np.ndarray, times: np.ndarray, rate: float, place: str) -> np.ndarray:
+    if abs(len(times) - len(rows)) > 1:
+        raise InputError(f"{place}: it has {len(rows):,} rows, and {len(times):,} timestamps.")
+    if (step := row_times.step_of(times)) is None:
+        return rows
+    bounds = row_times.edges(np.append(times, times[-1] + step)[: len(rows)], step)
+    if bounds[-1] * rate * rows.shape[1] > MAX_VALUES:
+        raise InputError(
+            f"{place}: its timestamps span {bounds[-1]:g} s, which at {rate:g} rows a second is "
+            f"above the limit of {MAX_VALUES:,} values."
+        )
+    return row_times.at_rate(rows, bounds, rate)
 
 
 def _of_pickles(paths: Iterable[Path]) -> str:

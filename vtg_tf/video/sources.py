@@ -60,6 +60,11 @@ def record_path(folder: Path, video_id: str) -> Path:
     return folder / ".videos" / f"{video_id}.json"
 
 
+def are_in(folder: Path) -> bool:
+    """Whether `folder` has records, which means that `vtg extract` named its files."""
+    return (folder / ".videos").is_dir()
+
+
 def _hash(video: Path) -> str:
     with video.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

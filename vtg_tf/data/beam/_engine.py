@@ -51,9 +51,9 @@ class BeamEngine(Engine):
 
     def write(self, plan: Plan, store: FeatureStore, out: Path) -> Dataset:
         """Runs two pipelines, since a record's place depends on which videos before it are bad."""
-        shards = self._shards(plan, out)
+        shards = self._shards(plan, store.spec.rate, out)
         with scratch_folder(out) as scratch:
-            step = WriteShard(plan.features, scratch)
+            step = WriteShard(plan.features, store.spec.rate, scratch)
             sums = run_step(step, [shard for shard, _ in shards], options=self._options, near=out)
             writer = DatasetWriter(scratch)
             for (shard, videos), moments in zip(shards, sums, strict=True):
@@ -65,9 +65,9 @@ class BeamEngine(Engine):
             writer.publish(out, backbone=plan.backbone, rate=plan.rate)
         return Dataset(out) if isinstance(out, Path) else _BucketDataset(out)
 
-    def _shards(self, plan: Plan, out: Path) -> list[tuple[Shard, list[Video]]]:
+    def _shards(self, plan: Plan, rate: float | None, out: Path) -> list[tuple[Shard, list[Video]]]:
         batches = _batched(list(plan.names.values()), _ARRAYS_A_BATCH)
-        answers = run_step(Measure(plan.features), batches, options=self._options, near=out)
+        answers = run_step(Measure(plan.features, rate), batches, options=self._options, near=out)
         measured = {name: value for answer in answers for name, value in answer.items()}
 
         def measure(name: str) -> Measures:
@@ -83,6 +83,7 @@ class BeamEngine(Engine):
                 shard_name(split, index), (Shard(split, index, {}), [])
             )
             shard.names[video.id] = plan.names[video.id]
+            shard.num_rows[video.id] = video.num_rows
             videos.append(video)
         return list(groups.values())
 

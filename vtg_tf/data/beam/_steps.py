@@ -18,6 +18,7 @@ from vtg_tf.data.writer import moments, shard_name
 from vtg_tf.errors import InputError
 from vtg_tf.video.extract import Extractor, extract_videos
 from vtg_tf.video.features import FeatureStore, open_features
+from vtg_tf.video.row_times import stretched
 
 
 @dataclasses.dataclass
@@ -36,10 +37,11 @@ class Extract:
 @dataclasses.dataclass
 class _OnFeatures:
     features: Path
+    rate: float | None
 
     @functools.cached_property
     def store(self) -> FeatureStore:
-        return open_features(self.features)
+        return open_features(self.features, rate=self.rate)
 
 
 class Measure(_OnFeatures):
@@ -57,11 +59,15 @@ class Measure(_OnFeatures):
 
 @dataclasses.dataclass(frozen=True)
 class Shard:
-    """A run of one split's videos, from the index `first`. `names` has each one's features."""
+    """A run of one split's videos, from the index `first`.
+
+    `names` has each one's features, and `num_rows` the number of rows that it is stored with.
+    """
 
     split: str
     first: int
     names: dict[str, str]
+    num_rows: dict[str, int] = dataclasses.field(default_factory=dict)
 
     @property
     def file_name(self) -> str:
@@ -80,7 +86,7 @@ class WriteShard(_OnFeatures):
             local = Path(scratch, shard.file_name)
             with tf.io.TFRecordWriter(str(local)) as writer:
                 for index, (video, name) in enumerate(shard.names.items(), shard.first):
-                    rows = self.store[name]
+                    rows = stretched(self.store[name], shard.num_rows[video])
                     writer.write(records.serialize(video, index, rows))
                     sums.append(moments(rows))
             with files.atomic(self.folder / shard.file_name) as target:

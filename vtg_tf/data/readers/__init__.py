@@ -8,5 +8,6 @@ Example:
 from vtg_tf.data.readers._combine import Annotations, read_annotations
 from vtg_tf.data.readers._ids import match_ids
 from vtg_tf.data.readers._own_json import to_json
+from vtg_tf.data.readers._tracks import holds_subtitles
 
-__all__ = ["Annotations", "match_ids", "read_annotations", "to_json"]
+__all__ = ["Annotations", "holds_subtitles", "match_ids", "read_annotations", "to_json"]

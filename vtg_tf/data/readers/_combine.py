@@ -9,12 +9,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from vtg_tf.data.annotation import Annotation
+from vtg_tf.data.annotation import OPEN_END, Annotation, closed
 from vtg_tf.data.readers._detect import read_file
-from vtg_tf.data.readers._reading import ACTIVITYNET, CHARADES, QVHIGHLIGHTS, Reading
+from vtg_tf.data.readers._reading import ACTIVITYNET, CHARADES, MSVD, QVHIGHLIGHTS, VATEX, Reading
+from vtg_tf.data.readers._subtitle_folder import read_subtitle_folder
+from vtg_tf.data.readers._tracks import Track, find_tracks
 from vtg_tf.data.readers._values import split_in_name
 
 _ROUNDING = 0.05  # Seconds. ActivityNet rounds its times and its durations apart.
+_NAMED_AFTER_SPLITS = (ACTIVITYNET, CHARADES, MSVD, QVHIGHLIGHTS, VATEX)
+_NAMED_AFTER_VIDEOS = ("SRT", "WebVTT")
 _ACTIVITYNET_VALIDATION = re.compile(r"val_?[12](?!\d)", re.IGNORECASE)
 
 
@@ -30,6 +34,7 @@ class Annotations:
         files: A line for each file, with its name, its format and its number of videos.
         places: Where each video is first named, such as "sheet.csv, row 4".
         endings: For the ids that were written with a file ending, that ending.
+        nominal_lengths: The seconds that ids such as "YOUTUBEID_5_15" imply. A clip may be shorter.
     """
 
     videos: dict[str, Annotation] = dataclasses.field(default_factory=dict)
@@ -38,18 +43,21 @@ class Annotations:
     files: list[str] = dataclasses.field(default_factory=list)
     places: dict[str, str] = dataclasses.field(default_factory=dict)
     endings: dict[str, str] = dataclasses.field(default_factory=dict)
+    nominal_lengths: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
 def read_annotations(
     paths: Sequence[Path], *, seed: int = 0, halve_validation: bool = True
 ) -> Annotations:
-    """Reads our JSON, sheets, ActivityNet Captions, and the files of four other public sets.
+    """Reads our JSON, sheets, subtitles, and the files of public data sets.
 
     A video that is in several files gets the labels of all, and one set of events from each.
-    Events keep their order and their times, even where those lie outside the video.
+    Events keep their order and their times, even where those lie outside the video. One that
+    lasts to the end of a video of unknown length, as in ViTT, ends at `OPEN_END`.
 
     Args:
-        paths: Files in any mix of formats, which are told from their content.
+        paths: Files in any mix of formats, which are told from their content, and folders of
+            subtitles.
         seed: Chooses the halves of ActivityNet's validation videos.
         halve_validation: Whether half of the videos of ActivityNet's `val_1.json` and `val_2.json`
             become the test split, when no file has one. Its real test labels are not public.
@@ -58,25 +66,38 @@ def read_annotations(
         InputError: If a whole file cannot be used.
     """
     given = [Path(path) if isinstance(path, str | os.PathLike) else path for path in paths]
-    readings = [read_file(path) for path in {path.resolve(): path for path in given}.values()]
+    given = list({path.resolve(): path for path in given}.values())
+    tracks = find_tracks(given)
+    readings = [_read(path, tracks.get(path, [])) for path in given]
     found = Annotations()
     disputed: set[str] = set()
     for reading in readings:
-        if len(readings) > 1 or reading.format in (ACTIVITYNET, CHARADES, QVHIGHLIGHTS):
+        is_part = len(readings) > 1 and reading.format not in _NAMED_AFTER_VIDEOS
+        if is_part or reading.format in _NAMED_AFTER_SPLITS:
             _take_split_from_name(reading)
         found.files.append(_summary(reading))
         found.skipped += reading.skipped
         found.notes += reading.notes
-        found.places = reading.places | found.places
-        found.endings = reading.endings | found.endings
+        found.nominal_lengths |= reading.nominal_lengths
+        for first, own in ((found.places, reading.places), (found.endings, reading.endings)):
+            first.update({video: value for video, value in own.items() if video not in first})
         disputed |= reading.disputed | _merge(found, reading)
     for video_id in disputed:
         del found.videos[video_id]
     if halve_validation:
         _halve_validation(found, readings, seed)
     for video in found.videos.values():
+        video.paragraphs = [
+            closed(events, video.duration or OPEN_END) for events in video.paragraphs
+        ]
         found.notes.update(_untidiness(video))
     return found
+
+
+def _read(path: Path, tracks: list[Track]) -> Reading:
+    if path.is_dir():
+        return read_subtitle_folder(path, tracks)
+    return read_file(path, tracks[0].video if tracks else None)
 
 
 def _take_split_from_name(reading: Reading) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vtg_tf.data.readers import _values
 from vtg_tf.data.readers._tables import Row
+from vtg_tf.data.readers._unknown import LOOKED_FOR
 from vtg_tf.data.readers._values import show
 from vtg_tf.errors import InputError
 
@@ -82,8 +83,8 @@ def no_header(path: Path, first_row: list[str]) -> InputError:
     """The error for a file in which `find_header` found nothing."""
     hints = "".join(hint(cell) for cell in first_row if not _meaning(cell))
     return InputError(
-        f"{path}: found no header with the column 'video' and one of 'title', "
-        f"'description' or 'sentence'. The first row is {show(first_row)}{hints}."
+        f"{path}: found no header of a known layout. The first row is {show(first_row)}{hints}. "
+        f"{LOOKED_FOR}"
     )
 
 

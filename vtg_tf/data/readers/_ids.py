@@ -63,7 +63,7 @@ def _bare(name: str) -> str:
 
 
 def _without_v(name: str) -> str:
-    return re.sub(r"(^|/)v_(?=[^/]+$)", r"\1", _bare(name))
+    return re.sub(r"(^|/)(?:v_)+(?=[^/]+$)", r"\1", _bare(name))
 
 
 def _without_zeros(name: str) -> str:

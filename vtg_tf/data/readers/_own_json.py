@@ -4,13 +4,14 @@ import difflib
 from collections.abc import Mapping
 from typing import Any
 
-from vtg_tf.data.annotation import Annotation, Event
+from vtg_tf.data.annotation import OPEN_END, Annotation, Event
 from vtg_tf.data.readers import _values
 from vtg_tf.data.readers._reading import ACTIVITYNET, Reading, forward
 from vtg_tf.data.readers._values import BadValueError, show
 from vtg_tf.files import check_format
 
 _FORMAT_VERSION = 1
+_TO_THE_END = "end"
 _ACTIVITYNET_FIELDS = {"duration", "timestamps", "sentences"}
 _ADDED_FIELDS = {"split", "titles", "descriptions", "highlights", "other_paragraphs"}
 _FIELDS = _ACTIVITYNET_FIELDS | _ADDED_FIELDS
@@ -44,9 +45,18 @@ def to_json(videos: Mapping[str, Annotation]) -> dict[str, Any]:
 
 def _paragraph_to_json(events: list[Event]) -> dict[str, Any]:
     return {
-        "timestamps": [[event.start, event.end] for event in events],
+        "timestamps": [[e.start, _TO_THE_END if e.end == OPEN_END else e.end] for e in events],
         "sentences": [event.sentence for event in events],
     }
+
+
+def is_own_json(stored: dict[str, Any]) -> bool:
+    """Whether this may be keyed by video: it is no wrapper, such as `{"data": [{...}], ...}`."""
+    values = stored.values()
+    records = any(isinstance(v, list) and v and isinstance(v[0], dict) for v in values)
+    sentences = any(isinstance(v, list) and v and isinstance(v[0], str) for v in values)
+    keys = (key for value in values if isinstance(value, dict) for key in value)
+    return not records or sentences or any(key.strip().lower() in _SPELLINGS for key in keys)
 
 
 def read_own_json(reading: Reading, stored: dict[str, Any]) -> None:
@@ -106,7 +116,8 @@ def _events(reading: Reading, fields: dict[str, Any], place: str) -> list[Event]
     events = []
     for number, (pair, sentence) in enumerate(zip(pairs, sentences, strict=True), 1):
         with reading.entry(f"{place}, event {number}"):
-            span = _values.span(pair)
+            is_open = isinstance(pair, list) and pair[1:] == [_TO_THE_END]
+            span = (_values.seconds(pair[0]), OPEN_END) if is_open else _values.span(pair)
             events += [Event(*span, text) for text in _sentences(reading, [sentence])]
     return events
 

@@ -13,7 +13,9 @@ from vtg_tf.data.readers._values import BadValueError
 
 ACTIVITYNET = "ActivityNet Captions"
 CHARADES = "Charades-STA"
+MSVD = "MSVD"
 QVHIGHLIGHTS = "QVHighlights"
+VATEX = "VATEX"
 
 
 class Reading:
@@ -25,6 +27,7 @@ class Reading:
         disputed: Videos that the file puts in two splits. They must not be used.
         places: Where each video is first named, such as "sheet.csv, row 4".
         endings: The file endings that ids were written with.
+        nominal_lengths: The seconds that the ids of clips imply.
     """
 
     def __init__(self, path: Path) -> None:
@@ -37,6 +40,7 @@ class Reading:
         self.disputed: set[str] = set()
         self.places: dict[str, str] = {}
         self.endings: dict[str, str] = {}
+        self.nominal_lengths: dict[str, float] = {}
         self._place = ""
 
     @contextlib.contextmanager

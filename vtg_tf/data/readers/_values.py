@@ -98,6 +98,11 @@ def split_in_name(label: str) -> str | None:
     return named.pop() if len(named) == 1 else None
 
 
+def split_of_folders(names: Iterable[str]) -> str | None:
+    """The split of the outermost folder whose whole name is one, such as "Training"."""
+    return next(filter(None, (_SPLIT_WORDS.get(name.lower()) for name in names)), None)
+
+
 def seconds(value: Any, *, decimal_mark: str = ".") -> float:
     """Reads 83.5, "83,5", "83.5 s", "1:23.5" or "00:01:23,500".
 
