@@ -123,9 +123,9 @@ class BucketPath:
         with self.open("rb") as file:
             return file.read()
 
-    def write_text(self, text: str, encoding: str) -> None:
+    def write_text(self, text: str, encoding: str, errors: str = "strict") -> None:
         with self.open("wb") as file:
-            file.write(text.encode(encoding))
+            file.write(text.encode(encoding, errors))
 
     def mkdir(self, **_: Any) -> None:
         """A prefix exists once an object has it."""
