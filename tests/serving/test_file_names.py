@@ -36,7 +36,7 @@ def test_labels_and_features_make_a_dataset(vtg):
 
 def test_predictions_are_scored(vtg):
     names = [f"--predictions={ODD}.json", f"--references={ODD}.csv", f"--per_video={ODD}.each.csv"]
-    done = vtg("score", *names, "--protocol=caption", "--format=json")
+    done = vtg("score", *names, "--protocol=caption", "--format=json", "--nojava")
     assert json.loads(done.out)["ROUGE_L"] == pytest.approx(100)
     assert "clip3" in Path(f"{ODD}.each.csv").read_text()
 
