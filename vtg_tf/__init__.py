@@ -24,6 +24,8 @@ def load(
     *,
     backbone_weights: Sequence[str] = (),
     server: "str | Server | None" = None,
+    crop_bars: bool | None = None,
+    tone_map: bool | None = None,
 ) -> "Model":
     """Opens an exported model.
 
@@ -34,6 +36,9 @@ def load(
         backbone_weights: Files or folders that hold the backbone, in place of a download.
         server: Runs the model on TF-Serving: an address such as "grpc://localhost:8500", or a
             `vtg_tf.serving.server.Server`, which also sets deadlines and retries.
+        crop_bars: Whether to crop black bars. By default it does, unless the model's own features
+            were extracted with that turned off.
+        tone_map: Likewise, whether to map HDR to SDR.
     """
     from vtg_tf.serving import ready_made
     from vtg_tf.serving.model import Model
@@ -44,4 +49,6 @@ def load(
         default if model is None else model,
         backbone_weights=backbone_weights,
         server=Server(server) if isinstance(server, str) else server,
+        crop_bars=crop_bars,
+        tone_map=tone_map,
     )

@@ -14,6 +14,7 @@ from vtg_tf.metrics.run_results import read_results
 from vtg_tf.training import fit, workflow
 from vtg_tf.training.run import Run
 from vtg_tf.video.features import open_features
+from vtg_tf.video.preprocessing import FIRST
 
 ARCHIVES = sorted(Path(__file__).with_name("samples").glob("*.tar.xz"))
 assert ARCHIVES
@@ -39,6 +40,7 @@ def stored_words(run):
 def test_a_feature_folder(samples):
     store = open_features(samples / "features")
     assert (store.spec.backbone, store.spec.rate) == ("pixels", 0.25)
+    assert store.spec.preprocessing == FIRST
     assert len(store["train-0000"]) == round(store.duration("train-0000") * 0.25)
 
 
@@ -76,6 +78,8 @@ def test_a_stopped_run_keeps_its_finished_stages(samples, variant, tmp_path, mon
     (run.path / "outcome.json").unlink()
     monkeypatch.setattr(fit, "_train_until", None)
     assert workflow.train(run.config(), run.path).outcome() == outcome
+    assert run.data().preprocessing == FIRST
+    assert vtg_tf.load(run.path).card.preprocessing == FIRST
 
 
 @pytest.mark.parametrize(

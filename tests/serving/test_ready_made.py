@@ -58,3 +58,20 @@ def test_a_long_video_is_told_to_its_end_with_no_sentence_twice(model, tmp_path)
     assert [event.start for event in events] == sorted(event.start for event in events)
     assert events[0].end <= 240 and events[-1].start >= 720 and events[-1].end <= 960
     assert not any(240 <= event.start < 720 for event in events)  # These parts repeat the first.
+
+
+@pytest.mark.parametrize("command", ["title", "describe"])
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ([], "--crop_bars --tone_map"),
+        (["--nocrop_bars"], "--nocrop_bars --tone_map"),
+        (["--notone_map"], "--crop_bars --notone_map"),
+    ],
+)
+def test_they_crop_and_tone_map_unless_told_not_to(vtg, monkeypatch, command, flags, expected):
+    def refuse(*_, preprocessing):
+        raise vtg_tf.InputError(f"sampled with {preprocessing}")
+
+    monkeypatch.setattr("vtg_tf.video.extract.Sampler", refuse)
+    assert f"sampled with {expected}" in vtg(command, "clip.mp4", *flags).err

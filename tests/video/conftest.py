@@ -55,6 +55,52 @@ def write_video():
 
 
 @pytest.fixture(scope="session")
+def record():
+    """Writes a frame at each of `ticks`, tenths of a second, that shows its tick less `origin`.
+
+    `sound` lists spans in seconds. It is a tone, with a loud burst at each of `beeps`. `held` is
+    the last frame's length in ticks.
+    """
+
+    def write(path, ticks, sound=(), *, origin=0, beeps=(), held=1, rate=16000, **settings):
+        codec = _CODECS.get(path.suffix, "libx264")
+        sound_codec = "libopus" if path.suffix == ".webm" else "aac"
+        options = {"g": "12", **settings.pop("options", {})}
+        options |= {"deadline": "realtime"} if path.suffix == ".webm" else {}
+        with av.open(f"file:{path}", "w", **settings) as container:
+            pictures = container.add_stream(codec, rate=10, width=64, height=48, options=options)
+            tone = container.add_stream(sound_codec, rate, layout="mono") if sound else None
+            packets = []
+            for tick in ticks:
+                frame = av.VideoFrame.from_ndarray(_numbered(tick - origin), "rgb24")
+                frame.pts, frame.time_base = tick, Fraction(1, 10)
+                packets += pictures.encode(frame)
+            packets += pictures.encode()
+            for packet in packets:
+                packet.duration = held if packet.pts == ticks[-1] else 1
+            if tone:
+                container.start_encoding()
+                packets += _sound_packets(tone, sound, beeps)
+            container.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+        return path
+
+    return write
+
+
+def _sound_packets(stream, spans, beeps):
+    rate, size, packets = stream.codec_context.rate, stream.codec_context.frame_size, []
+    for start, end in spans:
+        for first in range(round(start * rate), round(end * rate), size):
+            time = (first + np.arange(size)) / rate
+            loud = sum((beep <= time) & (time < beep + 0.1) for beep in beeps)
+            samples = (0.02 + 0.6 * loud) * np.sin(2 * np.pi * 500 * time)
+            frame = av.AudioFrame.from_ndarray(np.float32(samples[None]), "flt", "mono")
+            frame.sample_rate, frame.pts, frame.time_base = rate, first, Fraction(1, rate)
+            packets += stream.encode(frame)
+    return packets + stream.encode()
+
+
+@pytest.fixture(scope="session")
 def sample():
     """Samples a numbered video. The sampler that it returns has the frames' `numbers`."""
 

@@ -1,7 +1,9 @@
+import io
+
 import av
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 from vtg_tf.video.cutting import save_part
 from vtg_tf.video.extract import Extractor
@@ -48,3 +50,97 @@ def test_the_sound_is_that_of_the_same_seconds(tmp_path):
         heard = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
     assert len(heard) / 48_000 == pytest.approx(1, abs=0.15)
     assert abs(np.fft.rfft(heard)).argmax() * 48_000 / len(heard) == pytest.approx(900, abs=5)
+
+
+def beeps_in(clip):
+    """The seconds at which the sound turns loud, and at which it ends."""
+    with av.open(clip) as container:
+        frames = list(container.decode(audio=0))
+    heard = np.concatenate([frame.to_ndarray()[0] for frame in frames])
+    loud = np.flatnonzero(abs(heard) > 0.2) / 48_000 + frames[0].time
+    return loud[np.diff(loud, prepend=-1) > 0.2].tolist(), len(heard) / 48_000
+
+
+@pytest.mark.parametrize("ending", ["mp4", "mkv", "webm", "ts"])
+@pytest.mark.parametrize(
+    ("ticks", "sound"),
+    [
+        (range(80), [(0, 8)]),
+        (range(30, 80), [(0, 8)]),
+        (range(30), [(0, 8)]),
+        (range(80), [(2.4, 8)]),
+    ],
+    ids=["plain", "late picture", "early end", "late sound"],
+)
+def test_sound_and_picture_stay_in_step(record, sample, tmp_path, ending, ticks, sound):
+    video = record(tmp_path / f"v.{ending}", ticks, sound, beeps=(3, 6), rate=48000)
+    clip, _ = cut(video, (2.0, 7.0), at=3.0)
+    beeps, seconds = beeps_in(clip)
+    assert (beeps, seconds) == (pytest.approx([1, 4], abs=0.03), pytest.approx(5, abs=0.03))
+    expected = np.clip(range(25, 70, 10), ticks[0], ticks[-1])
+    assert sample(clip).numbers == expected.tolist()
+
+
+def test_a_gap_in_the_sound_stays_a_gap(record, tmp_path):
+    video = record(tmp_path / "v.mkv", range(80), [(0, 3), (5, 8)], beeps=(2.5, 6), rate=48000)
+    assert beeps_in(cut(video, (2.0, 7.0), at=3.0)[0])[0] == pytest.approx([0.5, 4], abs=0.03)
+
+
+def test_sound_follows_the_picture_across_a_join(record, sample, tmp_path):
+    parts = [
+        record(
+            tmp_path / "p.ts", range(40), [(0, 4)], origin=-first, beeps=[beep], rate=rate
+        ).read_bytes()
+        for first, beep, rate in ((0, 3, 48000), (40, 2, 44100))
+    ]
+    (tmp_path / "joined.ts").write_bytes(b"".join(parts))
+    clip, _ = cut(tmp_path / "joined.ts", (2.0, 7.0), at=3.0)
+    assert beeps_in(clip)[0] == pytest.approx([1, 4], abs=0.03)
+    assert sample(clip).numbers == list(range(25, 70, 10))
+
+
+@pytest.mark.parametrize("span", [(1.0, 21.0), (5.0, 25.0), (42.0, 62.0)])
+def test_a_clip_of_a_held_frame_is_as_long_as_its_span(record, tmp_path, span):
+    clip, _ = cut(record(tmp_path / "v.mp4", [*range(20), *range(600, 640)]), span, at=span[0])
+    with av.open(clip) as container:
+        assert container.duration / av.time_base == pytest.approx(20, abs=0.01)
+
+
+def test_a_clip_can_start_before_it_is_downloaded(record, tmp_path):
+    clip, _ = cut(record(tmp_path / "v.mp4", range(150), [(0, 15)]), (0.0, 15.0), at=1.0)
+    assert clip.read_bytes().index(b"moov") < clip.read_bytes().index(b"mdat")
+    with av.open(clip) as container:
+        places = sorted((p.pos, float(p.pts * p.time_base)) for p in container.demux() if p.size)
+    times = np.array(places)[:, 1]
+    assert (np.maximum.accumulate(times) - times).max() < 1
+
+
+@pytest.mark.parametrize(
+    ("size", "matrix", "tag", "full_range"),
+    [
+        ((64, 48), "ITU601", 6, False),
+        ((64, 48), "ITU709", 1, False),
+        ((64, 48), "ITU709", 1, True),
+        ((64, 48), "ITU601", 2, False),
+        ((1280, 16), "ITU709", 2, False),
+    ],
+    ids=["601", "709", "full range", "untagged", "untagged HD"],
+)
+def test_colours_are_tagged_and_true(tmp_path, size, matrix, tag, full_range):
+    colour = (40, 200, 60)
+    with av.open(tmp_path / "v.mp4", "w") as container:
+        stream = container.add_stream("libx264", rate=1, width=size[0], height=size[1])
+        stream.codec_context.colorspace, stream.codec_context.color_range = tag, 1 + full_range
+        frame = av.VideoFrame.from_image(Image.new("RGB", size, colour)).reformat(
+            format="yuv420p", dst_colorspace=matrix, dst_color_range=1 + full_range
+        )
+        container.mux([*stream.encode(frame), *stream.encode()])
+    clip, thumbnail = cut(tmp_path / "v.mp4", (0.0, 1.0), at=0.0)
+    with av.open(clip) as container:
+        frame = next(container.decode(video=0))
+    assert (frame.colorspace, frame.color_primaries, frame.color_trc, frame.color_range) == (1,) * 4
+    luma = 16 + 219 / 255 * np.dot(colour, [0.2126, 0.7152, 0.0722])
+    assert frame.to_ndarray()[0, 0] == pytest.approx(luma, abs=2)
+    assert thumbnail.getpixel((0, 0)) == pytest.approx(colour, abs=4)
+    profile = ImageCms.ImageCmsProfile(io.BytesIO(thumbnail.info["icc_profile"]))
+    assert "sRGB" in ImageCms.getProfileDescription(profile)

@@ -1,6 +1,8 @@
+import wave
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from vtg_tf.errors import InputError
 from vtg_tf.video.finder import find_videos
@@ -52,3 +54,25 @@ def test_a_folder_without_videos(find):
     with pytest.raises(InputError, match="docs: no video files"):
         find(["docs/notes.txt"], ["docs"])
     assert find(["clip.mp4"], ["docs", "clip.mp4"]) == {"clip": "clip.mp4"}
+
+
+def test_content_decides_and_the_rest_is_counted(find, write_video, caplog):
+    for name in ("upload", "old.rm", "clip.lrv", "clip.mp4", "camera.DAT"):
+        write_video(Path("made.mp4"), 2).rename(name)
+    write_video(Path("photo.heic"), 1, format="mp4", container_options={"brand": "heic"})
+    for name in ("a.jpg", "b.JPG"):
+        Image.new("RGB", (8, 8)).save(name)
+    with wave.open("talk.wav", "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(1600))
+    assert find([".hidden.mp4"]) == {
+        "camera": "camera.DAT",
+        "clip": "clip.mp4",
+        "clip_lrv": "clip.lrv",
+        "old": "old.rm",
+        "upload": "upload",
+    }
+    assert caplog.messages == [
+        "note: Passed over 5 files that are hidden or not videos: "
+        "2 .jpg, 1 hidden, 1 .heic, 1 .wav."
+    ]

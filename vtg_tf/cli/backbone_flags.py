@@ -2,12 +2,13 @@
 
 from absl import flags
 
-from vtg_tf.video.backbones import DEFAULT_BACKBONE
+from vtg_tf.video.backbones import DEFAULT_BACKBONE, catalog
 from vtg_tf.video.extract import DEFAULT_RATE, Extractor
+from vtg_tf.video.preprocessing import FIRST, Preprocessing
 
 
 def define_backbone_flags(flag_values: flags.FlagValues) -> None:
-    """Defines --backbone, --feature_rate and --backbone_weights."""
+    """Defines --backbone, --feature_rate, --backbone_weights and those of the preprocessing."""
     flags.DEFINE_string(
         "backbone",
         None,
@@ -28,6 +29,26 @@ def define_backbone_flags(flag_values: flags.FlagValues) -> None:
         "With several backbones, write NAME=PATH and repeat the flag.",
         flag_values=flag_values,
     )
+    flags.DEFINE_bool(
+        "crop_bars", True, "Crop black bars round a video's picture.", flag_values=flag_values
+    )
+    flags.DEFINE_bool("tone_map", True, "Map HDR video to SDR.", flag_values=flag_values)
+    flags.DEFINE_integer(
+        "preprocessing_version",
+        catalog.VERSION,
+        "1 gives the rows that early ResNet and C3D models were trained on. It neither crops nor "
+        "tone-maps.",
+        lower_bound=1,
+        upper_bound=catalog.VERSION,
+        flag_values=flag_values,
+    )
+
+
+def chosen_preprocessing(options: flags.FlagValues) -> Preprocessing:
+    """The preprocessing that the flags ask for."""
+    if options.preprocessing_version == FIRST.version:
+        return FIRST
+    return Preprocessing(crop_bars=options.crop_bars, tone_map=options.tone_map)
 
 
 def make_extractor(options: flags.FlagValues) -> Extractor:
@@ -36,4 +57,5 @@ def make_extractor(options: flags.FlagValues) -> Extractor:
         DEFAULT_BACKBONE if options.backbone is None else options.backbone,
         DEFAULT_RATE if options.feature_rate is None else options.feature_rate,
         weights=options.backbone_weights,
+        preprocessing=chosen_preprocessing(options),
     )

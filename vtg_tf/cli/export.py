@@ -86,7 +86,8 @@ def _add_backbone(model: card.ModelCard, folder: Path, options: flags.FlagValues
     if not model.reads_videos:
         log.warning("warning: The run's backbone is not one of ours, so it takes only features.")
         return
-    name = str(model.backbone)
-    out = folder / card.backbone_name(name)
+    name, version = str(model.backbone), model.preprocessing.version
+    out = folder / card.backbone_name(name, version)
     if options.backbone_weights or not card.versions(out):
-        print(write_backbone(name, out, weights=options.backbone_weights, check=options.check))
+        weights = options.backbone_weights
+        print(write_backbone(name, out, weights=weights, check=options.check, version=version))

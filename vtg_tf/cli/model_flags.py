@@ -8,7 +8,7 @@ from vtg_tf.serving.model import Model
 
 
 def define_model_flags(flag_values: flags.FlagValues) -> None:
-    """Defines --model, --backbone_weights, and --server with its settings."""
+    """Defines --model, --backbone_weights, --crop_bars, --tone_map, and --server with its own."""
     flags.DEFINE_multi_string(
         "model",
         [],
@@ -22,6 +22,13 @@ def define_model_flags(flag_values: flags.FlagValues) -> None:
         "A file or folder with the weights of the model's backbone, in place of a download.",
         flag_values=flag_values,
     )
+    for name, action in (("crop_bars", "Crop black bars"), ("tone_map", "Map HDR to SDR")):
+        flags.DEFINE_bool(
+            name,
+            None,
+            f"{action}. It is on, unless the model's own features were made with --no{name}.",
+            flag_values=flag_values,
+        )
     flags.DEFINE_string(
         "server",
         None,
@@ -60,5 +67,9 @@ def load_model(options: flags.FlagValues) -> Model:
             max_request_mb=options.max_request_mb,
         )
     return vtg_tf.load(
-        options.model or None, backbone_weights=options.backbone_weights, server=remote
+        options.model or None,
+        backbone_weights=options.backbone_weights,
+        server=remote,
+        crop_bars=options.crop_bars,
+        tone_map=options.tone_map,
     )

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING
 from absl import flags
 
 from vtg_tf import runtime
-from vtg_tf.cli.backbone_flags import define_backbone_flags, make_extractor
+from vtg_tf.cli.backbone_flags import chosen_preprocessing, define_backbone_flags, make_extractor
 from vtg_tf.cli.beam_flags import beam_engine, define_beam_flags, path
 from vtg_tf.data.cleaning import split_characters
 from vtg_tf.data.readers import holds_subtitles, read_annotations
 from vtg_tf.errors import UsageError
 from vtg_tf.progress import log
 from vtg_tf.video.backbones import canonical_name
+from vtg_tf.video.preprocessing import CURRENT
 
 if TYPE_CHECKING:
     from vtg_tf.data.prepare import Prepared
@@ -61,6 +62,11 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         raise UsageError("Give one of --videos and --features.")
     if options.feature_rate is not None and not 0 < options.feature_rate < math.inf:
         raise UsageError(f"--feature_rate must be more than 0, not {options.feature_rate}.")
+    if options.videos is None and chosen_preprocessing(options) != CURRENT:
+        raise UsageError(
+            "--nocrop_bars, --notone_map and --preprocessing_version are for --videos. "
+            "Stored features have theirs in features.json."
+        )
     engine, out = beam_engine(options), path(options.out, options)
     source = path(options.features if options.videos is None else options.videos, options)
     extractor = None if options.videos is None else make_extractor(options)

@@ -22,7 +22,12 @@ def define_flags(flag_values: flags.FlagValues) -> None:
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
     if options.server is None:
         raise UsageError("Name the --server to check, such as grpc://localhost:8500.")
-    local = vtg_tf.load(options.model or None, backbone_weights=options.backbone_weights)
+    local = vtg_tf.load(
+        options.model or None,
+        backbone_weights=options.backbone_weights,
+        crop_bars=options.crop_bars,
+        tone_map=options.tone_map,
+    )
     failed = False
     for check, fault in smoke(local, load_model(options), [*map(Path, arguments)]):
         print(f"FAIL  {check}: {fault}" if fault else f"ok    {check}", flush=True)

@@ -16,6 +16,7 @@ from vtg_tf.data.times import inside
 from vtg_tf.errors import InputError
 from vtg_tf.progress import log
 from vtg_tf.text.vocabulary import Vocabulary
+from vtg_tf.video.preprocessing import Preprocessing
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -80,6 +81,7 @@ class Dataset:
     Attributes:
         backbone: Where the features came from, if that is known.
         rate: Feature rows a second.
+        preprocessing: What was done to the frames.
         width: The width of a row.
         fingerprint: Equal for two datasets exactly when their content is.
         split_names: The splits that hold videos.
@@ -101,6 +103,7 @@ class Dataset:
             sizes = manifest["files"]
         except KeyError as error:
             raise InputError(f"{manifest_path}: damaged: it has no {error}.") from error
+        self.preprocessing = Preprocessing.read(manifest, manifest_path)
         for name, size in sizes.items():
             file = self.path / name
             if not file.is_file() or file.stat().st_size != size:

@@ -30,5 +30,7 @@ class Engine:
             videos = plan.videos(lambda name: Measures.of(read(name), store.duration(name)))
             for split, video in videos:
                 writer.add(split, video, stretched(read(plan.names[video.id]), video.num_rows))
-            writer.publish(out, backbone=plan.backbone, rate=plan.rate)
+            writer.publish(
+                out, backbone=plan.backbone, rate=plan.rate, preprocessing=plan.preprocessing
+            )
         return Dataset(out)

@@ -78,6 +78,7 @@ class Plan:
         self.notes = collections.Counter(annotations.notes)
         self.backbone = self._agreed("backbone", recorded.backbone, given.backbone)
         self.rate = self._agreed("rate", recorded.rate, given.rate) or 0.0
+        self.preprocessing = recorded.preprocessing
 
     def videos(self, measure: Callable[[str], Measures]) -> Iterator[tuple[str, Video]]:
         """Yields each usable video with its split, in the order of the records.

@@ -17,6 +17,7 @@ from vtg_tf.data.annotation import SPLITS, Annotation
 from vtg_tf.data.dataset import Video
 from vtg_tf.errors import InputError
 from vtg_tf.text.vocabulary import Vocabulary
+from vtg_tf.video.preprocessing import CURRENT, Preprocessing
 
 _VIDEOS_PER_SHARD = 256
 
@@ -97,7 +98,14 @@ class DatasetWriter:
         if split == "train":
             self._moments += sums
 
-    def publish(self, out: Path, *, backbone: str | None, rate: float) -> None:
+    def publish(
+        self,
+        out: Path,
+        *,
+        backbone: str | None,
+        rate: float,
+        preprocessing: Preprocessing = CURRENT,
+    ) -> None:
         """Moves the dataset into `out`, replacing an older one. The manifest arrives last."""
         self._close_shard()
         train = self.videos["train"]
@@ -112,6 +120,7 @@ class DatasetWriter:
             "format_version": dataset.FORMAT_VERSION,
             "backbone": backbone,
             "rate": rate,
+            "preprocessing": dataclasses.asdict(preprocessing),
             "width": self.width,
             "fingerprint": self._digest.hexdigest()[:16],
             "splits": splits,

@@ -1,5 +1,6 @@
 """What an exported model says about itself, and finding it on disk. Neither needs TensorFlow."""
 
+import contextlib
 import dataclasses
 import re
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import Any, Self
 
 from vtg_tf import files
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.video.backbones import canonical_name
+from vtg_tf.video.backbones import canonical_name, catalog
+from vtg_tf.video.preprocessing import CURRENT, Preprocessing
 
 _FILE = Path("assets.extra", "model_card.json")
 _FORMAT_VERSION = 1
@@ -29,6 +31,7 @@ class ModelCard:
         dataset: The name and the fingerprint of what it was trained on.
         scores: Its scores, by split.
         part_seconds: If not 0, a describer should be given a longer video in parts.
+        preprocessing: That of the features that it was trained on.
     """
 
     task: str
@@ -39,6 +42,7 @@ class ModelCard:
     dataset: dict[str, str]
     scores: dict[str, dict[str, Any]]
     part_seconds: float = 0.0
+    preprocessing: Preprocessing = CURRENT
 
     @classmethod
     def load(cls, version: Path) -> Self:
@@ -52,6 +56,7 @@ class ModelCard:
     def parse(cls, stored: Any, path: Path) -> Self:
         """The card whose decoded JSON is `stored`. Errors name `path`."""
         stored = {"part_seconds": 0.0, **files.check_format(path, stored, _FORMAT_VERSION)}
+        stored["preprocessing"] = Preprocessing.read(stored, path)
         try:
             return cls(**{field.name: stored[field.name] for field in dataclasses.fields(cls)})
         except KeyError as error:
@@ -77,16 +82,24 @@ class ModelCard:
     @property
     def served_name(self) -> str:
         """The name under which a client looks for this model, unless it is told another."""
-        return backbone_name(self.variant) if self.task == BACKBONE else self.task
+        if self.task != BACKBONE:
+            return self.task
+        return backbone_name(self.variant, self.preprocessing.version)
 
 
-def backbone_name(backbone: str) -> str:
+def backbone_name(backbone: str, version: int = catalog.VERSION) -> str:
     """The name of an exported backbone on a server. Several can stand side by side.
+
+    One whose rows depend on the `version` of the preprocessing ends in that, from the second on.
 
     >>> backbone_name("timm/vgg16.tv_in1k")
     'backbone-timm-vgg16-tv-in1k'
     """
-    return f"{BACKBONE}-{re.sub('[^a-z0-9]+', '-', backbone.lower())}"
+    name = f"{BACKBONE}-{re.sub('[^a-z0-9]+', '-', backbone.lower())}"
+    with contextlib.suppress(UsageError):  # It may be one that we lack.
+        if version > 1 and catalog.is_revised(backbone):
+            return f"{name}-v{version}"
+    return name
 
 
 def versions(folder: Path) -> list[Path]:

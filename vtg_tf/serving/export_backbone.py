@@ -11,21 +11,29 @@ from vtg_tf.serving.frames import sample_pictures
 from vtg_tf.serving.publish import publish
 from vtg_tf.video.backbones import View, canonical_name
 from vtg_tf.video.backbones import weights as weight_files
-from vtg_tf.video.backbones.catalog import look_up
+from vtg_tf.video.backbones.catalog import VERSION, look_up
 from vtg_tf.video.backbones.network import load_model
+from vtg_tf.video.preprocessing import Preprocessing
 
 _METHODS = {"BICUBIC": "bicubic", "BILINEAR": "bilinear", "BOX": "area"}
 
 
 def write_backbone(
-    name: str, out: Path, *, weights: Sequence[str] = (), check: bool = False
+    name: str,
+    out: Path,
+    *,
+    weights: Sequence[str] = (),
+    check: bool = False,
+    version: int = VERSION,
 ) -> Path:
     """Writes `out/<next version>/` and returns it.
 
-    It is float32 whatever this machine prefers, since it will run on another.
+    It is float32 whatever this machine prefers, since it will run on another. `version` is that
+    of the preprocessing.
     """
-    backbones = look_up(name)
+    backbones = look_up(name, version=version)
     named = weight_files.assign_paths(backbones, weights)
+    backbones = [weight_files.configure(each, named.get(each.name)) for each in backbones]
     paths = [
         None if each.weights == "none" else weight_files.locate(each, named.get(each.name))
         for each in backbones
@@ -48,6 +56,7 @@ def write_backbone(
         width=serving_default.get_concrete_function().structured_outputs["features"].shape[1],
         dataset={},
         scores={},
+        preprocessing=Preprocessing(version=version),
     )
     requests = [signatures.frame_inputs(sample_pictures(views, seed=seed)) for seed in range(3)]
     endpoints, samples = {signatures.DEFAULT: serving_default}, [{signatures.DEFAULT: requests}]

@@ -6,7 +6,7 @@ import numpy as np
 
 from vtg_tf.serving import signatures
 from vtg_tf.serving.transport import TooLargeError
-from vtg_tf.video.backbones import View
+from vtg_tf.video.backbones import View, catalog
 from vtg_tf.video.backbones.network import Network
 
 _MOST_ROWS = 32  # A server refuses a request that is larger than its own batches.
@@ -17,9 +17,14 @@ class ExportedNetwork(Network):
     """Encodes pictures and hands them to `run`, which takes a signature and its inputs."""
 
     def __init__(
-        self, name: str, run: Callable[[str, signatures.Tensors], signatures.Tensors]
+        self,
+        name: str,
+        run: Callable[[str, signatures.Tensors], signatures.Tensors],
+        *,
+        version: int = catalog.VERSION,
     ) -> None:
-        super().__init__(name)
+        super().__init__(name, version=version)
+        self.views = [backbone.view for backbone in catalog.look_up(name, version=version)]
         self._send = run
         row_bytes = sum(3 * len(view.offsets) * view.size**2 for view in self.views)
         self.batch_size = max(1, min(_MOST_ROWS, _MOST_BYTES // row_bytes))

@@ -16,6 +16,7 @@ from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.extract import Extractor
 from vtg_tf.video.feature_files import is_feature_file
 from vtg_tf.video.features import FeatureStore, open_features
+from vtg_tf.video.preprocessing import Preprocessing
 
 
 class Observed(NamedTuple):
@@ -34,6 +35,7 @@ class InputReader:
         card: Gives the backbone, the rate and the width.
         backbone_weights: Files or folders to use in place of downloads.
         find_network: Gives the backbone of a name, in place of loading it here.
+        preprocessing: For videos, in place of what the card calls for.
     """
 
     def __init__(
@@ -42,9 +44,13 @@ class InputReader:
         backbone_weights: Sequence[str] = (),
         *,
         find_network: Callable[[str], Network] | None = None,
+        preprocessing: Preprocessing | None = None,
     ) -> None:
         self._card = card
-        self._find_network = find_network or (lambda name: Network(name, backbone_weights))
+        self._preprocessing = preprocessing or card.preprocessing.for_inference(card.backbone)
+        self._find_network = find_network or functools.partial(
+            Network, weights=backbone_weights, version=self._preprocessing.version
+        )
 
     def read_video(self, path: Path, on_progress: Callable[[float], object]) -> Observed:
         """Reads one file as a video, whatever its name. `on_progress` is told from 0 to 1."""
@@ -96,6 +102,9 @@ class InputReader:
                 f"{path}: these features come from {store.spec.backbone}, "
                 f"but the model was trained on {self._card.backbone}."
             )
+        trained = self._card.preprocessing
+        if conflict := store.spec.preprocessing.conflict(trained, store.spec.backbone):
+            raise InputError(f"{path}: {conflict}.")
         for video in store:
             name = str(path) if path.is_file() and list(store) == [path.stem] else video
             try:
@@ -129,4 +138,6 @@ class InputReader:
                 "Give it feature files, or prepare its dataset with --backbone."
             )
         network = self._find_network(self._card.backbone)
-        return Extractor(self._card.backbone, self._card.rate, network=network)
+        return Extractor(
+            self._card.backbone, self._card.rate, network=network, preprocessing=self._preprocessing
+        )

@@ -1,5 +1,6 @@
 """The one path of inference: exported SavedModels, here or on a server, run on videos."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from vtg_tf.serving.results import Failure, Paragraph, Title
 from vtg_tf.serving.server import Server
 from vtg_tf.serving.signatures import CANDIDATES, MAX_CANDIDATES
 from vtg_tf.serving.transport import NotFoundError
+from vtg_tf.video.preprocessing import Preprocessing
 
 _Result = TypeVar("_Result")
 _COMMANDS = {"title": "title", "paragraph": "describe"}
@@ -35,7 +37,10 @@ class Model:
         *,
         backbone_weights: Sequence[str] = (),
         server: Server | None = None,
+        crop_bars: bool | None = None,
+        tone_map: bool | None = None,
     ) -> None:
+        self._crop_bars, self._tone_map = crop_bars, tone_map
         backbone_weights = listed(backbone_weights)
         self._on_disk = LocalSource(listed(path), backbone_weights)
         self.source: Source = (
@@ -92,13 +97,14 @@ class Model:
             on_progress: Is told how much of the reading is done, from 0 to 1.
         """
         models = self.predictors(task)
-        cards = {(model.card.backbone, model.card.rate): model.card for model in models}
+        kinds = [(m.card.backbone, m.card.rate, self._preprocessing(m.card)) for m in models]
+        cards = {kind: model.card for kind, model in zip(kinds, models, strict=True)}
         seen: dict[object, Observed] = {}
         for kind, card in cards.items():
             seen[kind] = self._reader(card).read_video(
                 Path(video), lambda share: on_progress((len(seen) + share) / len(cards))
             )
-        return [answer(model, seen[model.card.backbone, model.card.rate]) for model in models]
+        return [answer(model, seen[kind]) for kind, model in zip(kinds, models, strict=True)]
 
     def predictors(self, task: str | None = None) -> list[Predictor]:
         """The model for `task`; with no task, every model that writes. Never an empty list."""
@@ -131,7 +137,14 @@ class Model:
         )
 
     def _reader(self, card: ModelCard) -> InputReader:
-        return InputReader(card, find_network=self.source.network)
+        preprocessing = self._preprocessing(card)
+        find_network = functools.partial(self.source.network, version=preprocessing.version)
+        return InputReader(card, find_network=find_network, preprocessing=preprocessing)
+
+    def _preprocessing(self, card: ModelCard) -> Preprocessing:
+        return card.preprocessing.for_inference(
+            card.backbone, crop_bars=self._crop_bars, tone_map=self._tone_map
+        )
 
 
 def _only(results: Iterator[_Result | Failure], video: StrPath) -> _Result:

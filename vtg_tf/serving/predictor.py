@@ -9,6 +9,7 @@ from vtg_tf.serving import signatures
 from vtg_tf.serving.card import TASKS, ModelCard, backbone_name
 from vtg_tf.serving.frames import ExportedNetwork
 from vtg_tf.serving.signatures import Outputs, Tensors
+from vtg_tf.video.backbones import catalog
 from vtg_tf.video.backbones.network import Network
 
 
@@ -46,7 +47,7 @@ class Source(abc.ABC):
 
     def __init__(self, backbone_weights: Sequence[str] = ()) -> None:
         self._weights = backbone_weights
-        self._networks: dict[str, Network] = {}
+        self._networks: dict[tuple[str, int], Network] = {}
 
     @abc.abstractmethod
     def find(self, name: str) -> Predictor | None:
@@ -56,10 +57,11 @@ class Source(abc.ABC):
         """The titler and the describer, by task, as far as they are there."""
         return {task: found for task in TASKS if (found := self.find(task))}
 
-    def network(self, backbone: str) -> Network:
+    def network(self, backbone: str, version: int = catalog.VERSION) -> Network:
         """The backbone: its export if that is here too, or else one loaded from its weights."""
-        if exported := self.find(backbone_name(backbone)):
-            return ExportedNetwork(backbone, exported.run)
-        if backbone not in self._networks:
-            self._networks[backbone] = Network(backbone, self._weights)
-        return self._networks[backbone]
+        version = catalog.version_needed(backbone, version)
+        if exported := self.find(backbone_name(backbone, version)):
+            return ExportedNetwork(backbone, exported.run, version=version)
+        if (backbone, version) not in self._networks:
+            self._networks[backbone, version] = Network(backbone, self._weights, version=version)
+        return self._networks[backbone, version]

@@ -11,7 +11,7 @@ import numpy as np
 
 from vtg_tf.errors import VtgError
 from vtg_tf.serving import signatures
-from vtg_tf.serving.card import backbone_name
+from vtg_tf.serving.card import ModelCard, backbone_name
 from vtg_tf.serving.frames import sample_pictures
 from vtg_tf.serving.model import Model
 from vtg_tf.serving.predictor import Predictor
@@ -43,9 +43,14 @@ def smoke(local: Model, served: Model, videos: Sequence[Path] = ()) -> Iterator[
                 yield _try(f"{task}: {signature}", _other_outputs, ours, theirs, signature, 1)
         check = f"{task}: concurrent requests of different lengths"
         yield _try(check, _other_outputs, ours, theirs, signatures.DEFAULT, _AT_ONCE)
-    for backbone in dict.fromkeys(model.card.backbone for model in models):
-        if backbone and served.source.find(backbone_name(backbone)):
-            yield _try(f"{backbone}: encoded frames", _other_features, local, served, backbone)
+    backbones = {
+        backbone_name(card.backbone, card.preprocessing.version): card
+        for card in (model.card for model in models)
+        if card.backbone
+    }
+    for name, card in backbones.items():
+        if served.source.find(name):
+            yield _try(f"{card.backbone}: encoded frames", _other_features, local, served, card)
     for video in videos:
         for model in models:
             task = model.card.task
@@ -74,8 +79,9 @@ def _other_outputs(ours: Predictor, theirs: Predictor, signature: str, copies: i
         return next(filter(None, map(compare, expected, found)), None)
 
 
-def _other_features(local: Model, served: Model, backbone: str) -> str | None:
-    ours, theirs = local.source.network(backbone), served.source.network(backbone)
+def _other_features(local: Model, served: Model, card: ModelCard) -> str | None:
+    backbone = str(card.backbone), card.preprocessing.version
+    ours, theirs = local.source.network(*backbone), served.source.network(*backbone)
     pictures = sample_pictures(ours.views)
     expected, found = ours(pictures), theirs(pictures)
     if expected.shape != found.shape:

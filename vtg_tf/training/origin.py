@@ -86,7 +86,10 @@ class Origin:
         try:
             config = default_config(stored["config"]["task"])
             override(config, stored["config"], source=path)
-            words, data = Vocabulary(stored["vocabulary"]), DataRecord(**stored["data"])
+            words, data = (
+                Vocabulary(stored["vocabulary"]),
+                DataRecord.from_json(stored["data"], path),
+            )
             return cls(version, config, data, words, stored["outcome"])
         except (KeyError, TypeError) as error:
             raise InputError(f"{path}: damaged: {error}.") from error

@@ -21,6 +21,7 @@ from vtg_tf.training.overrides import flatten, override, read_yaml
 from vtg_tf.training.resolve import default_config
 from vtg_tf.training.sources import Sources
 from vtg_tf.video.feature_files import dataset_members
+from vtg_tf.video.preprocessing import CURRENT, Preprocessing
 
 FORMAT_VERSION = 1
 _VOCABULARY = "vocabulary.json"
@@ -35,6 +36,12 @@ class DataRecord:
     backbone: str | None
     rate: float
     width: int
+    preprocessing: Preprocessing = CURRENT
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], path: Path) -> "DataRecord":
+        """The inverse of `dataclasses.asdict`. Errors name `path`."""
+        return cls(**{**stored, "preprocessing": Preprocessing.read(stored, path)})
 
 
 class Run:
@@ -95,7 +102,14 @@ class Run:
             self._refuse_changes({key: (before.get(key), now.get(key)) for key in before | now})
         where = dataset.path.resolve()
         path = None if where.is_relative_to(self.demo.resolve()) else str(where)
-        data = DataRecord(path, dataset.fingerprint, dataset.backbone, dataset.rate, dataset.width)
+        data = DataRecord(
+            path,
+            dataset.fingerprint,
+            dataset.backbone,
+            dataset.rate,
+            dataset.width,
+            dataset.preprocessing,
+        )
         if not self.has_begun():
             self._set_aside_false_signs()
         ownership.write_text(self.config_file, _to_yaml(config), presumed_ours=self._is_as_dumped())
@@ -136,7 +150,7 @@ class Run:
         if not self.has_begun():
             cause = "it has no run.json" if self.path.is_dir() else "there is no such folder"
             raise InputError(f"{self.path}: not a run: {cause}.")
-        return DataRecord(**self._read(self._record_file)["data"])
+        return DataRecord.from_json(self._read(self._record_file)["data"], self._record_file)
 
     def dataset(self) -> Dataset:
         """Opens the dataset that the run was trained on."""

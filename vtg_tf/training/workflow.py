@@ -222,6 +222,7 @@ def _publish(
         variant=config.variant,
         backbone=data.backbone,
         rate=data.rate,
+        preprocessing=data.preprocessing,
         width=data.width,
         dataset={"name": Path(data.path or "demo").name, "fingerprint": data.fingerprint},
         scores=scores,
@@ -262,6 +263,8 @@ def _check_features(model: Path, trained: DataRecord, dataset: Dataset) -> None:
             raise InputError(
                 f"{dataset.path}: its {name} is {found}, but {model} was trained on {expected}."
             )
+    if conflict := dataset.preprocessing.conflict(trained.preprocessing, dataset.backbone):
+        raise InputError(f"{dataset.path}: does not suit {model}: {conflict}.")
 
 
 @contextlib.contextmanager

@@ -19,11 +19,12 @@ import numpy as np
 
 from vtg_tf import files, progress
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.video.backbones import DEFAULT_BACKBONE
+from vtg_tf.video.backbones import DEFAULT_BACKBONE, View, catalog
 from vtg_tf.video.backbones.network import Network
-from vtg_tf.video.features import FeatureSpec
+from vtg_tf.video.features import FeatureSpec, read_spec
 from vtg_tf.video.folder import FeatureFolder
 from vtg_tf.video.prefetch import prefetched
+from vtg_tf.video.preprocessing import CURRENT, FIRST, Preprocessing
 from vtg_tf.video.sampling import Sampler
 from vtg_tf.video.sources import Source
 from vtg_tf.video.views import is_plain
@@ -88,6 +89,7 @@ class Extractor:
         rate: Rows a second.
         weights: Files or folders to use in place of downloads, each `PATH` or `NAME=PATH`.
         network: Runs the backbone, if it is loaded already or is somewhere else.
+        preprocessing: Whether to crop black bars and to tone-map HDR, and the backbone's version.
     """
 
     def __init__(
@@ -97,19 +99,39 @@ class Extractor:
         *,
         weights: Sequence[str] = (),
         network: Network | None = None,
+        preprocessing: Preprocessing = CURRENT,
     ) -> None:
         if not _MIN_RATE <= rate <= _MAX_RATE:
             raise UsageError(
                 f"The feature rate must be from {_MIN_RATE} to {_MAX_RATE} rows a second, "
                 f"not {rate}."
             )
-        self._network = network or Network(backbone, weights)
+        self._network = network or Network(backbone, weights, version=preprocessing.version)
         self._rate, self._weights = float(rate), tuple(files.listed(weights))
-        self.spec = FeatureSpec(self._network.name, self._rate)
+        self.spec = FeatureSpec(self._network.name, self._rate, preprocessing)
 
     def __reduce__(self) -> tuple[Callable[..., "Extractor"], tuple[str | None, float]]:
         """Only the settings travel to another process, which loads its own network."""
-        return functools.partial(Extractor, weights=self._weights), (self.spec.backbone, self._rate)
+        preprocessing = self.spec.preprocessing
+        make = functools.partial(Extractor, weights=self._weights, preprocessing=preprocessing)
+        return make, (self.spec.backbone, self._rate)
+
+    def resuming(self, folder: Path) -> "Extractor":
+        """The extractor that adds to `folder`: one of version 1 goes on as it began."""
+        name, began = self._network.name, (folder.is_dir() and read_spec(folder)) or FeatureSpec()
+        if began != self.spec or began.preprocessing != FIRST or self.spec.preprocessing == FIRST:
+            return self
+        progress.log.warning(
+            "warning: %s holds features of preprocessing version 1, so new ones are made the same "
+            "way: no black bars are cropped and no HDR is tone-mapped. For version %d, choose "
+            "another folder.",
+            *(folder, catalog.VERSION),
+        )
+        same = catalog.version_needed(name, FIRST.version) == self._network.version
+        network = self._network if same else None
+        return Extractor(
+            name, self._rate, weights=self._weights, network=network, preprocessing=FIRST
+        )
 
     def encode(self, video: Path) -> Encoded:
         """The features of one video. Raises `InputError` if none of it can be decoded."""
@@ -133,10 +155,11 @@ class Extractor:
     ) -> Generator[tuple[Encoded | InputError, bool], None, None]:
         """`encode_all`, with whether each video is blank: of one plain colour nearly throughout."""
         videos = files.listed(videos)
+        views = self._network.views if videos else []
         batch: list[tuple[_Job, list[np.ndarray]]] = []
         decoded: collections.deque[_Job] = collections.deque()
         with (
-            prefetched(self._decode(videos), ahead=_ROWS_AHEAD) as items,
+            prefetched(self._decode(videos, views), ahead=_ROWS_AHEAD) as items,
             progress.bar(
                 label="Extracting",
                 unit="video",
@@ -162,7 +185,7 @@ class Extractor:
             yield decoded.popleft().outcome()
 
     def _decode(
-        self, videos: Sequence[Path]
+        self, videos: Sequence[Path], views: Sequence[View]
     ) -> Generator[tuple[_Job, list[np.ndarray] | None, float], None, None]:
         """Yields the pictures of each row ([] if they repeat), then None at each video's end.
 
@@ -171,7 +194,9 @@ class Extractor:
         for index, video in enumerate(videos):
             job = _Job(Path(video) if isinstance(video, str | os.PathLike) else video)
             try:
-                job.sampler = Sampler(job.video, self._rate, self._network.views)
+                job.sampler = Sampler(
+                    job.video, self._rate, views, preprocessing=self.spec.preprocessing
+                )
                 previous: list[np.ndarray] = []
                 for row, pictures in enumerate(job.sampler):
                     position = index + row / job.sampler.num_rows
@@ -201,8 +226,9 @@ def extract_videos(videos: Mapping[str, Path], out: Path, extractor: Extractor) 
     """Writes `out/<id>.npy` for each video that is not there yet, or whose file has changed.
 
     Raises:
-        UsageError: `out` holds features of another backbone or rate.
+        UsageError: `out` holds features of another backbone, rate or preprocessing.
     """
+    extractor = extractor.resuming(out)
     folder = FeatureFolder(out, extractor.spec)
     summary = ExtractSummary()
     todo = {}

@@ -32,6 +32,7 @@ from vtg_tf.video.feature_files import (
     list_entries,
     reading,
 )
+from vtg_tf.video.preprocessing import CURRENT, Preprocessing
 
 __all__ = ["FEATURE_SUFFIXES", "FeatureSpec", "FeatureStore", "open_features"]
 
@@ -46,10 +47,15 @@ _LOOKED_FOR = (
 
 @dataclasses.dataclass(frozen=True)
 class FeatureSpec:
-    """What made the features, and at how many rows a second. None where that is not known."""
+    """What made the features, and at how many rows a second. None where that is not known.
+
+    Features that vtg-tf did not write are taken to have the present `preprocessing`. Specs are
+    equal if their backbone and rate are, since most rows serve one model whatever it was.
+    """
 
     backbone: str | None = None
     rate: float | None = None
+    preprocessing: Preprocessing = dataclasses.field(default=CURRENT, compare=False)
 
 
 class FeatureStore(Mapping[str, np.ndarray]):
@@ -122,7 +128,11 @@ def _common_spec(folder: Path, spec: FeatureSpec | None, below: set[Path]) -> Fe
     for other in sorted(below):
         if (own := read_spec(other)) and not spec:
             folder, spec = other, own
-        elif own and own != spec:
+        elif (
+            own
+            and spec
+            and (own != spec or own.preprocessing.conflict(spec.preprocessing, own.backbone))
+        ):
             raise InputError(
                 f"{other}: its {SPEC_FILE} differs from that of {folder}. Name one of the two."
             )
@@ -179,7 +189,9 @@ def read_spec(folder: Path) -> FeatureSpec | None:
             rate = float(rate)
     if rate is not None and not (_is_number(rate) and 0 < float(rate) < math.inf):
         raise InputError(f"{path}: the rate must be a positive number, not {rate!r}.")
-    return FeatureSpec(backbone, None if rate is None else float(rate))
+    ours = "format_version" in stored or "preprocessing" in stored
+    preprocessing = Preprocessing.read(stored, path) if ours else CURRENT
+    return FeatureSpec(backbone, None if rate is None else float(rate), preprocessing)
 
 
 def _is_number(value: object) -> bool:

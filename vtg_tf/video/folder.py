@@ -17,7 +17,7 @@ _MAX_ID_BYTES = 230  # A file name has 255, and a scratch name needs some of the
 
 
 class FeatureFolder:
-    """A folder for the features of one backbone at one rate."""
+    """A folder for the features of one backbone at one rate, with one preprocessing."""
 
     def __init__(self, path: Path, spec: FeatureSpec) -> None:
         self._path = path
@@ -98,5 +98,10 @@ class FeatureFolder:
             raise UsageError(
                 f"{self._path} holds features of the backbone {found.backbone!r} at rate "
                 f"{found.rate}, not {ours.backbone!r} at rate {ours.rate}. Choose another folder."
+            )
+        if found.preprocessing != ours.preprocessing:
+            raise UsageError(
+                f"{self._path} holds features made with {found.preprocessing}, not with "
+                f"{ours.preprocessing}. Pass the same, or choose another folder."
             )
         return True

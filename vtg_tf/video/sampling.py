@@ -7,10 +7,13 @@ from pathlib import Path
 
 import av
 import numpy as np
+from PIL import Image
 
 from vtg_tf.errors import InputError
+from vtg_tf.video import _bars
 from vtg_tf.video.backbones import View
 from vtg_tf.video.decoding import Decoder
+from vtg_tf.video.preprocessing import CURRENT, Preprocessing
 from vtg_tf.video.timeline import scan
 from vtg_tf.video.views import Painter
 
@@ -18,6 +21,7 @@ MAX_ROWS = 1_000_000
 
 _ROUNDING = 0.0011  # Seconds. Matroska keeps times to the millisecond.
 _LOOKAHEAD = 0.045  # Seconds. A little over one frame of film.
+_PROBES = 24  # Frames that are searched for black bars.
 
 
 class Sampler:
@@ -25,14 +29,23 @@ class Sampler:
 
     Row k is taken at (k + 0.5) / rate, for as long as that is inside the video; there is always
     a row 0. The frame for a time is the first at or after it, if that comes at once, and else the
-    one still on screen. A row has one uint8 `[frames, size, size, 3]` array for each view.
+    one still on screen. Before the picture starts, it is the first frame. A row has one uint8
+    `[frames, size, size, 3]` array for each view.
 
     Attributes:
         duration: Seconds. It shrinks during iteration if the video's end cannot be decoded.
     """
 
-    def __init__(self, path: Path, rate: float, views: Sequence[View]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        rate: float,
+        views: Sequence[View],
+        *,
+        preprocessing: Preprocessing = CURRENT,
+    ) -> None:
         self._path = path
+        self._preprocessing = preprocessing
         self._rate = rate
         self._views = views
         self._lookahead = min(_LOOKAHEAD, 0.25 / rate)
@@ -56,27 +69,43 @@ class Sampler:
         return self._timeline.damage or ("it is damaged" if self._decoder.damaged else None)
 
     def __iter__(self) -> Iterator[list[np.ndarray]]:
+        try:
+            yield from self._rows()
+        except av.FFmpegError as error:  # The decoder keeps its own errors.
+            raise InputError(f"{self._path}: its frames cannot be turned into RGB.") from error
+
+    def _rows(self) -> Iterator[list[np.ndarray]]:
         slots = [(view, offset) for view in self._views for offset in view.offsets]
         bounds = np.cumsum([len(view.offsets) for view in self._views])
         middles = np.minimum((np.arange(self.num_rows) + 0.5) / self._rate, self.duration)
         times = (middles[:, None] + [offset for _, offset in slots]).ravel()  # [rows * slots]
         order = np.argsort(times, kind="stable")  # Clips of neighbouring rows can overlap.
-        painter = Painter()
+        box = _bars.find_picture(self._probes()) if self._preprocessing.crop_bars else _bars.WHOLE
+        painter = Painter(tone_map=self._preprocessing.tone_map, box=box)
         unfinished: dict[int, dict[int, np.ndarray]] = collections.defaultdict(dict)
         for index, frame in zip(order, self._frames_at(times[order]), strict=True):
             row, slot = divmod(int(index), len(slots))
             if row >= self.num_rows:
                 continue
-            try:
-                unfinished[row][slot] = painter.picture(frame, slots[slot][0])
-            except av.FFmpegError as error:
-                raise InputError(f"{self._path}: its frames cannot be turned into RGB.") from error
+            unfinished[row][slot] = painter.picture(frame, slots[slot][0])
             if len(unfinished[row]) == len(slots):
                 pictures = unfinished.pop(row)
                 yield [
                     np.stack([pictures[slot] for slot in range(stop - len(view.offsets), stop)])
                     for view, stop in zip(self._views, bounds, strict=True)
                 ]
+
+    def _probes(self) -> Iterator[Image.Image]:
+        """Frames from all through the video, whatever the rate. Keyframes are quick to decode."""
+        timeline, painter = self._timeline, Painter(tone_map=False)
+        shown = timeline.shown
+        parts = np.array_split(shown, min(_PROBES, len(shown)))
+        wanted = np.unique([part[timeline.keyframes[part].argmax()] for part in parts])
+        due = np.sort(timeline.times[wanted])
+        for time, frame in Decoder(self._path, timeline).frames(wanted):
+            if due.size and time >= due[0]:
+                due = due[due > time]
+                yield painter.upright(frame)
 
     def _frames_at(self, times: np.ndarray) -> Iterator[av.VideoFrame]:
         """Yields a frame for each of the ascending `times`."""
@@ -98,8 +127,7 @@ class Sampler:
 
     def _packets_at(self, times: np.ndarray) -> np.ndarray:
         """The packets that `_frames_at` picks if nothing is damaged, in the file's order."""
-        shown = np.flatnonzero(self._timeline.times >= 0)
-        shown = shown[np.argsort(self._timeline.times[shown], kind="stable")]
+        shown = self._timeline.shown
         starts = np.append(self._timeline.times[shown], np.inf)
         following = np.searchsorted(starts, times - _ROUNDING)
         late = starts[following] > times + self._lookahead

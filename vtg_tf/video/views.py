@@ -5,15 +5,24 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
+from vtg_tf.video import _bars, _hdr
 from vtg_tf.video.backbones import View
 
 _NOISE = 4.0  # Levels of 255.
 
 
 class Painter:
-    """Makes upright RGB pictures of the frames of one video."""
+    """Makes upright RGB pictures of the frames of one video.
 
-    def __init__(self) -> None:
+    Args:
+        tone_map: Whether HDR is mapped to SDR.
+        box: The part of the upright frame that `picture` keeps: its left, top, right and bottom,
+            as shares of the frame.
+    """
+
+    def __init__(self, *, tone_map: bool = True, box: _bars.Box = _bars.WHOLE) -> None:
+        self._tone_map = tone_map
+        self._box = box
         self._reformatter = VideoReformatter()
         self._turns: list[Image.Transpose] | None = None
         self._frame: av.VideoFrame | None = None
@@ -24,15 +33,26 @@ class Painter:
         if frame is not self._frame:
             self._frame, self._pictures = frame, {}
         if view not in self._pictures:
-            self._pictures[view] = _resize(self.upright(frame), view)
+            left, top, right, bottom = self._box
+            needed = 2 * view.size / min(right - left, bottom - top)
+            image = self._upright(frame, shrink=int(min(frame.width, frame.height) / needed) or 1)
+            self._pictures[view] = _resize(_crop(image, self._box), view)
         return self._pictures[view]
 
     def upright(self, frame: av.VideoFrame) -> Image.Image:
         """`frame` at its own size."""
+        return self._upright(frame, shrink=1)
+
+    def _upright(self, frame: av.VideoFrame, *, shrink: int) -> Image.Image:
+        """Tone mapping is slow, so a frame that needs it is first made `shrink` times smaller."""
         if self._turns is None:
             self._turns = _turns(frame)
-        rgb = self._reformatter.reformat(frame, format="rgb24", threads=1)
-        image = Image.fromarray(rgb.to_ndarray())
+        if self._tone_map and _hdr.is_hdr(frame):
+            size = frame.width // shrink, frame.height // shrink
+            rgb = _hdr.tone_mapped(frame, self._reformatter, size)
+        else:
+            rgb = self._reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+        image = Image.fromarray(rgb)
         for turn in self._turns:
             image = image.transpose(turn)
         return image
@@ -57,6 +77,15 @@ def _turns(frame: av.VideoFrame) -> list[Image.Transpose]:
         Image.Transpose.FLIP_TOP_BOTTOM: (b if sideways else d) < 0,
     }
     return [turn for turn in needed if needed[turn]]
+
+
+def _crop(image: Image.Image, box: _bars.Box) -> Image.Image:
+    if box == _bars.WHOLE:
+        return image
+    left, top, right, bottom = (
+        round(share * side) for share, side in zip(box, image.size * 2, strict=True)
+    )
+    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
 
 def _resize(image: Image.Image, view: View) -> np.ndarray:

@@ -39,7 +39,9 @@ def _warm_up(model: Model) -> None:
     for writer in model.predictors():
         writer.predict(signatures.sample_videos(writer.card.width)[0])
         if writer.card.reads_videos:
-            network = model.source.network(str(writer.card.backbone))
+            network = model.source.network(
+                str(writer.card.backbone), writer.card.preprocessing.version
+            )
             network(sample_pictures(network.views))
         else:
             log.warning("warning: %s: its backbone is unknown, so it takes only features.", writer)

@@ -1,5 +1,7 @@
 """Each network against another implementation: NumPy, Keras' own layers, or timm's output."""
 
+import json
+
 import h5py
 import numpy as np
 import pytest
@@ -9,19 +11,22 @@ from scipy.special import softmax
 
 from vtg_tf import runtime
 from vtg_tf.errors import InputError, VtgError
+from vtg_tf.serving.card import ModelCard
+from vtg_tf.serving.inputs import InputReader
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.backbones.catalog import look_up
 from vtg_tf.video.backbones.network import load_model
 from vtg_tf.video.backbones.weights import hub_file
-from vtg_tf.video.extract import Extractor
+from vtg_tf.video.extract import Extractor, extract_videos
 from vtg_tf.video.features import open_features
+from vtg_tf.video.preprocessing import CURRENT, FIRST, Preprocessing
 
 PICTURES = np.random.default_rng(0).integers(0, 256, (2, 1, 224, 224, 3), np.uint8)
 CLIPS = np.random.default_rng(0).integers(0, 256, (1, 16, 112, 112, 3), np.uint8)
 
 
-def run(name, path, pictures, dtype="float32"):
-    return load_model(*look_up(name), path, dtype=dtype)(pictures).numpy()
+def run(name, path, pictures, dtype="float32", version=2):
+    return load_model(*look_up(name, version=version), path, dtype=dtype)(pictures).numpy()
 
 
 def assert_close(found, expected):
@@ -80,7 +85,10 @@ def test_vgg(vgg, tmp_path, layout):
 
 @pytest.fixture(scope="module")
 def c3d():
-    """A narrow C3D from Keras' own layers: its (kernel, bias) and its output, by layer."""
+    """A narrow C3D from Keras' own layers: its (kernel, bias) and its output, by layer.
+
+    The last pooling is written out as Caffe does it: the last window hangs over the edge.
+    """
     runtime.start()
     from keras import layers
 
@@ -98,8 +106,9 @@ def c3d():
     for name in ("1", "2", "3a", "3b", "4a", "4b", "5a", "5b"):
         x = apply(f"conv{name}", layers.Conv3D(5, 3, padding="same", activation="relu"), x)
         if name == "5b":
-            x = layers.ZeroPadding3D((0, 1, 1))(x)
-        if not name.endswith("a"):
+            cells = [[x[:, :, i : i + 2, j : j + 2] for j in (0, 2, 4, 6)] for i in (0, 2, 4, 6)]
+            x = np.moveaxis([[cell.max(axis=(1, 2, 3)) for cell in row] for row in cells], 2, 0)
+        elif not name.endswith("a"):
             x = layers.MaxPooling3D((1 if name == "1" else 2, 2, 2))(x)
     x = layers.Flatten()(x)
     for name in ("fc6", "fc7"):
@@ -134,6 +143,80 @@ def test_c3d(c3d, tmp_path, port):
     path = write_c3d(c3d[0], tmp_path, port)
     assert_close(run("c3d", path, CLIPS), c3d[1]["fc6"])
     assert_close(run("c3d-fc7", path, CLIPS), c3d[1]["fc7"])
+
+
+def test_c3d_of_version_1_pads_both_sides(c3d, tmp_path):
+    padded = np.pad(c3d[1]["conv5b"][0], [(0, 0), (1, 0), (1, 0), (0, 0)])
+    kernel, bias = c3d[0]["fc6"]
+    expected = (padded.reshape(2, 4, 2, 4, 2, 5).max(axis=(0, 2, 4)).ravel() @ kernel + bias).clip(
+        0
+    )
+    assert not np.allclose(expected, c3d[1]["fc6"], rtol=0.01)
+    assert_close(run("c3d", write_c3d(c3d[0], tmp_path, "keras2"), CLIPS, version=1)[0], expected)
+
+
+@pytest.fixture
+def resnet(tmp_path):
+    """A ResNet whose rows are the mean of its standardised input, plus 3."""
+    weights = {}
+
+    def layer(conv, norm, gain, shift=0):
+        weights[f"{conv}.weight"] = gain * np.eye(3)[:, :, None, None]
+        values = {"weight": 1, "bias": shift, "running_mean": 0, "running_var": 1 - 1e-5}
+        weights.update({f"{norm}.{name}": np.full(3, value) for name, value in values.items()})
+
+    layer("conv1", "bn1", 1, shift=3)
+    for at in (f"layer{stage}.0" for stage in (1, 2, 3, 4)):
+        layer(f"{at}.conv1", f"{at}.bn1", 0)
+        layer(f"{at}.conv2", f"{at}.bn2", 0)
+        layer(f"{at}.downsample.0", f"{at}.downsample.1", 1)
+    (folder := tmp_path / "resnet").mkdir()
+    save_file({name: np.float32(x) for name, x in weights.items()}, folder / "model.safetensors")
+    return folder
+
+
+IMAGENET = {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
+HALVES = {"mean": [0.5] * 3, "std": [0.5] * 3}
+OWN = {"mean": [0.1, 0.2, 0.3], "std": [0.4, 1, 2], "input_size": [3, 176, 176]}
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "version", "expected"),
+    [
+        ("resnet18", None, 2, IMAGENET),
+        ("resnet34.ra4_e3600_r224_in1k", None, 2, HALVES),
+        ("resnet18", OWN, 2, OWN),
+        ("resnet34.ra4_e3600_r224_in1k", OWN, 1, IMAGENET),
+    ],
+)
+def test_a_resnet_takes_its_own_input(
+    resnet, write_video, tmp_path, name, config, version, expected
+):
+    if config:
+        (resnet / "config.json").write_text(json.dumps({"pretrained_cfg": config}))
+    frame = np.full((48, 64, 3), (200, 100, 50), np.uint8)
+    video = write_video(tmp_path / "clip.mkv", [frame], codec="ffv1", pix_fmt="bgr0")
+    extractor = Extractor(name, weights=[str(resnet)], preprocessing=Preprocessing(version=version))
+    standardised = (frame[0, 0] / 255 - expected["mean"]) / expected["std"]
+    np.testing.assert_allclose(extractor.encode(video).rows[0] - 3, standardised, atol=0.03)
+
+
+def test_a_model_gets_the_rows_that_it_was_trained_on(resnet, write_video, tmp_path):
+    video, name = write_video(tmp_path / "clip.mp4", 10), "timm/resnet34.ra4_e3600_r224_in1k"
+    stored = {"format_version": 1, "task": "title", "variant": "hl", "backbone": name}
+    stored |= {"rate": 0.5, "width": 3, "dataset": {}, "scores": {}}
+    rows = {}
+    for kind, record in ((FIRST, {}), (CURRENT, {"preprocessing": vars(CURRENT)})):
+        reader = InputReader(ModelCard.parse(stored | record, tmp_path), [str(resnet)])
+        out = tmp_path / f"version{kind.version}"
+        extractor = Extractor(name, weights=[str(resnet)], preprocessing=kind)
+        extract_videos({"clip": video}, out, extractor)
+        from_video, from_features = reader.read([video, out])
+        np.testing.assert_array_equal(from_video.rows, from_features.rows)
+        rows[kind] = from_video.rows
+    assert abs(rows[FIRST] - rows[CURRENT]).max() > 0.1
+    (refused,) = reader.read([tmp_path / "version1"])
+    assert "--preprocessing_version=2" in refused.error
 
 
 def test_the_papers_concatenation(vgg, c3d, write_video, tmp_path):
@@ -214,7 +297,7 @@ def test_siglip_matches_the_reference_features(shared_data):
         hub_file(DEFAULT_BACKBONE, "model.safetensors")
     except VtgError:
         pytest.skip("SigLIP's weights are not cached and cannot be downloaded")
-    reference, extractor = open_features(shared_data / "clips"), Extractor()
+    reference, extractor = open_features(shared_data / "clips"), Extractor(preprocessing=FIRST)
     for video in sorted((shared_data / "videos" / "captioned").iterdir())[:2]:
         assert cosines(extractor.encode(video).rows, reference[video.stem]).min() > 0.99
 

@@ -1,5 +1,6 @@
 """Names, and where weights come from."""
 
+import json
 from pathlib import Path
 
 import h5py
@@ -8,10 +9,10 @@ import pytest
 from safetensors.numpy import save_file
 
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.video.backbones import DEFAULT_BACKBONE, canonical_name
+from vtg_tf.video.backbones import DEFAULT_BACKBONE, View, canonical_name
 from vtg_tf.video.backbones.catalog import look_up
 from vtg_tf.video.backbones.checkpoint import Checkpoint
-from vtg_tf.video.backbones.network import load_model
+from vtg_tf.video.backbones.network import Network, load_model
 from vtg_tf.video.backbones.weights import assign_paths, locate
 
 VGG = "timm/vgg16.tv_in1k"
@@ -83,3 +84,34 @@ def test_theanos_c3d_is_refused(tmp_path):
         file["layer_0/param_0"] = np.ones((64, 3, 3, 3, 3))
     with pytest.raises(InputError, match="not for Theano"):
         load_model(*look_up("c3d"), tmp_path / "c3d.h5")
+
+
+@pytest.mark.parametrize("nested", [True, False])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_config_gives_the_view(tmp_path, nested, encoding):
+    config = {"input_size": [3, 256, 256], "interpolation": "bilinear"}
+    stored = {"pretrained_cfg": config} if nested else config
+    (tmp_path / "config.json").write_text(json.dumps(stored), encoding=encoding)
+    for weights in (tmp_path, tmp_path / "model.safetensors"):
+        assert Network("resnet18", [str(weights)]).views == [View(256, "BILINEAR")]
+    assert Network("resnet18", [str(tmp_path)], version=1).views == [View(224)]
+
+
+def test_weights_without_a_config_get_their_published_view(tmp_path):
+    assert Network("resnet50.tv2_in1k", [str(tmp_path)]).views == [View(176, "BILINEAR")]
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("mean", [0.5]),
+        ("mean", "0.5"),
+        ("std", [0.5, 0, 0.5]),
+        ("input_size", [1, 224, 224]),
+        ("interpolation", "random"),
+    ],
+)
+def test_a_config_that_cannot_be_followed(tmp_path, key, value):
+    (tmp_path / "config.json").write_text(json.dumps({"pretrained_cfg": {key: value}}))
+    with pytest.raises(InputError, match=rf"config\.json: the {key} must be"):
+        _ = Network("resnet18", [str(tmp_path)]).views

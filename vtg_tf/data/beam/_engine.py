@@ -40,6 +40,7 @@ class BeamEngine(Engine):
         self, videos: Mapping[str, Path], out: Path, extractor: Extractor
     ) -> ExtractSummary:
         """Runs one pipeline."""
+        extractor = extractor.resuming(out)
         FeatureFolder(out, extractor.spec).create()
         batches = _batched(list(videos.items()), _VIDEOS_A_BATCH)
         summary = ExtractSummary()
@@ -62,7 +63,9 @@ class BeamEngine(Engine):
             for file in list(scratch.iterdir()):  # From a worker that died, and was replaced.
                 if file.name.startswith("."):
                     file.unlink()
-            writer.publish(out, backbone=plan.backbone, rate=plan.rate)
+            writer.publish(
+                out, backbone=plan.backbone, rate=plan.rate, preprocessing=plan.preprocessing
+            )
         return Dataset(out) if isinstance(out, Path) else _BucketDataset(out)
 
     def _shards(self, plan: Plan, rate: float | None, out: Path) -> list[tuple[Shard, list[Video]]]:

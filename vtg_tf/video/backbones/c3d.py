@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.video.backbones.checkpoint import Checkpoint
-from vtg_tf.video.backbones.layers import Conv, Linear, pad
+from vtg_tf.video.backbones.layers import Conv, Linear
 
 _STAGES = (("1",), ("2",), ("3a", "3b"), ("4a", "4b"), ("5a", "5b"))
 _GRID = 4
@@ -16,10 +16,22 @@ _MEAN_BGR = (90.0, 98.0, 102.0)
 
 
 class C3d(keras.Model):
-    """Maps uint8 `[batch, 16, 112, 112, 3]` to the layer `last` after its ReLU, `[batch, 4096]`."""
+    """Maps uint8 `[batch, 16, 112, 112, 3]` to the layer `last` after its ReLU, `[batch, 4096]`.
 
-    def __init__(self, weights: Checkpoint, *, last: str = "fc6", dtype: str = "float32") -> None:
+    The weights were trained in Caffe, whose last pooling makes 7x7 into 4x4 by padding only the
+    bottom and the right. `pad_both_sides` is what some ports do instead, and version 1 did.
+    """
+
+    def __init__(
+        self,
+        weights: Checkpoint,
+        *,
+        last: str = "fc6",
+        pad_both_sides: bool = False,
+        dtype: str = "float32",
+    ) -> None:
         super().__init__(dtype=dtype)
+        self.padding = (int(pad_both_sides), 1)
         channels = 3
         self.stages: list[list[Conv]] = []
         for stage in _STAGES:
@@ -41,7 +53,7 @@ class C3d(keras.Model):
             for conv in stage:
                 x = conv(x)
             if index == len(_STAGES) - 1:
-                x = pad(x, [0, 1, 1])
+                x = tf.pad(x, [(0, 0), (0, 0), self.padding, self.padding, (0, 0)])
             window = [2 if index else 1, 2, 2]
             x = tf.nn.max_pool3d(x, window, window, "VALID")
         x = tf.reshape(tf.transpose(x, [0, 4, 1, 2, 3]), [-1, x.shape[1:].num_elements()])

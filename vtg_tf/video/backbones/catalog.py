@@ -9,9 +9,10 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from vtg_tf.errors import unknown_name
+from vtg_tf.errors import UsageError, unknown_name
 
 DEFAULT_BACKBONE = "google/siglip-base-patch16-224"
+VERSION = 2  # Of the preprocessing. Models that were trained on version 1 still get its rows.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Backbone:
         view: What the model takes.
         weights: Whether they can be downloaded, must be named by the user, or do not exist.
         options: Keyword arguments for the model.
+        has_config: Whether a config.json beside the weights overrules `view` and `options`.
     """
 
     name: str
@@ -48,6 +50,7 @@ class Backbone:
     view: View
     weights: Literal["hub", "user", "none"] = "hub"
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    has_config: bool = False
 
 
 # Sports-1M's clips: 16 frames at 30 a second, resized to 171x128 and cropped to 112x112.
@@ -63,6 +66,16 @@ _FIXED = {
     )
 }
 _TIMM_RESNET = re.compile(r"timm/(resnet\d+d?|wide_resnet\d+_2)\.\w+")
+# What the configs of timm 1.0.32 say, for weights that come without theirs.
+_TIMM_VIEWS = {
+    r".*\.a3_in1k": View(160),
+    r"resnet50\.a1h_in1k": View(176),
+    r"resnet(101|152|200)d\.ra2_in1k": View(256),
+    r".*\.tv2_in1k": View(176, "BILINEAR"),
+    r".*\.(tv_in1k|fb_\w+)": View(224, "BILINEAR"),
+    r".*": View(224),
+}
+_HALVES = {"mean": (0.5, 0.5, 0.5), "std": (0.5, 0.5, 0.5)}
 _ALIASES = {
     "siglip": DEFAULT_BACKBONE,
     "siglip-base-patch16-224": DEFAULT_BACKBONE,
@@ -78,9 +91,32 @@ def canonical_name(name: str) -> str:
     return "+".join(backbone.name for backbone in look_up(name))
 
 
-def look_up(name: str) -> list[Backbone]:
-    """The backbones that `name` joins with "+"."""
-    return [_look_up_one(part.strip()) for part in name.split("+")]
+def look_up(name: str, *, version: int = VERSION) -> list[Backbone]:
+    """The backbones that `name` joins with "+", in a `version` of the preprocessing."""
+    backbones = [_look_up_one(part.strip()) for part in name.split("+")]
+    return list(map(_first_version, backbones)) if version == 1 else backbones
+
+
+def is_revised(name: str) -> bool:
+    """Whether the published weights of `name` give other rows now than in version 1."""
+    pairs = zip(look_up(name), look_up(name, version=1), strict=True)
+    return any((now.view, now.options) != (first.view, first.options) for now, first in pairs)
+
+
+def version_needed(name: str | None, version: int) -> int:
+    """`version`, or the present one if that is the same for `name`, so that models can share it."""
+    try:
+        return VERSION if name and look_up(name, version=version) == look_up(name) else version
+    except UsageError:  # Features may come from a backbone that we lack.
+        return version
+
+
+def _first_version(backbone: Backbone) -> Backbone:
+    if backbone.model == "resnet.ResNet":
+        return Backbone(backbone.name, backbone.model, View(224))
+    if backbone.model == "c3d.C3d":
+        return dataclasses.replace(backbone, options={**backbone.options, "pad_both_sides": True})
+    return backbone
 
 
 def _look_up_one(name: str) -> Backbone:
@@ -89,5 +125,8 @@ def _look_up_one(name: str) -> Backbone:
         if full in _FIXED:
             return _FIXED[full]
         if _TIMM_RESNET.fullmatch(full):
-            return Backbone(full, "resnet.ResNet", View(224))
+            tag = full.removeprefix("timm/")
+            view = next(view for pattern, view in _TIMM_VIEWS.items() if re.fullmatch(pattern, tag))
+            options = _HALVES if ".ra4_e3600" in tag else {}
+            return Backbone(full, "resnet.ResNet", view, options=options, has_config=True)
     raise unknown_name("backbone", name, {*_FIXED, *_ALIASES, *_ALIASES.values()})

@@ -6,8 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-_IMAGENET_MEAN = (0.485, 0.456, 0.406)
-_IMAGENET_STD = (0.229, 0.224, 0.225)
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 def frozen(value: np.ndarray, dtype: str) -> keras.Variable:
@@ -15,10 +15,16 @@ def frozen(value: np.ndarray, dtype: str) -> keras.Variable:
     return keras.Variable(tf.cast(value, dtype), dtype=dtype, trainable=False)
 
 
-def imagenet_input(pictures: tf.Tensor, dtype: str) -> tf.Tensor:
+def imagenet_input(
+    pictures: tf.Tensor,
+    dtype: str,
+    *,
+    mean: Sequence[float] = IMAGENET_MEAN,
+    std: Sequence[float] = IMAGENET_STD,
+) -> tf.Tensor:
     """Standardises uint8 `[batch, 1, size, size, 3]` to `[batch, size, size, 3]`, as timm does."""
     scaled = tf.cast(pictures[:, 0], tf.float32) / 255
-    return tf.cast((scaled - _IMAGENET_MEAN) / _IMAGENET_STD, dtype)
+    return tf.cast((scaled - tuple(mean)) / tuple(std), dtype)
 
 
 class Linear(keras.layers.Layer):

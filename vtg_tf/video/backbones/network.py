@@ -11,7 +11,7 @@ import numpy as np
 from vtg_tf import runtime
 from vtg_tf.errors import InputError
 from vtg_tf.video.backbones import weights as weight_files
-from vtg_tf.video.backbones.catalog import Backbone, canonical_name, look_up
+from vtg_tf.video.backbones.catalog import VERSION, Backbone, View, canonical_name, look_up
 
 # Pictures in a batch. On a CPU, larger ones only fall out of the cache.
 _CPU_PICTURES, _GPU_PICTURES = 8, 128
@@ -22,14 +22,23 @@ class Network:
 
     Attributes:
         name: The canonical name.
-        views: What each backbone takes.
+        version: That of the preprocessing.
     """
 
-    def __init__(self, name: str, weights: Sequence[str] = ()) -> None:
-        self._backbones = look_up(name)
-        self._named = weight_files.assign_paths(self._backbones, weights)
+    def __init__(self, name: str, weights: Sequence[str] = (), *, version: int = VERSION) -> None:
+        self._listed = look_up(name, version=version)
+        self._named = weight_files.assign_paths(self._listed, weights)
         self.name = canonical_name(name)
-        self.views = [backbone.view for backbone in self._backbones]
+        self.version = version
+
+    @functools.cached_property
+    def views(self) -> list[View]:
+        """What each backbone takes. Asking reads their configs."""
+        return [backbone.view for backbone in self._backbones]
+
+    @functools.cached_property
+    def _backbones(self) -> list[Backbone]:
+        return [weight_files.configure(each, self._named.get(each.name)) for each in self._listed]
 
     def __call__(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
         """Maps uint8 `[batch, frames, size, size, 3]`, one for each view, to `[batch, width]`."""
@@ -81,6 +90,8 @@ def load_model(backbone: Backbone, path: Path | None, *, dtype: str = "float32")
     runtime.start()
     from vtg_tf.video.backbones.checkpoint import Checkpoint
 
+    if path is not None:
+        backbone = weight_files.configure(backbone, path)
     module, name = backbone.model.split(".")
     model_class = getattr(importlib.import_module(f"{__package__}.{module}"), name)
     if path is None:

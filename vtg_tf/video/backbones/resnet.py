@@ -1,20 +1,33 @@
 """timm's ResNets (He et al. 2016): plain, wide and "d". The weights give the layout."""
 
+from collections.abc import Sequence
+
 import keras
 import numpy as np
 import tensorflow as tf
 
 from vtg_tf.video.backbones.checkpoint import Checkpoint
-from vtg_tf.video.backbones.layers import Conv, imagenet_input, pad
+from vtg_tf.video.backbones.layers import IMAGENET_MEAN, IMAGENET_STD, Conv, imagenet_input, pad
 
 _EPSILON = 1e-5
 
 
 class ResNet(keras.Model):
-    """Maps uint8 `[batch, 1, 224, 224, 3]` to the mean of the last stage, `[batch, width]`."""
+    """Maps uint8 `[batch, 1, size, size, 3]` to the mean of the last stage, `[batch, width]`.
 
-    def __init__(self, weights: Checkpoint, *, dtype: str = "float32") -> None:
+    `mean` and `std` standardise each channel, on a scale from 0 to 1.
+    """
+
+    def __init__(
+        self,
+        weights: Checkpoint,
+        *,
+        mean: Sequence[float] = IMAGENET_MEAN,
+        std: Sequence[float] = IMAGENET_STD,
+        dtype: str = "float32",
+    ) -> None:
         super().__init__(dtype=dtype)
+        self.mean, self.std = mean, std
         stem = [("conv1", "bn1")]
         if "conv1.0.weight" in weights.names:
             stem = [("conv1.0", "conv1.1"), ("conv1.3", "conv1.4"), ("conv1.6", "bn1")]
@@ -30,7 +43,7 @@ class ResNet(keras.Model):
         self.built = True
 
     def call(self, pictures: tf.Tensor) -> tf.Tensor:
-        x = imagenet_input(pictures, self.compute_dtype)
+        x = imagenet_input(pictures, self.compute_dtype, mean=self.mean, std=self.std)
         for conv in self.stem:
             x = conv(x)
         x = tf.nn.max_pool2d(pad(x, [1, 1]), 3, 2, "VALID")  # After a ReLU, zeros never win.
@@ -64,7 +77,7 @@ class _Block(keras.layers.Layer):
         self.built = True
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        skipped = tf.nn.avg_pool2d(x, self.pool, self.pool, "VALID") if self.pool > 1 else x
+        skipped = tf.nn.avg_pool2d(x, self.pool, self.pool, "SAME") if self.pool > 1 else x
         if self.shortcut is not None:
             skipped = self.shortcut(skipped)
         for conv in self.convs:

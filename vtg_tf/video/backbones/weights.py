@@ -1,11 +1,13 @@
 """Finding a backbone's weights: where the user says, in the cache, or on huggingface.co."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from vtg_tf.errors import InputError, UsageError, VtgError
 from vtg_tf.files import listed
 from vtg_tf.progress import log
+from vtg_tf.video.backbones import timm_config
 from vtg_tf.video.backbones.catalog import Backbone, canonical_name
 
 _HUB_FILE = "model.safetensors"
@@ -64,14 +66,33 @@ def locate(backbone: Backbone, named: Path | None) -> Path:
     return found[0]
 
 
+def configure(backbone: Backbone, named: Path | None) -> Backbone:
+    """`backbone` as the config beside its weights describes it, if there is one."""
+    if not backbone.has_config:
+        return backbone
+    if named is not None:
+        path = (named if named.is_dir() else named.parent) / timm_config.FILE
+        return timm_config.configured(backbone, path if path.is_file() else None)
+    if not _cached(backbone.name, _HUB_FILE):  # Once it is, nothing may need the network.
+        with contextlib.suppress(VtgError):  # The weights will fail too, and say what to do.
+            hub_file(backbone.name, timm_config.FILE)
+    return timm_config.configured(backbone, _cached(backbone.name, timm_config.FILE))
+
+
+def _cached(repository: str, filename: str) -> Path | None:
+    import huggingface_hub
+
+    cached = huggingface_hub.try_to_load_from_cache(repository, filename)
+    return Path(cached) if isinstance(cached, str) else None
+
+
 def hub_file(repository: str, filename: str) -> Path:
     """A file of a model on huggingface.co. Once it is cached, the network is not touched."""
     import huggingface_hub
 
-    cached = huggingface_hub.try_to_load_from_cache(repository, filename)
-    if isinstance(cached, str):
-        return Path(cached)
-    log.info("Downloading %s from huggingface.co. This happens once.", repository)
+    if cached := _cached(repository, filename):
+        return cached
+    log.info("Downloading %s of %s from huggingface.co. This happens once.", filename, repository)
     try:
         return Path(huggingface_hub.hf_hub_download(repository, filename))
     except Exception as error:  # Each of the hub's HTTP and storage clients has its own errors.
