@@ -115,9 +115,10 @@ def _serve(vtg: Path, folder: Path) -> None:
 def _run(
     command: list[str | Path], folder: Path, *, path: str = "", timeout: float | None = None
 ) -> None:
-    print("+", shlex.join(map(str, command)), flush=True)
+    words = list(map(str, command))
+    print("+", shlex.join(words), flush=True)
     variables = os.environ | ({"PATH": path} if path else {})
-    subprocess.run(command, cwd=folder, env=variables, timeout=timeout, check=True)
+    subprocess.run(words, cwd=folder, env=variables, timeout=timeout, check=True)
 
 
 def main() -> None:
