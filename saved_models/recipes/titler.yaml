@@ -1,3 +1,4 @@
+# The ready-made titler, version 2. It starts from version 1; ../README.md has the commands.
 variant: ready-made-titler
 task: titles
 preset: cpu
@@ -18,5 +19,9 @@ highlight:
 scst:
   enabled: true
   oddity_weight: 0.03
+  # The model cannot hear what anyone talks about.
   unwanted_words: [about, discussing, discusses, explaining, explains, describing, describes]
   train: {learning_rate: 3.0e-4, learning_rate_decay: 0.8, max_epochs: 7, patience: 3}
+wording:
+  headline: subject
+  low_confidence: 0.6
