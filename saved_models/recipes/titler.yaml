@@ -21,7 +21,10 @@ scst:
   oddity_weight: 0.03
   # The model cannot hear what anyone talks about.
   unwanted_words: [about, discussing, discusses, explaining, explains, describing, describes]
+  # By itself, SCST learns to ignore the hints, and writes "talking on a weather".
+  start_share: 0.5
   train: {learning_rate: 3.0e-4, learning_rate_decay: 0.8, max_epochs: 7, patience: 3}
 wording:
+  avoid: [about, discussing, explaining, describing, a animal, a experiment, a news.]
   headline: subject
   low_confidence: 0.6

@@ -85,22 +85,31 @@ def test_a_headline_claims_nothing_that_the_tags_lack(scorer):
     assert "Throwing Something Far" in words(texts.alternatives(seen)[0])
 
 
+def test_a_mere_guess_gives_only_the_setting(scorer):
+    seen = see(
+        scorer, frames("dog violin zither beach"), frames("dog violin zither"), frames("dog")
+    )
+    titles = words(ConceptTexts(scorer, vague_below=0.9).headline(seen))
+    assert titles == ["A Scene on the Beach", "A Scene from a Video", "A Dog Running Around"]
+
+
 def test_a_caption_becomes_a_headline_and_a_name_keeps_its_case():
     captions = tf.constant(["a man is unboxing an iPhone at home", "écureuils are eating", ""])
     assert words(of_captions(captions)) == ["Unboxing an iPhone at Home", "Écureuils Eating"]
 
 
 def test_words_are_checked_against_what_was_seen(scorer):
-    said = ["a man throws", "a man is playing the violin", "a man and a woman"]
+    said = ["a man puts shots", "a man is shot throwing a throw", "a man and a woman"]
     vocabulary = Vocabulary.build([*said, *(c.sentence + " " + c.name for c in scorer.concepts)])
     table, tokens = ConceptWords(scorer.concepts, vocabulary), vocabulary.encode(said, max_words=8)
-    agree = table.agree(tokens[None], [place(scorer, "discus")])
+    agree = table.agree(tokens[None], [place(scorer, "shot put")])
     assert agree.numpy().tolist() == [[True, False, False]]
+    assert table.stutter(tokens[None]).numpy().tolist() == [[False, True, False]]
 
     sure = np.zeros((3, len(scorer.concepts)), bool)
     sure[0, place(scorer, "man")] = True
     assert list(map(vocabulary.decode, table.unsure_as_person(tokens, sure).numpy())) == [
-        "a man throws",
-        "a person is playing the violin",
+        "a man puts shots",
+        "a person is shot throwing a throw",
         "a man and a woman",
     ]

@@ -32,7 +32,10 @@ def title_case(texts: tf.Tensor) -> tf.Tensor:
     head, tail = (tf.strings.substr(flat, *at, unit="UTF8_CHAR") for at in ((0, 1), (1, 2**20)))
     minor = tf.strings.regex_full_match(flat, "|".join(sorted(MINOR_WORDS)))
     first = tf.range(tf.size(flat, tf.int64)) == tf.gather(words.row_starts(), words.value_rowids())
-    stays = (minor & ~first) | tf.strings.regex_full_match(flat, r".*\p{Lu}.*")
+    last = tf.range(tf.size(flat, tf.int64)) + 1 == tf.gather(
+        words.row_limits(), words.value_rowids()
+    )
+    stays = (minor & ~first & ~last) | tf.strings.regex_full_match(flat, r".*\p{Lu}.*")
     cased = words.with_values(tf.where(stays, flat, tf.strings.upper(head, "utf-8") + tail))
     return tf.reshape(tf.strings.reduce_join(cased, axis=1, separator=" "), tf.shape(texts))
 
@@ -43,25 +46,30 @@ def without_gaps(texts: tf.Tensor, count: int) -> tf.Tensor:
 
 
 class ConceptTexts:
-    """Writes about a batch of `Seen` videos in the words of `scorer`'s concepts."""
+    """Writes about a batch of `Seen` videos in the words of `scorer`'s concepts.
 
-    def __init__(self, scorer: ConceptScorer) -> None:
+    Below a confidence of `vague_below`, a headline gives only the setting.
+    """
+
+    def __init__(self, scorer: ConceptScorer, *, vague_below: float = 0.0) -> None:
         concepts = scorer.concepts
-        self._scorer = scorer
-        self._names = np.array([concept.name for concept in concepts], object)
-        self._phrases = np.array([shortened(concept.sentence) for concept in concepts], object)
+        self._scorer, self._vague_below = scorer, vague_below
+        self._names = tf.constant([concept.name for concept in concepts])
+        self._phrases = tf.constant([shortened(concept.sentence) for concept in concepts])
         self._acts = np.array([shortened(c.sentence) not in (c.sentence, c.name) for c in concepts])
         self._parents = np.array([concept.parent for concept in concepts], np.int32)
         self._settings = _named_settings(concepts)
         places = [stems(concepts[place].sentence) for place in self._settings]
         roomy = (stems(c.sentence) if has_room_for_a_place(c.sentence) else None for c in concepts)
-        self._fits = np.array(
-            [[said is not None and not said & place for place in places] for said in roomy], bool
-        )
+        fits = [[said is not None and not said & place for place in places] for said in roomy]
+        self._fits = tf.constant(np.array(fits, bool))
 
     def headline(self, seen: Seen) -> tf.Tensor:
         """`[batch]`: the subject's phrase, and then its setting if that is sure and is news."""
-        return title_case(self._with_setting(seen))
+        setting, is_sure = self._setting(seen)
+        vague = "a scene " + tf.where(is_sure, tf.gather(self._phrases, setting), "from a video")
+        is_guess = (seen.confidence > 0) & (seen.confidence < self._vague_below)
+        return title_case(tf.where(is_guess, vague, self._with_setting(seen)))
 
     def alternatives(self, seen: Seen) -> tf.Tensor:
         """`[batch, n]`: headlines for the subject, its parent and its rivals. Some are empty."""

@@ -13,7 +13,14 @@ from vtg_tf.serving.signatures import MAX_CANDIDATES
 from vtg_tf.text.vocabulary import Vocabulary
 
 
-def titler_graph(titler: Titler, vocabulary: Vocabulary, *, headline: str, **wording: Any) -> Graph:
+def titler_graph(
+    titler: Titler,
+    vocabulary: Vocabulary,
+    *,
+    headline: str,
+    vague_below: float = 0.0,
+    **wording: Any,
+) -> Graph:
     """The graph of any titler.
 
     Args:
@@ -21,6 +28,7 @@ def titler_graph(titler: Titler, vocabulary: Vocabulary, *, headline: str, **wor
         vocabulary: Spells the caption.
         headline: What the title is the headline form of: the "subject" or the "caption". With
             "none", it is the caption itself. Only a grounded titler has a subject.
+        vague_below: Below this confidence, a subject's headline gives only the setting.
         **wording: As for `title_graph`.
     """
     if headline != "none":
@@ -28,7 +36,7 @@ def titler_graph(titler: Titler, vocabulary: Vocabulary, *, headline: str, **wor
     if not isinstance(titler, GroundedTitler):
         return title_graph(titler, vocabulary, **wording)
     outputs = TitleOutputs(titler, vocabulary, **wording)
-    texts = headlines.ConceptTexts(titler.finder.scorer)
+    texts = headlines.ConceptTexts(titler.finder.scorer, vague_below=vague_below)
 
     def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
         titles, seen = titler.ground(features, num_rows)
@@ -48,6 +56,7 @@ def titler_graph(titler: Titler, vocabulary: Vocabulary, *, headline: str, **wor
         written = outputs.titles(beam)
         if headline != "subject":
             return {"candidates": written}
+        written = tf.where(titler.words.stutter(beam), "", written)
         order = tf.argsort(tf.cast(~titler.words.agree(beam, seen.subject), tf.int32), stable=True)
         found = tf.concat([texts.alternatives(seen), tf.gather(written, order, batch_dims=1)], 1)
         return {"candidates": headlines.without_gaps(found, MAX_CANDIDATES)}

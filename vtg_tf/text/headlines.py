@@ -9,7 +9,7 @@ MINOR_WORDS = frozenset(
     {"a", "an", "the", "and", "or", "but", "as", "at", "by", "for", "from", "in", "into", "of"}
     | {"on", "onto", "to", "with"}
 )
-"""Title case leaves these in lower case, unless they come first."""
+"""Title case leaves these in lower case, unless they come first or last."""
 
 _PLACING = frozenset(
     {"across", "along", "around", "at", "down", "in", "indoors", "inside", "into", "off", "on"}

@@ -41,9 +41,11 @@ _MAY_BE_ZERO = (
     "max_ratio",
     "low_confidence",
     "insist_above",
+    "vague_below",
+    "start_share",
     "sure_of_person",
 )
-_BELOW_ONE = ("dropout", "threshold", "frame_share")
+_BELOW_ONE = ("dropout", "threshold", "frame_share", "start_share")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w.]+\s*=)")
 

@@ -67,7 +67,7 @@ class HintReader(keras.layers.Layer):
         policy = self.dtype_policy
         names = _words([concept.name for concept in concepts], vocabulary, _NAME_WORDS)
         phrases = _words([shortened(c.sentence) for c in concepts], vocabulary, _PHRASE_WORDS)
-        self._words = np.hstack([names, phrases])
+        self._words = tf.constant(np.hstack([names, phrases]), tf.int32)
         self.dropout = keras.layers.Dropout(dropout, dtype="float32")
         self.observation = dense(2 * embedding_size + _STRENGTHS, embedding_size, dtype=policy)
         self.word_keys = dense(embedding_size, _KEY_SIZE, dtype=policy)

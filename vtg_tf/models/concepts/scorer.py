@@ -61,11 +61,11 @@ class ConceptScorer(keras.Model):
         self.mean_frame = setting(self, "mean_frame", np.zeros(feature_width))
         self.log_commonness = commonness_weight * np.float32([c.commonness for c in concepts])
         self._roles = np.array([concept.role for concept in concepts])
-        self._rivals = np.stack([self.have(*roles) for roles in _RIVALS], 1).astype(np.float32)
-        self._descent = np.array(
-            [(own, above) for own in range(len(concepts)) for above in lineage(concepts, own)],
-            np.int32,
-        ).T
+        # An export stores a tensor once, but an array again at each use.
+        rivals = np.stack([self.have(*roles) for roles in _RIVALS], axis=1)
+        self._rivals = tf.constant(rivals, tf.float32)
+        pairs = [(own, above) for own in range(len(concepts)) for above in lineage(concepts, own)]
+        self._own, self._above = (tf.constant(x, tf.int32) for x in np.transpose(pairs))
         self.built = True
 
     def have(self, *roles: Role) -> np.ndarray:
@@ -105,15 +105,13 @@ class ConceptScorer(keras.Model):
 
     def with_descendants(self, probabilities: tf.Tensor) -> tf.Tensor:
         """`[n, concepts]`: each concept's probability, with those of all narrower ones."""
-        own, above = self._descent
-        each = tf.gather(tf.transpose(probabilities), own)
-        return tf.transpose(tf.math.unsorted_segment_sum(each, above, len(self.concepts)))
+        each = tf.gather(tf.transpose(probabilities), self._own)
+        return tf.transpose(tf.math.unsorted_segment_sum(each, self._above, len(self.concepts)))
 
     def with_ancestors(self, values: tf.Tensor) -> tf.Tensor:
         """`[n, concepts]`: each concept's value, plus those of all broader ones."""
-        own, above = self._descent
-        each = tf.gather(tf.transpose(values), above)
-        return tf.transpose(tf.math.unsorted_segment_sum(each, own, len(self.concepts)))
+        each = tf.gather(tf.transpose(values), self._above)
+        return tf.transpose(tf.math.unsorted_segment_sum(each, self._own, len(self.concepts)))
 
     def hints_for(self, clips: Clips) -> Hints:
         """The hints of each example of `clips` `[batch, clips, feature_width]`."""
@@ -122,8 +120,8 @@ class ConceptScorer(keras.Model):
     def hints(self, shares: tf.Tensor) -> Hints:
         """The likeliest topics, settings and person, given `with_descendants`' `shares`."""
         found = [
-            tf.math.top_k(shares * among, min(count, len(among)))
-            for among, count in zip(self._rivals.T, _HINTS, strict=True)
+            tf.math.top_k(shares * self._rivals[:, kind], min(count, len(self.concepts)))
+            for kind, count in enumerate(_HINTS)
         ]
         probabilities, concepts = (tf.concat(x, axis=1) for x in zip(*found, strict=True))
         return Hints(concepts, probabilities)

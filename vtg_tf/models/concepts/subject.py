@@ -83,6 +83,7 @@ class SubjectFinder:
         """`[batch, concepts]`: the greatest of `shares` among each one's siblings."""
         parents = np.int32([concept.parent for concept in self.scorer.concepts])
         families = np.where(parents == NO_PARENT, np.arange(len(parents)) + len(parents), parents)
+        families = tf.constant(families, tf.int32)
 
         def greatest(values: tf.Tensor) -> tf.Tensor:
             found = tf.math.unsorted_segment_max(tf.transpose(values), families, 2 * len(parents))
@@ -90,7 +91,7 @@ class SubjectFinder:
 
         first = greatest(shares)
         # A hair's breadth for each place parts siblings that tie.
-        ranked = tf.cast(shares, tf.float64) + np.arange(len(parents)) * 1e-15
+        ranked = tf.cast(shares, tf.float64) + tf.range(len(parents), dtype=tf.float64) * 1e-15
         leads = ranked >= greatest(ranked)
         return tf.where(leads, greatest(tf.where(leads, 0.0, shares)), first)
 

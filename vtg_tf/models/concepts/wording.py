@@ -6,9 +6,9 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.text.concepts import Concept, Role, lineage, stem, stems
-from vtg_tf.text.vocabulary import PAD, Vocabulary
+from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
-_NO_STEM = -1
+_NOTHING, _UNKNOWN_STEM = -1, -2
 
 
 class ConceptWords:
@@ -17,13 +17,15 @@ class ConceptWords:
     def __init__(self, concepts: Sequence[Concept], vocabulary: Vocabulary) -> None:
         ids = {word: index for index, word in enumerate(vocabulary.words)}
         stem_ids = {stem(word): index for word, index in ids.items()}
-        self._stems = np.array([stem_ids[stem(word)] for word in ids], np.int32)
-        named = [
-            sorted({stem_ids.get(x, _NO_STEM) for x in stems(_names(concepts, place))})
-            for place in range(len(concepts))
-        ]
-        self._names = tf.ragged.constant(named, tf.int32).to_tensor(_NO_STEM).numpy()
-        self._sentences = vocabulary.encode([c.sentence for c in concepts], max_words=len(ids))
+        self._stems = tf.constant([stem_ids[stem(word)] for word in ids])
+        self._has_substance = tf.constant(
+            [bool(stems(word)) and ids[word] > UNKNOWN for word in ids]
+        )
+        named = [sorted(stem_ids.get(x, _UNKNOWN_STEM) for x in stems(c.name)) for c in concepts]
+        self._names = _padded(named)
+        self._kin = _padded([_kin(concepts, place) for place in range(len(concepts))])
+        sentences = vocabulary.encode([c.sentence for c in concepts], max_words=len(ids))
+        self._sentences = tf.constant(sentences, tf.int32)
         self._blanks = np.array([concept.role is Role.BLANK for concept in concepts])
         self._person = ids.get("person", PAD)
         self._kinds = np.full(len(ids), -1, np.int32)  # "boy" has the place of the concept "man".
@@ -34,10 +36,19 @@ class ConceptWords:
     def agree(self, tokens: tf.Tensor, concepts: tf.Tensor) -> tf.Tensor:
         """bool `[batch, n]`: which of `tokens` `[batch, n, length]` name `concepts` `[batch]`.
 
-        A word from the name of the concept, or of a broader one, is enough.
+        It takes every word of the concept's name, or of a broader one's, short of the broadest.
         """
-        names = tf.gather(self._names, concepts)[:, None, None]
-        return tf.reduce_any(tf.gather(self._stems, tokens)[..., None] == names, axis=[2, 3])
+        kin = tf.gather(self._kin, concepts)
+        names = tf.gather(self._names, tf.maximum(kin, 0))[:, None]  # [batch, 1, kin, words]
+        said = tf.gather(self._stems, tokens)[:, :, None, None]
+        held = tf.reduce_any(names[..., None] == said, axis=4) | (names == _NOTHING)
+        return tf.reduce_any(tf.reduce_all(held, axis=3) & (kin != _NOTHING)[:, None], axis=2)
+
+    def stutter(self, tokens: tf.Tensor) -> tf.Tensor:
+        """bool `[batch, n]`: which hold a word of substance twice, as "skiing on skis" does."""
+        said = tf.gather(self._stems, tokens)
+        uses = tf.math.count_nonzero(said[..., None] == said[:, :, None], axis=3)
+        return tf.reduce_any((uses > 1) & tf.gather(self._has_substance, tokens), axis=2)
 
     def sentences(self, concepts: tf.Tensor, *, like: tf.Tensor) -> tf.Tensor:
         """The own sentences of `concepts` `[batch]`, as long as `like` `[batch, length]`.
@@ -45,7 +56,7 @@ class ConceptWords:
         "A person" becomes whoever opens the sentence `like`, if that is a man or a woman.
         """
         length = like.shape[1]
-        own = tf.gather(np.pad(self._sentences, [(0, 0), (0, length)])[:, :length], concepts)
+        own = tf.pad(tf.gather(self._sentences, concepts), [(0, 0), (0, length)])[:, :length]
         known = (own == self._person) & (tf.gather(self._kinds, like) >= 0)
         return tf.where(known & (tf.range(length) == 1), like, own)
 
@@ -64,5 +75,11 @@ class ConceptWords:
         return tf.where(alone & unsure, self._person, tokens)
 
 
-def _names(concepts: Sequence[Concept], place: int) -> str:
-    return " ".join(concepts[above].name for above in lineage(concepts, place))
+def _kin(concepts: Sequence[Concept], place: int) -> list[int]:
+    own, *broader = lineage(concepts, place)
+    return [own, *broader[:-1]]
+
+
+def _padded(rows: Sequence[Sequence[int]]) -> tf.Tensor:
+    width = max(map(len, rows))
+    return tf.constant([[*row, *[_NOTHING] * (width - len(row))] for row in rows], tf.int32)

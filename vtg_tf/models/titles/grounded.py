@@ -98,14 +98,15 @@ class GroundedTitler(Titler):
     def _caption(self, rows: tf.Tensor, span: tf.Tensor, seen: Seen) -> Decoded:
         """The likeliest caption that agrees with the subject, or else the subject's sentence."""
         beam = self.beam(rows, span, seen, max(_BEAM, self.decoder.beam_size))
-        agrees = self.words.agree(beam, seen.subject)
-        first = tf.argmax(tf.cast(agrees, tf.int32), axis=1, output_type=tf.int32)
-        own = self.words.sentences(seen.subject, like=beam[:, 0])
-        agreeing = tf.where(
-            tf.reduce_any(agrees, axis=1, keepdims=True), tf.gather(beam, first, batch_dims=1), own
-        )
-        tokens = tf.where(seen.confidence[:, None] >= self._insist_above, agreeing, beam[:, 0])
+        tokens = beam[:, 0]
         if self._insist_above <= 1:
+            fluent = ~self.words.stutter(beam) & (beam[..., 0] != PAD)
+            own = self.words.sentences(seen.subject, like=tokens)
+            tokens = tf.where(
+                seen.confidence[:, None] >= self._insist_above,
+                _first(beam, fluent & self.words.agree(beam, seen.subject), otherwise=own),
+                _first(beam, fluent, otherwise=tokens),
+            )
             tokens = tf.where(self.words.is_blank(seen.subject)[:, None], own, tokens)
         tokens = self.words.unsure_as_person(tokens, seen.shares >= self._sure_of_person)
         loss = self.captioner.cross_entropy(self._observe(rows, span, seen), tokens)
@@ -115,6 +116,13 @@ class GroundedTitler(Titler):
         """The highlight's clips, with the whole video's hints."""
         hints = self.finder.scorer.hints(seen.shares)
         return self.captioner.observe(pool_spans(rows, span, self.max_clips), hints=hints)
+
+
+def _first(beam: tf.Tensor, wanted: tf.Tensor, *, otherwise: tf.Tensor) -> tf.Tensor:
+    """`[batch, length]`: each beam's likeliest sentence of those that are `wanted`."""
+    place = tf.argmax(tf.cast(wanted, tf.int32), axis=1, output_type=tf.int32)
+    is_found = tf.reduce_any(wanted, axis=1, keepdims=True)
+    return tf.where(is_found, tf.gather(beam, place, batch_dims=1), otherwise)
 
 
 def _smoothed(values: tf.Tensor, real: tf.Tensor) -> tf.Tensor:

@@ -77,17 +77,17 @@ class CaptionerTraining:
                 video_examples(train, self._titles, spans, max_clips=config.captioner.max_clips),
             )
 
-        return self._run(set_up, config.scst.train, start, windows, detector, scst=config.scst)
+        settings = config.scst.replace(start_share=0.0)
+        tuned = self._run(set_up, config.scst.train, start, windows, detector, scst=settings)
+        return self._averaged(start, tuned, detector) if config.scst.start_share else tuned
 
     def keep(self, *, detector: Stage | None) -> Stage:
         """Makes a stage of the pretrained captioner, as it came."""
-        job, val = self._job, self._job.dataset.split("val")
+        job = self._job
 
         def work(stage: Stage) -> dict[str, float]:
             self._trainer.restart()
-            weights.save(self._model, stage.weights)
-            spans = self._validation_spans(detector)
-            return _scores(val, self._passes.caption(val, spans, labels.titled(val)))
+            return self._save_and_score(stage, detector)
 
         network = without_schedules(job.config.captioner)
         return job.stages.run(
@@ -98,6 +98,25 @@ class CaptionerTraining:
             after=detector,
             **self._concepts,
         )
+
+    def _averaged(self, start: Stage, tuned: Stage, detector: Stage | None) -> Stage:
+        """As in Wortsman et al. 2022. It keeps most of SCST's gain, and the start's rare words."""
+        share = self._job.config.scst.start_share
+
+        def work(stage: Stage) -> dict[str, float]:
+            weights.load(self._model, start.weights)
+            before = [weight.numpy() for weight in self._model.trainable_weights]
+            weights.load(self._model, tuned.weights)
+            for weight, old in zip(self._model.trainable_weights, before, strict=True):
+                weight.assign(share * old + (1 - share) * weight.numpy())
+            return self._save_and_score(stage, detector)
+
+        return self._job.stages.run("captioner", work, share=share, after=[start, tuned, detector])
+
+    def _save_and_score(self, stage: Stage, detector: Stage | None) -> dict[str, float]:
+        weights.save(self._model, stage.weights)
+        val, spans = self._job.dataset.split("val"), self._validation_spans(detector)
+        return _scores(val, self._passes.caption(val, spans, labels.titled(val)))
 
     def _validation_spans(self, detector: Stage | None) -> np.ndarray:
         val = self._job.dataset.split("val")

@@ -70,6 +70,7 @@ class SelfCriticalConfig(SamplingConfig):
     enabled: bool = False
     oddity_weight: float = 0.0  # CIDEr / 100 lost for each 4-gram that the titles lack.
     unwanted_words: tuple[str, ...] = added(())  # A title that holds one earns no CIDEr.
+    start_share: float = added(0.0)  # The share of the weights before SCST that is mixed back in.
     train: Schedule = dataclasses.field(
         default_factory=lambda: Schedule(learning_rate=5e-5, max_epochs=50, patience=8)
     )
@@ -81,6 +82,7 @@ class GroundingConfig(hyperparams.Config):
 
     detector_weight: float = 0.5  # Beside the subject's match, unless validation picks another.
     insist_above: float = 0.6  # From this confidence on, the caption must agree with the subject.
+    vague_below: float = 0.25  # Below this confidence, a headline gives only the setting.
     sure_of_person: float = 0.7  # A man or a woman who is less likely is called a person.
 
 
