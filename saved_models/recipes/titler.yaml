@@ -25,6 +25,6 @@ scst:
   start_share: 0.5
   train: {learning_rate: 3.0e-4, learning_rate_decay: 0.8, max_epochs: 7, patience: 3}
 wording:
-  avoid: [about, discussing, explaining, describing, a animal, a experiment, a news.]
+  avoid: [about, discussing, explaining, describing, a animal, a experiment, a news., talking on a]
   headline: subject
-  low_confidence: 0.6
+  low_confidence: 0.65

@@ -85,12 +85,9 @@ def test_a_headline_claims_nothing_that_the_tags_lack(scorer):
     assert "Throwing Something Far" in words(texts.alternatives(seen)[0])
 
 
-def test_a_mere_guess_gives_only_the_setting(scorer):
-    seen = see(
-        scorer, frames("dog violin zither beach"), frames("dog violin zither"), frames("dog")
-    )
-    titles = words(ConceptTexts(scorer, vague_below=0.9).headline(seen))
-    assert titles == ["A Scene on the Beach", "A Scene from a Video", "A Dog Running Around"]
+def test_a_vague_headline_gives_only_a_sure_setting(scorer):
+    titles = ConceptTexts(scorer).vague_headline(see(scorer, frames("dog beach"), frames("dog")))
+    assert words(titles) == ["A Scene on the Beach", "A Scene from a Video"]
 
 
 def test_a_caption_becomes_a_headline_and_a_name_keeps_its_case():

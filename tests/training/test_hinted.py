@@ -63,7 +63,8 @@ def test_it_writes_a_word_that_no_title_held(model, tmp_path):
 
 
 def test_doubt_and_noise_get_a_warning(model, tmp_path):
-    assert "unsure" in title(model, tmp_path, "dog violin zither").warning
+    guess = title(model, tmp_path, "dog violin zither shot static card")
+    assert "unsure" in guess.warning and guess.title == "A Scene from a Video"
     noise = title(model, tmp_path, "static")
     assert "noise" in noise.warning and noise.caption == "A screen full of static."
 

@@ -46,14 +46,11 @@ def without_gaps(texts: tf.Tensor, count: int) -> tf.Tensor:
 
 
 class ConceptTexts:
-    """Writes about a batch of `Seen` videos in the words of `scorer`'s concepts.
+    """Writes about a batch of `Seen` videos in the words of `scorer`'s concepts."""
 
-    Below a confidence of `vague_below`, a headline gives only the setting.
-    """
-
-    def __init__(self, scorer: ConceptScorer, *, vague_below: float = 0.0) -> None:
+    def __init__(self, scorer: ConceptScorer) -> None:
         concepts = scorer.concepts
-        self._scorer, self._vague_below = scorer, vague_below
+        self._scorer = scorer
         self._names = tf.constant([concept.name for concept in concepts])
         self._phrases = tf.constant([shortened(concept.sentence) for concept in concepts])
         self._acts = np.array([shortened(c.sentence) not in (c.sentence, c.name) for c in concepts])
@@ -66,10 +63,13 @@ class ConceptTexts:
 
     def headline(self, seen: Seen) -> tf.Tensor:
         """`[batch]`: the subject's phrase, and then its setting if that is sure and is news."""
+        return title_case(self._with_setting(seen))
+
+    def vague_headline(self, seen: Seen) -> tf.Tensor:
+        """`[batch]`: one that claims nothing but a sure setting."""
         setting, is_sure = self._setting(seen)
-        vague = "a scene " + tf.where(is_sure, tf.gather(self._phrases, setting), "from a video")
-        is_guess = (seen.confidence > 0) & (seen.confidence < self._vague_below)
-        return title_case(tf.where(is_guess, vague, self._with_setting(seen)))
+        place = tf.where(is_sure, tf.gather(self._phrases, setting), "from a video")
+        return title_case("a scene " + place)
 
     def alternatives(self, seen: Seen) -> tf.Tensor:
         """`[batch, n]`: headlines for the subject, its parent and its rivals. Some are empty."""

@@ -18,6 +18,7 @@ def titler_graph(
     vocabulary: Vocabulary,
     *,
     headline: str,
+    caption_below: float = 0.0,
     vague_below: float = 0.0,
     **wording: Any,
 ) -> Graph:
@@ -28,7 +29,8 @@ def titler_graph(
         vocabulary: Spells the caption.
         headline: What the title is the headline form of: the "subject" or the "caption". With
             "none", it is the caption itself. Only a grounded titler has a subject.
-        vague_below: Below this confidence, a subject's headline gives only the setting.
+        caption_below: Below this confidence the subject gives way to the caption, which says less.
+        vague_below: Below this one, the title gives only the setting.
         **wording: As for `title_graph`.
     """
     if headline != "none":
@@ -36,14 +38,19 @@ def titler_graph(
     if not isinstance(titler, GroundedTitler):
         return title_graph(titler, vocabulary, **wording)
     outputs = TitleOutputs(titler, vocabulary, **wording)
-    texts = headlines.ConceptTexts(titler.finder.scorer, vague_below=vague_below)
+    texts = headlines.ConceptTexts(titler.finder.scorer)
 
     def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
         titles, seen = titler.ground(features, num_rows)
-        tags = texts.tags(seen)
+        tags, plain = texts.tags(seen), outputs(titles, num_rows)
+        if headline == "subject":
+            guess = tf.where(
+                seen.confidence < vague_below, texts.vague_headline(seen), plain["text"]
+            )
+            is_guess = (seen.confidence > 0) & (seen.confidence < caption_below)  # 0 is a blank.
+            plain["text"] = tf.where(is_guess, guess, texts.headline(seen))
         return {
-            **outputs(titles, num_rows),
-            **({"text": texts.headline(seen)} if headline == "subject" else {}),
+            **plain,
             "confidence": seen.confidence,
             "tags": tags,
             "num_tags": tf.math.count_nonzero(tags, axis=1, dtype=tf.int32),

@@ -41,7 +41,8 @@ _MAY_BE_ZERO = (
     "max_ratio",
     "low_confidence",
     "insist_above",
-    "vague_below",
+    "prefer_above",
+    "_below",
     "start_share",
     "sure_of_person",
 )

@@ -33,8 +33,9 @@ class GroundedTitler(Titler):
         finder: Finds the subject, with the captioner's own scorer.
         vocabulary: The captioner's.
         detector_weight: What the detector's logit counts for, beside the subject's match.
-        insist_above: From this confidence on, the caption must agree with the subject. Above 1,
-            the captioner always has its own way, even with a blank picture.
+        prefer_above: From this confidence on, a caption that names the subject is preferred.
+        insist_above: From this one on, the subject's own sentence stands in if none does. Above
+            1, the captioner always has its own way, even with a blank picture.
         sure_of_person: A man or a woman who is less likely than this is called a person.
     """
 
@@ -45,6 +46,7 @@ class GroundedTitler(Titler):
         vocabulary: Vocabulary,
         *,
         detector_weight: float,
+        prefer_above: float,
         insist_above: float,
         sure_of_person: float,
         **options: Any,
@@ -52,7 +54,7 @@ class GroundedTitler(Titler):
         parts = {name: getattr(plain, name) for name in ("windows", "decoder", "max_clips")}
         super().__init__(plain.captioner, plain.detector, **parts, **options)
         self.finder, self.words = finder, ConceptWords(finder.scorer.concepts, vocabulary)
-        self._detector_weight = detector_weight
+        self._detector_weight, self._prefer_above = detector_weight, prefer_above
         self._insist_above, self._sure_of_person = insist_above, sure_of_person
 
     def call(self, rows: tf.Tensor, num_rows: tf.Tensor) -> Titles:
@@ -102,11 +104,10 @@ class GroundedTitler(Titler):
         if self._insist_above <= 1:
             fluent = ~self.words.stutter(beam) & (beam[..., 0] != PAD)
             own = self.words.sentences(seen.subject, like=tokens)
-            tokens = tf.where(
-                seen.confidence[:, None] >= self._insist_above,
-                _first(beam, fluent & self.words.agree(beam, seen.subject), otherwise=own),
-                _first(beam, fluent, otherwise=tokens),
-            )
+            sure = seen.confidence[:, None]
+            tokens = tf.where(sure >= self._insist_above, own, _first(beam, fluent, tokens))
+            agreeing = self.words.agree(beam, seen.subject) & (sure >= self._prefer_above)
+            tokens = _first(beam, fluent & agreeing, tokens)
             tokens = tf.where(self.words.is_blank(seen.subject)[:, None], own, tokens)
         tokens = self.words.unsure_as_person(tokens, seen.shares >= self._sure_of_person)
         loss = self.captioner.cross_entropy(self._observe(rows, span, seen), tokens)
@@ -118,7 +119,7 @@ class GroundedTitler(Titler):
         return self.captioner.observe(pool_spans(rows, span, self.max_clips), hints=hints)
 
 
-def _first(beam: tf.Tensor, wanted: tf.Tensor, *, otherwise: tf.Tensor) -> tf.Tensor:
+def _first(beam: tf.Tensor, wanted: tf.Tensor, otherwise: tf.Tensor) -> tf.Tensor:
     """`[batch, length]`: each beam's likeliest sentence of those that are `wanted`."""
     place = tf.argmax(tf.cast(wanted, tf.int32), axis=1, output_type=tf.int32)
     is_found = tf.reduce_any(wanted, axis=1, keepdims=True)

@@ -25,8 +25,8 @@ class SubjectConfig(hyperparams.Config):
 
     specificity: float = 1.0  # The higher, the less the subject backs off to a broader concept.
     aside_weight: float = 0.5  # What a talking head or a title card is worth, beside a subject.
-    worth_weight: float = 0.84
-    match_weight: float = 0.186
-    rows_weight: float = 0.16
-    commonness_weight: float = 0.31
-    offset: float = 3.56  # Taken from the logit.
+    worth_weight: float = 0.914
+    match_weight: float = 0.264
+    rows_weight: float = 0.163
+    commonness_weight: float = 0.534
+    offset: float = 4.921  # Taken from the logit.

@@ -81,8 +81,11 @@ class GroundingConfig(hyperparams.Config):
     """What the subject decides, in a titler whose captioner is hinted. No training needs these."""
 
     detector_weight: float = 0.5  # Beside the subject's match, unless validation picks another.
-    insist_above: float = 0.6  # From this confidence on, the caption must agree with the subject.
-    vague_below: float = 0.25  # Below this confidence, a headline gives only the setting.
+    prefer_above: float = 0.5  # From this confidence on, a caption that names the subject leads.
+    insist_above: float = 0.7  # From this one on, the caption must name it.
+    length_penalty: float = 1.0  # Of the beam that the caption is chosen from.
+    caption_below: float = 0.4  # Below this confidence, the title is the caption's headline.
+    vague_below: float = 0.2  # Below this one, it gives only the setting.
     sure_of_person: float = 0.7  # A man or a woman who is less likely is called a person.
 
 

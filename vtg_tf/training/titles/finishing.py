@@ -1,5 +1,6 @@
 """From trained networks to the titler as it is scored and exported."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,21 +22,25 @@ def finished(
 
     `outcome` may hold a "detector_weight" that validation chose, and "adapted": see `headline`.
     """
+    settings, is_hinted = config.grounding, isinstance(plain.captioner, HintedCaptioner)
+    decoder = avoiding(plain.decoder, config.wording.avoid, vocabulary)
+    if is_hinted:
+        decoder = dataclasses.replace(decoder, length_penalty=settings.length_penalty)
     titler = Titler(
         plain.captioner,
         plain.detector,
         windows=plain.windows,
-        decoder=avoiding(plain.decoder, config.wording.avoid, vocabulary),
+        decoder=decoder,
         max_clips=plain.max_clips,
     )
-    if not isinstance(plain.captioner, HintedCaptioner):
+    if not is_hinted:
         return titler
-    settings = config.grounding
     return GroundedTitler(
         titler,
         build_finder(config.subject, plain.captioner.scorer),
         vocabulary,
         detector_weight=outcome.get("detector_weight", settings.detector_weight),
+        prefer_above=settings.prefer_above,
         insist_above=settings.insist_above if headline(config, outcome) == "subject" else _NEVER,
         sure_of_person=settings.sure_of_person,
     )

@@ -132,6 +132,7 @@ class TrainedTitler:
             origin.vocabulary,
             rate=origin.data.rate,
             headline=headline(config, origin.outcome),
+            caption_below=config.grounding.caption_below,
             vague_below=config.grounding.vague_below,
             as_sentence=config.wording.as_sentence,
             low_confidence=config.wording.low_confidence,
