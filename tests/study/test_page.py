@@ -3,6 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+JSON = {"Content-Type": "application/json"}
+expect.set_options(timeout=30_000)
+
 
 @pytest.fixture
 def page(browser):
@@ -57,10 +60,36 @@ def test_a_rater_judges_titles_leaves_returns_and_changes_an_answer(page, create
     assert shares == {"better": 50, "on par": 25, "worse": 25, "on par or better": 75}
 
 
+def test_back_skip_and_a_reload_lose_nothing(page, create, serve, tally):
+    folder = create("--max_videos=2").folder
+    start(page, serve(folder), "<b>Rater 3")
+    choose(page, "better title", "Red")
+    go_on(page, "Video 2 of 2")
+    choose(page, "better title", "Red")
+    go_on(page, "Thank you")
+    page.get_by_role("button", name="Back").click()
+    choose(page, "better title", "Green")
+    page.get_by_role("button", name="Back").click()
+    expect(page.get_by_role("heading", name="Video 1 of 2")).to_be_visible()
+
+    page.reload()
+    expect(page.get_by_role("heading", name="Video 1 of 2")).to_be_visible()
+    expect(page.get_by_text("You answer as <b>Rater 3")).to_be_visible()
+    page.get_by_role("button", name="Skip: keep my earlier answer").click()
+    expect(page.get_by_role("heading", name="Video 2 of 2")).to_be_visible()
+    from_another_tab = page.url.partition("#")[0] + "api/trials/1?rater=<b>Rater 3"
+    assert page.request.put(from_another_tab, data="{}", headers=JSON).ok
+    shares = {verdict: record["percent"] for (_, verdict), record in tally(folder).items()}
+    assert (shares["better"], shares["worse"]) == (50, 50)
+    page.get_by_role("link", name="Not you?").click()
+    expect(page.get_by_label("Your name")).to_be_visible()
+
+
 def test_paragraphs_get_three_questions_and_a_lost_answer_is_sent_again(page, create, serve, tally):
     folder = create(
         "--max_videos=2", systems=3, field="paragraph", text="{mark} runs. It ends."
     ).folder
+    page.set_viewport_size({"width": 320, "height": 480})
     start(page, serve(folder), "Rater 2")
     for question, mark in [("Relevance", "Blue"), ("Coherence", "Red"), ("Conciseness", None)]:
         choose(page, question, mark)
@@ -68,7 +97,12 @@ def test_paragraphs_get_three_questions_and_a_lost_answer_is_sent_again(page, cr
     page.route("**/api/trials/*", lambda route: route.abort(), times=1)
     go_on(page, "Video 1 of 2")
     expect(page.get_by_role("alert")).to_contain_text("Your answer was not saved")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
     go_on(page, "Video 2 of 2")
+    choose(page, "Relevance", "Red")
+    page.get_by_role("button", name="Back").click()
+    go_on(page, "Video 2 of 2")
+    expect(page.locator("input:checked")).to_have_count(1)
     page.get_by_role("button", name="Skip").click()
     expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
 

@@ -50,8 +50,14 @@ def read_all_answers(folder: Path) -> dict[str, list[Answer]]:
 
 
 def save_answer(folder: Path, rater: str, answer: Answer) -> None:
-    """Adds `answer`, in place of the rater's earlier one for the same screen."""
-    answers = [old for old in read_answers(folder, rater) if old.trial != answer.trial] + [answer]
+    """Adds `answer`, in place of the rater's earlier one for the same screen.
+
+    A skip takes the place of nothing.
+    """
+    earlier = read_answers(folder, rater)
+    if not answer.choices and any(old.trial == answer.trial for old in earlier):
+        return
+    answers = [old for old in earlier if old.trial != answer.trial] + [answer]
     stored = [dataclasses.asdict(answer) for answer in answers]
     files.write_json(
         _path(folder, rater), {"format_version": _FORMAT_VERSION, "rater": rater, "answers": stored}
