@@ -6,7 +6,7 @@ Example:
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vtg_tf.errors import InputError, ServerError, UsageError, VtgError
 from vtg_tf.files import StrPath
@@ -14,9 +14,10 @@ from vtg_tf.files import StrPath
 if TYPE_CHECKING:
     from vtg_tf.serving.model import Model
     from vtg_tf.serving.server import Server
+    from vtg_tf.video.frames import Frames
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "ServerError", "UsageError", "VtgError", "load"]
+__all__ = ["Frames", "InputError", "ServerError", "UsageError", "VtgError", "load"]
 
 
 def load(
@@ -52,3 +53,12 @@ def load(
         crop_bars=crop_bars,
         tone_map=tone_map,
     )
+
+
+def __getattr__(name: str) -> Any:
+    """`Frames` needs NumPy and FFmpeg, so it is imported when it is asked for."""
+    if name != "Frames":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from vtg_tf.video.frames import Frames
+
+    return Frames

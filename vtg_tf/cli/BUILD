@@ -21,6 +21,7 @@ python_library(
         ":main",
         "//vtg_tf",
         "//vtg_tf/data",
+        "//vtg_tf/library",
         "//vtg_tf/metrics",
         "//vtg_tf/render",
         "//vtg_tf/serving",

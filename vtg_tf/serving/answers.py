@@ -10,9 +10,10 @@ from vtg_tf.data.annotation import Event
 from vtg_tf.data.times import inside
 from vtg_tf.progress import log
 from vtg_tf.serving.candidates import most_different
+from vtg_tf.serving.highlights import Interest
 from vtg_tf.serving.inputs import Observed
 from vtg_tf.serving.predictor import Predictor
-from vtg_tf.serving.results import Paragraph, Title
+from vtg_tf.serving.results import Highlight, Paragraph, Title
 from vtg_tf.serving.signatures import CANDIDATES, Outputs
 from vtg_tf.serving.transport import TooLargeError
 
@@ -21,15 +22,49 @@ _BLANK = "low confidence: the picture is blank, so these words mean nothing"
 _NOTHING = "low confidence: the picture is blank, noise or a test card"
 
 
-def answer(model: Predictor, video: Observed, *, candidates: int = 0) -> Title | Paragraph:
-    """What `model` says of `video`, for a titler with up to so many `candidates`."""
+def answer(
+    model: Predictor,
+    video: Observed,
+    *,
+    candidates: int = 0,
+    highlights: int = 0,
+    highlight_seconds: float | None = None,
+) -> Title | Paragraph:
+    """What `model` says of `video`. The other arguments are for a titler: see `Model.title`."""
     is_long = 0 < model.card.part_seconds < video.duration
     result = _part_by_part(model, video) if is_long else _in_any_parts(model, video)
     if candidates and isinstance(result, Title):
         result = dataclasses.replace(
             result, candidates=_candidates(model, video, result)[:candidates]
         )
+    if isinstance(result, Title):
+        count = highlights or int(highlight_seconds is not None)
+        result = _with_highlights(model, video, result, count, highlight_seconds)
     return dataclasses.replace(result, warning=_BLANK) if video.blank else result
+
+
+def _with_highlights(
+    model: Predictor, video: Observed, title: Title, count: int, seconds: float | None
+) -> Title:
+    rate = model.card.rate
+    interest = Interest(
+        video.rows,
+        rate=rate,
+        duration=video.duration,
+        curve=title.curve,
+        clip_seconds=title.clip_seconds,
+    )
+    if seconds is None:  # As long as the model's own, if that is sure to leave room for them all.
+        roomy = max(1, math.floor(video.duration * rate / max(1, 2 * count - 1))) / rate
+        seconds = min(title.highlight[1] - title.highlight[0], roomy if count > 1 else math.inf)
+    found = []
+    for span in interest.spans(count, seconds):
+        rows = video.rows[interest.rows_in(span)]
+        own = _in_any_parts(model, Observed(video.name, rows, len(rows) / rate))
+        assert isinstance(own, Title)
+        found.append(Highlight(*span, own.title, interest.stills(span)))
+    stills = interest.stills(title.highlight)
+    return dataclasses.replace(title, highlights=tuple(found), stills=stills)
 
 
 def _candidates(model: Predictor, video: Observed, title: Title) -> tuple[str, ...]:

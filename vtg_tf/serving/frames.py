@@ -1,6 +1,7 @@
 """An exported backbone, standing in for the one that `Extractor` would load."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +15,10 @@ _MOST_BYTES = 3_000_000  # Of raw pixels. Even as base64, that is under gRPC's d
 
 
 class ExportedNetwork(Network):
-    """Encodes pictures and hands them to `run`, which takes a signature and its inputs."""
+    """Encodes pictures and hands them to `run`, which takes a signature and its inputs.
+
+    `export` is the fingerprint of the model behind `run`.
+    """
 
     def __init__(
         self,
@@ -22,15 +26,19 @@ class ExportedNetwork(Network):
         run: Callable[[str, signatures.Tensors], signatures.Tensors],
         *,
         version: int = catalog.VERSION,
+        export: str = "",
     ) -> None:
         super().__init__(name, version=version)
         self.views = [backbone.view for backbone in catalog.look_up(name, version=version)]
-        self._send = run
+        self._send, self._export = run, export
         row_bytes = sum(3 * len(view.offsets) * view.size**2 for view in self.views)
         self.batch_size = max(1, min(_MOST_ROWS, _MOST_BYTES // row_bytes))
 
     def __call__(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
         return self._rows(signatures.frame_inputs(pictures)["frames"])
+
+    def fingerprint(self, digest: Callable[[Path], str]) -> str:
+        return self._export
 
     def _rows(self, frames: np.ndarray) -> np.ndarray:
         try:

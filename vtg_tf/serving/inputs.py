@@ -1,6 +1,8 @@
 """Turns whatever a user points at into the feature rows that a model expects."""
 
+import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +15,11 @@ from vtg_tf.serving import _folders
 from vtg_tf.serving.card import ModelCard
 from vtg_tf.serving.results import Failure
 from vtg_tf.video.backbones.network import Network
-from vtg_tf.video.extract import Extractor
+from vtg_tf.video.cache import FeatureCache
+from vtg_tf.video.extract import Encoded, Extractor, warn_of_damage
 from vtg_tf.video.feature_files import is_feature_file
 from vtg_tf.video.features import FeatureStore, open_features
+from vtg_tf.video.frames import Frames
 from vtg_tf.video.preprocessing import Preprocessing
 
 
@@ -26,6 +30,27 @@ class Observed(NamedTuple):
     rows: np.ndarray  # float32 [rows, width], at the model's rate
     duration: float
     blank: bool = False  # Known only for a video file.
+    damage: str | None = None  # Likewise: what is wrong with it, such as "it is cut short".
+
+
+class Clip(NamedTuple):
+    """A video that is yet to be decoded, and what to call it."""
+
+    name: str
+    video: Path | Frames
+
+
+class Stored(NamedTuple):
+    """The features of one video, in a file or a folder."""
+
+    name: str
+    path: Path
+    store: FeatureStore
+    video_id: str
+
+
+Entry = Clip | Stored | Failure
+"""One of the videos that an input stands for."""
 
 
 class InputReader:
@@ -36,6 +61,7 @@ class InputReader:
         backbone_weights: Files or folders to use in place of downloads.
         find_network: Gives the backbone of a name, in place of loading it here.
         preprocessing: For videos, in place of what the card calls for.
+        cache: Keeps the rows of video files.
     """
 
     def __init__(
@@ -45,8 +71,9 @@ class InputReader:
         *,
         find_network: Callable[[str], Network] | None = None,
         preprocessing: Preprocessing | None = None,
+        cache: FeatureCache | None = None,
     ) -> None:
-        self._card = card
+        self._card, self._cache = card, cache
         self._preprocessing = preprocessing or card.preprocessing.for_inference(card.backbone)
         self._find_network = find_network or functools.partial(
             Network, weights=backbone_weights, version=self._preprocessing.version
@@ -54,46 +81,73 @@ class InputReader:
 
     def read_video(self, path: Path, on_progress: Callable[[float], object]) -> Observed:
         """Reads one file as a video, whatever its name. `on_progress` is told from 0 to 1."""
-        [(encoded, blank)] = self._extractor.observe_all([path], on_progress=on_progress)
-        if isinstance(encoded, InputError):
-            raise encoded
-        return Observed(
-            str(path), self._of_right_width(encoded.rows, path), encoded.duration, blank
-        )
+        [video] = self.observe([Clip(str(path), path)], on_progress)
+        if isinstance(video, Failure):
+            raise InputError(video.error)
+        return video
 
-    def read(self, inputs: Iterable[Path]) -> Iterator[Observed | Failure]:
+    def read(self, inputs: Iterable[Path | Clip]) -> Iterator[Observed | Failure]:
         """Yields every video of `inputs`, in order. One that fails does not stop the rest."""
-        for path in inputs:
+        for each in inputs:
             try:
-                if path.is_dir():
-                    yield from self._folder(path)
-                elif is_feature_file(path):
-                    yield from self._features(path)
+                yield from self.observe(self.entries(each))
+            except InputError as error:
+                yield Failure(each.name if isinstance(each, Clip) else str(each), str(error))
+
+    def entries(self, given: Path | Clip) -> list[Entry]:
+        """The videos that one input stands for. None of them is read yet."""
+        if isinstance(given, Clip):
+            return [given]
+        has_features, videos = (True, []) if is_feature_file(given) else (False, [given])
+        entries: list[Entry] = []
+        try:
+            if given.is_dir():
+                has_features, videos = _folders.contents(given)
+            if has_features:
+                entries += self._features(given)
+        except InputError as error:
+            entries.append(Failure(str(given), str(error)))
+            videos = [video for video in videos if video != given]
+        return [*entries, *(Clip(str(video), video) for video in videos)]
+
+    def observe(
+        self, entries: Sequence[Entry], on_progress: Callable[[float], object] | None = None
+    ) -> Iterator[Observed | Failure]:
+        """Yields each of `entries`. `on_progress` is told how many are done, such as 2.5."""
+        done = 0
+
+        def report(position: float) -> None:
+            if on_progress:
+                on_progress(done + position)
+
+        for _, run in itertools.groupby(entries, key=lambda entry: isinstance(entry, Clip)):
+            alike = list(run)
+            if clips := [entry for entry in alike if isinstance(entry, Clip)]:
+                yield from self._videos(clips, report if on_progress else None)
+            for index, entry in enumerate(alike):
+                if not isinstance(entry, Clip):
+                    report(index + 1)
+                    yield self._stored(entry) if isinstance(entry, Stored) else entry
+            done += len(alike)
+
+    def _videos(
+        self, clips: Sequence[Clip], on_progress: Callable[[float], object] | None
+    ) -> Iterator[Observed | Failure]:
+        videos, extractor = [clip.video for clip in clips], self._extractor
+        if self._cache:
+            results = self._cache.watch_all(extractor, videos, on_progress=on_progress)
+        else:
+            results = extractor.watch_all(videos, on_progress=on_progress, apart=True)
+        with contextlib.closing(results):
+            for (encoded, blank, damage), (name, video) in zip(results, clips, strict=True):
+                if isinstance(encoded, Encoded):
+                    warn_of_damage(name, damage)
+                    rows = self._of_right_width(encoded.rows, name)
+                    yield Observed(name, rows, encoded.duration, blank, damage)
                 else:
-                    yield from self._videos([path])
-            except InputError as error:
-                yield Failure(str(path), str(error))
+                    yield Failure(name, str(encoded).replace(str(video), name, 1))
 
-    def _folder(self, path: Path) -> Iterator[Observed | Failure]:
-        has_features, videos = _folders.contents(path)
-        if has_features:
-            try:
-                yield from self._features(path)
-            except InputError as error:
-                yield Failure(str(path), str(error))
-        if videos:
-            yield from self._videos(videos)
-
-    def _videos(self, paths: Sequence[Path]) -> Iterator[Observed | Failure]:
-        for path, (encoded, blank) in zip(paths, self._extractor.observe_all(paths), strict=True):
-            if isinstance(encoded, InputError):
-                yield Failure(str(path), str(encoded))
-            else:
-                yield Observed(
-                    str(path), self._of_right_width(encoded.rows, path), encoded.duration, blank
-                )
-
-    def _features(self, path: Path) -> Iterator[Observed | Failure]:
+    def _features(self, path: Path) -> list[Stored]:
         store = open_features(path, rate=self._card.rate)
         if None not in (store.spec.backbone, self._card.backbone) and (
             store.spec.backbone != self._card.backbone
@@ -105,15 +159,16 @@ class InputReader:
         trained = self._card.preprocessing
         if conflict := store.spec.preprocessing.conflict(trained, store.spec.backbone):
             raise InputError(f"{path}: {conflict}.")
-        for video in store:
-            name = str(path) if path.is_file() and list(store) == [path.stem] else video
-            try:
-                yield self._stored(store, video, name)
-            except InputError as error:
-                yield Failure(name, str(error))
+        is_alone = path.is_file() and list(store) == [path.stem]
+        return [Stored(str(path) if is_alone else video, path, store, video) for video in store]
 
-    def _stored(self, store: FeatureStore, video: str, name: str) -> Observed:
-        rows, rate = self._of_right_width(store[video], name), store.spec.rate or self._card.rate
+    def _stored(self, stored: Stored) -> Observed | Failure:
+        name, _, store, video = stored
+        try:
+            rows = self._of_right_width(store[video], name)
+        except InputError as error:
+            return Failure(name, str(error))
+        rate = store.spec.rate or self._card.rate
         if not rows.any():
             log.warning("warning: %s: the features are all zero, so the result is a guess.", name)
         duration = store.duration(video) or len(rows) / rate

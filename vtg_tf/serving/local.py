@@ -1,13 +1,14 @@
 """Exports on disk, run in this process."""
 
 import functools
+import hashlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from vtg_tf import files, runtime
+from vtg_tf import files, ownership, runtime
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import StrPath
 from vtg_tf.serving import bundle
@@ -34,6 +35,13 @@ class LocalPredictor(Predictor):
     @property
     def signature_names(self) -> Collection[str]:
         return list(self._saved_model.signatures)
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """The same wherever it is copied. The index holds a checksum of each variable."""
+        parts = (self.path / name for name in ("saved_model.pb", "variables/variables.index"))
+        digests = [ownership.digest(part) for part in parts if part.is_file()]
+        return hashlib.sha256(f"{digests} {self.card.as_json()}".encode()).hexdigest()
 
     def run(self, signature: str, inputs: Tensors) -> Tensors:
         outputs = self._saved_model.signatures[signature](**inputs)

@@ -1,6 +1,7 @@
 """Where a model runs, as the rest of the package sees it. See `local` and `remote`."""
 
 import abc
+import hashlib
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -28,6 +29,11 @@ class Predictor(abc.ABC):
     @abc.abstractmethod
     def signature_names(self) -> Collection[str]:
         """The names of its signatures. Early exports have only `serving_default`."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells it from other models. A server's version is taken never to change."""
+        return hashlib.sha256(f"{self} {self.version} {self.card.as_json()}".encode()).hexdigest()
 
     @abc.abstractmethod
     def run(self, signature: str, inputs: Tensors) -> Tensors:
@@ -61,7 +67,8 @@ class Source(abc.ABC):
         """The backbone: its export if that is here too, or else one loaded from its weights."""
         version = catalog.version_needed(backbone, version)
         if exported := self.find(backbone_name(backbone, version)):
-            return ExportedNetwork(backbone, exported.run, version=version)
+            export = exported.fingerprint
+            return ExportedNetwork(backbone, exported.run, version=version, export=export)
         if (backbone, version) not in self._networks:
             self._networks[backbone, version] = Network(backbone, self._weights, version=version)
         return self._networks[backbone, version]

@@ -8,6 +8,20 @@ from vtg_tf.data.annotation import Event, Span
 from vtg_tf.render import subtitles
 
 
+@dataclasses.dataclass(frozen=True)
+class Highlight:
+    """One of a video's highlights, with a title of its own. `stills` are as for a `Title`."""
+
+    start: float
+    end: float
+    title: str
+    stills: tuple[float, ...] = dataclasses.field(default=(), repr=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Its part of the line that `--format=json` prints."""
+        return {"start": self.start, "end": self.end, "title": self.title}
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Title:
     """A video's title.
@@ -25,6 +39,8 @@ class Title:
         candidates: Different titles to choose from, if they were asked for. The first is `title`.
         caption: The plain sentence, which is what gets scored. By default, `title`.
         tags: What the video shows, best first. Only a model with concepts has any.
+        highlights: Spans that do not overlap, best first, if they were asked for.
+        stills: The times in `highlight` that best show the subject, for a thumbnail.
     """
 
     video: str
@@ -38,6 +54,8 @@ class Title:
     candidates: tuple[str, ...] = ()
     caption: str = ""
     tags: tuple[str, ...] = ()
+    highlights: tuple[Highlight, ...] = ()
+    stills: tuple[float, ...] = dataclasses.field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "caption", self.caption or self.title)
@@ -45,7 +63,8 @@ class Title:
     def as_dict(self) -> dict[str, Any]:
         """The line that `--format=json` prints."""
         fields = {"video": self.video, "duration": self.duration, "title": self.title}
-        rare = _given(candidates=list(self.candidates), warning=self.warning)
+        several = [highlight.as_dict() for highlight in self.highlights]
+        rare = _given(candidates=list(self.candidates), highlights=several, warning=self.warning)
         words = {"caption": self.caption, "tags": list(self.tags), "confidence": self.confidence}
         return {**fields, "highlight": list(self.highlight), **words, **rare}
 
@@ -78,6 +97,60 @@ class Paragraph:
         fields = {"video": self.video, "duration": self.duration, "paragraph": self.paragraph}
         events = [event._asdict() for event in self.events]
         return {**fields, "events": events, **_given(warning=self.warning)}
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Analysis:
+    """All that the models say of a video.
+
+    Attributes:
+        video: The input's name.
+        duration: Its length.
+        title: What the titler says, if there is one.
+        story: What the describer says, if there is one.
+        damage: What is wrong with the file, such as "it is cut short".
+    """
+
+    video: str
+    duration: float
+    title: Title | None = None
+    story: Paragraph | None = None
+    damage: str | None = None
+
+    @property
+    def results(self) -> list[Title | Paragraph]:
+        """`title` and `story`, as far as they are there."""
+        return [result for result in (self.title, self.story) if result]
+
+    @property
+    def chapters(self) -> str:
+        """The lines for a YouTube description."""
+        return subtitles.chapters(self.story.events, self.duration) if self.story else ""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Why it should not be trusted, if it should not."""
+        damage = self.damage and f"only what could be decoded was used, as {self.damage}"
+        found = [damage, *(result.warning for result in self.results)]
+        return tuple(dict.fromkeys(warning for warning in found if warning))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Its row of the sheet that `vtg analyze` writes."""
+        title, story = self.title, self.story
+        return {
+            "video": self.video,
+            "duration": round(self.duration, 3),
+            "title": title and title.title,
+            "caption": title and title.caption,
+            "tags": title and list(title.tags),
+            "highlight_start": title and round(title.highlight[0], 3),
+            "highlight_end": title and round(title.highlight[1], 3),
+            "confidence": self.results[0].confidence,
+            "paragraph": story and story.paragraph,
+            "chapters": self.chapters.strip() or None,
+            "warning": "; ".join(self.warnings) or None,
+            "error": None,
+        }
 
 
 @dataclasses.dataclass(frozen=True)

@@ -44,6 +44,16 @@ def find_picture(frames: Iterable[Image.Image]) -> Box:
     return left / width, top / height, right / width, bottom / height
 
 
+def cropped(image: Image.Image, box: Box) -> Image.Image:
+    """The part of `image` that is in `box`."""
+    if box == WHOLE:
+        return image
+    left, top, right, bottom = (
+        round(share * side) for share, side in zip(box, image.size * 2, strict=True)
+    )
+    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+
+
 def _has_black_ends(lines: np.ndarray) -> bool:
     return bool(np.median(lines[[0, -1]], axis=1).max() <= _BLACK)
 

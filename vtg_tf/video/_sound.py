@@ -14,6 +14,7 @@ SAMPLE_RATE = 48_000
 
 _RUN_UP = 1.0  # Seconds. A codec needs the packets before the first that is heard.
 _JITTER = SAMPLE_RATE // 50  # Samples. Timestamps are rounded, so a smaller slip is none.
+_FADE = SAMPLE_RATE // 100  # Samples.
 
 
 def has_sound(video: Path, timeline: Timeline) -> bool:
@@ -33,12 +34,12 @@ def sound_frames(
         place = round((time - span[0]) * SAMPLE_RATE)
         if written and abs(place - written) <= _JITTER:
             place = written
-        yield from _silence(written, min(place, total))
+        yield from silence(written, min(place, total))
         written = max(written, min(place, total))
         if (samples := samples[:, written - place : max(total - place, 0)]).size:
             yield _frame(samples, written)
             written += samples.shape[1]
-    yield from _silence(written, total)
+    yield from silence(written, total)
 
 
 def _decoded(
@@ -75,7 +76,19 @@ def _decoded(
                     time += part.samples / SAMPLE_RATE
 
 
-def _silence(start: int, stop: int) -> Iterator[av.AudioFrame]:
+def faded(frame: av.AudioFrame, total: int, *, rises: bool, falls: bool) -> av.AudioFrame:
+    """One of `sound_frames`, which are `total` samples in all, with the ends of those softened."""
+    first = frame.pts or 0
+    places, gain = first + np.arange(frame.samples), np.ones(frame.samples)
+    if rises:
+        gain = np.minimum(gain, places / _FADE)
+    if falls:
+        gain = np.minimum(gain, (total - places) / _FADE)
+    return frame if gain.min() == 1 else _frame(frame.to_ndarray() * gain.astype("f4"), first)
+
+
+def silence(start: int, stop: int) -> Iterator[av.AudioFrame]:
+    """Stereo frames that fill the samples from `start` to `stop`."""
     for first in range(start, stop, SAMPLE_RATE):
         yield _frame(np.zeros((2, min(SAMPLE_RATE, stop - first)), np.float32), first)
 

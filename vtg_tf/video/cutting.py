@@ -1,67 +1,102 @@
-"""Saving a part of a video as a clip that plays anywhere, and as a picture."""
+"""Saving parts of videos as a clip or a reel that plays anywhere."""
 
 import contextlib
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
 import av
 import numpy as np
-from PIL import Image, ImageCms
+from PIL import Image, ImageOps
 
 from vtg_tf import ownership
-from vtg_tf.errors import InputError
-from vtg_tf.video import _hdr, _sound
-from vtg_tf.video.container import open_container
-from vtg_tf.video.decoding import Decoder
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.video import _shown, _sound
+from vtg_tf.video._shown import Picture
 from vtg_tf.video.timeline import Timeline, scan
-from vtg_tf.video.views import Painter
 
 _TICK = Fraction(1, 90_000)
 _LONGEST_FRAME = 0.2  # Seconds. Players and editors cope badly with longer ones.
-# Code points of ITU-T H.273, and FFmpeg's for the range from 16 to 235.
-_BT709, _UNSPECIFIED, _WIDE_GAMUTS, _LIMITED_RANGE = 1, 2, (9, 11, 12), 1
-_ICC_DATE = slice(24, 36)  # Bytes.
+_LIMITED_RANGE = 1  # FFmpeg's code for the range from 16 to 235.
+
+_Span = tuple[float, float]
 
 
-class _Picture(NamedTuple):
-    """A frame as a player shows it, from a second on."""
+class _Part(NamedTuple):
+    """The seconds of a video from `start` to `end`."""
 
-    time: float
-    image: Image.Image
-    primaries: int
+    video: Path
+    timeline: Timeline
+    start: float
+    end: float
 
 
-def save_part(
-    video: Path, span: tuple[float, float], *, clip: Path, thumbnail: Path, at: float
+def save_clip(
+    video: Path,
+    span: _Span,
+    clip: Path,
+    *,
+    height: int | None = None,
+    on_progress: Callable[[float], object] = lambda share: None,
 ) -> None:
-    """Writes `span` of `video` as H.264 and AAC in MP4, and the frame `at` a time in it as JPEG."""
-    timeline = scan(video)
-    start, end = span[0], min(span[1], timeline.duration)
+    """Writes `span` of `video` as H.264 and AAC in MP4. The rest is as for `save_reel`."""
+    save_reel([(video, span)], clip, height=height, on_progress=on_progress)
+
+
+def save_reel(
+    parts: Sequence[tuple[Path, _Span]],
+    reel: Path,
+    *,
+    height: int | None = None,
+    on_progress: Callable[[float], object] = lambda share: None,
+) -> None:
+    """Writes `parts`, each a video and a span of it, one after another as H.264 and AAC in MP4.
+
+    Args:
+        parts: The first gives the size. One of another shape gets black bars.
+        reel: The file to write. It has sound if any part has.
+        height: A picture that is higher is shrunk to this.
+        on_progress: Is told how much is done, from 0 to 1.
+    """
+    if not parts:
+        raise UsageError("A reel needs at least one part.")
+    timelines = {video: scan(video) for video in dict(parts)}
+    cuts = [_Part(v, timelines[v], a, min(b, timelines[v].duration)) for v, (a, b) in parts]
+    audible = {video: _sound.has_sound(video, timelines[video]) for video in timelines}
+    total, done, writer = sum(cut.end - cut.start for cut in cuts), 0.0, None
     try:
         with contextlib.ExitStack() as stack:
-            pictures = _pictures(video, timeline, (start, end))
-            if end <= start or (still := next(pictures, None)) is None:
-                raise InputError(f"{video}: nothing from {start} s to {span[1]} s can be decoded.")
-            scratch = stack.enter_context(ownership.replacing(clip))
-            index_first = {"movflags": "+faststart"}
-            out = stack.enter_context(
-                av.open(f"file:{scratch}", "w", "mp4", container_options=index_first)
-            )
-            audible = _sound.has_sound(video, timeline)
-            sound = _sound.sound_frames(video, timeline, (start, end)) if audible else None
-            writer = _ClipWriter(out, still, sound)
-            for picture, length in _lasting(itertools.chain([still], pictures), end):
-                writer.add(picture.image, picture.time - start, length)
-                still = picture if picture.time <= at else still
+            for cut, (video, (start, end)) in zip(cuts, parts, strict=True):
+                pictures = _shown.during(video, cut.timeline, (cut.start, cut.end))
+                if cut.end <= start or (first := next(pictures, None)) is None:
+                    raise InputError(f"{video}: nothing from {start} s to {end} s can be decoded.")
+                if writer is None:
+                    scratch = stack.enter_context(ownership.replacing(reel))
+                    index_first = {"movflags": "+faststart"}
+                    out = av.open(f"file:{scratch}", "w", "mp4", container_options=index_first)
+                    sound = _joined_sound(cuts, audible) if any(audible.values()) else None
+                    writer = _ClipWriter(stack.enter_context(out), first, sound, height)
+                for picture, length in _lasting(itertools.chain([first], pictures), cut.end):
+                    writer.add(picture.image, done + picture.time - start, length)
+                    on_progress((done + picture.time - start) / total)
+                done += cut.end - start
+            assert writer
             writer.finish()
     except av.FFmpegError as error:
-        raise InputError(f"{clip}: cannot be written from {video}: {error.strerror}.") from error
+        raise InputError(f"{reel}: cannot be written from {video}: {error.strerror}.") from error
+
+
+def save_part(video: Path, span: _Span, *, clip: Path, thumbnail: Path, at: float) -> None:
+    """`save_clip`, and the frame `at` a time in `span` as JPEG."""
+    save_clip(video, span, clip)
+    times = np.clip([at], span[0], np.nextafter(span[1], 0))
+    if (still := next(_shown.at(video, scan(video), times), None)) is None:
+        raise InputError(f"{video}: the frame at {at} s cannot be decoded.")
     with ownership.replacing(thumbnail) as scratch:
-        still.image.save(scratch, "JPEG", quality=90, icc_profile=_srgb_profile())
+        _shown.save_jpeg(still.image, scratch)
 
 
 class _ClipWriter:
@@ -70,26 +105,32 @@ class _ClipWriter:
     def __init__(
         self,
         out: av.container.OutputContainer,
-        first: _Picture,
+        first: Picture,
         sound: Iterator[av.AudioFrame] | None,
+        height: int | None,
     ) -> None:
-        self._out = out
+        self._out, self._size = out, first.image.size
         # With B-frames, MP4 would state a wrong duration for frames of uneven length.
         options = {"preset": "veryfast", "crf": "20", "bf": "0"}
         self._video = out.add_stream("libx264", options=options)
         codec = self._video.codec_context
-        codec.width, codec.height = (side + side % 2 for side in first.image.size)
+        scale = min(1, height / first.image.height) if height else 1
+        sides = (max(1, round(side * scale)) for side in self._size)
+        codec.width, codec.height = (side + side % 2 for side in sides)
         codec.pix_fmt, codec.time_base = "yuv420p", _TICK
-        codec.colorspace, codec.color_range = _BT709, _LIMITED_RANGE
-        codec.color_primaries, codec.color_trc = first.primaries, _BT709
+        codec.colorspace, codec.color_range = _shown.BT709, _LIMITED_RANGE
+        codec.color_primaries, codec.color_trc = first.primaries, _shown.BT709
         self._audio = out.add_stream("aac", _sound.SAMPLE_RATE, layout="stereo") if sound else None
         self._sound, self._samples = sound or iter(()), 0
         self._lengths: dict[int | None, int] = {}  # In ticks, of the frames in the encoder.
+        self._ticks = 0
 
     def add(self, image: Image.Image, time: float, length: float) -> None:
-        first, stop = round(time / _TICK), round((time + length) / _TICK)
-        if first == stop:
+        first, stop = max(round(time / _TICK), self._ticks), round((time + length) / _TICK)
+        if first >= stop:
             return
+        if image.size != self._size:
+            image = ImageOps.pad(image, self._size)
         frame = av.VideoFrame.from_image(image).reformat(
             self._video.codec_context.width,
             self._video.codec_context.height,
@@ -98,6 +139,7 @@ class _ClipWriter:
             dst_color_range="MPEG",
         )
         frame.pts, frame.time_base, self._lengths[first] = first, _TICK, stop - first
+        self._ticks = stop
         self._encode(frame)
         self._add_sound(until=time + length)  # Side by side, so that a player waits for neither.
 
@@ -111,6 +153,7 @@ class _ClipWriter:
         while self._audio and self._samples < until * _sound.SAMPLE_RATE:
             if (frame := next(self._sound, None)) is None:
                 return
+            frame.pts = self._samples
             self._samples += frame.samples
             self._out.mux(self._audio.encode(frame))
 
@@ -120,40 +163,18 @@ class _ClipWriter:
             self._out.mux(packet)
 
 
-def _pictures(video: Path, timeline: Timeline, span: tuple[float, float]) -> Iterator[_Picture]:
-    """Each frame that is on screen in `span`, upright, in SDR and with square pixels.
-
-    The first is there from the start of `span`, even if the video's picture starts later.
-    """
-    with open_container(video) as container:
-        stream = container.streams[timeline.stream]
-        assert isinstance(stream, av.VideoStream)
-        stretch = stream.sample_aspect_ratio or 1
-    times, painter = timeline.times, Painter()
-    first = times[times <= span[0]].max(initial=times[timeline.shown[0]])
-    wanted = np.flatnonzero((first <= times) & ((times < span[1]) | (times == first)))
-    begun = False
-    for time, frame in Decoder(video, timeline).frames(wanted):
-        if time >= span[1] and time > first:
-            return
-        if time < first:
+def _joined_sound(parts: Sequence[_Part], audible: dict[Path, bool]) -> Iterator[av.AudioFrame]:
+    """Each part's sound, or silence. It dips at each join, which would otherwise click."""
+    for index, (video, timeline, start, end) in enumerate(parts):
+        total = round((end - start) * _sound.SAMPLE_RATE)
+        if not audible[video]:
+            yield from _sound.silence(0, total)
             continue
-        hdr, high_definition = _hdr.is_hdr(frame), frame.width >= 1280 or frame.height > 576
-        if frame.colorspace == _UNSPECIFIED and high_definition and not hdr:
-            frame.colorspace = _BT709  # As players assume.
-        image = painter.upright(frame)
-        axis = int(image.size != (frame.width, frame.height))  # The height, if it was turned.
-        size = [round(side * stretch) if n == axis else side for n, side in enumerate(image.size)]
-        wide = frame.color_primaries in _WIDE_GAMUTS and not hdr
-        yield _Picture(
-            time if begun else span[0],
-            image.resize((size[0], size[1])),
-            frame.color_primaries if wide else _BT709,
-        )
-        begun = True
+        for frame in _sound.sound_frames(video, timeline, (start, end)):
+            yield _sound.faded(frame, total, rises=index > 0, falls=index + 1 < len(parts))
 
 
-def _lasting(pictures: Iterable[_Picture], end: float) -> Iterator[tuple[_Picture, float]]:
+def _lasting(pictures: Iterable[Picture], end: float) -> Iterator[tuple[Picture, float]]:
     """Each picture with its seconds on screen until `end`. One that is held is repeated."""
     for picture, following in itertools.pairwise(itertools.chain(pictures, [None])):
         assert picture
@@ -161,10 +182,3 @@ def _lasting(pictures: Iterable[_Picture], end: float) -> Iterator[tuple[_Pictur
         count = math.ceil(seconds / _LONGEST_FRAME - 1e-6)
         for index in range(count):
             yield picture._replace(time=picture.time + index * seconds / count), seconds / count
-
-
-def _srgb_profile() -> bytes:
-    """It has no date, so that the same picture always gives the same file."""
-    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
-    profile[_ICC_DATE] = bytes(_ICC_DATE.stop - _ICC_DATE.start)
-    return bytes(profile)

@@ -23,6 +23,7 @@ from vtg_tf.video.backbones import DEFAULT_BACKBONE, View, catalog
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.features import FeatureSpec, read_spec
 from vtg_tf.video.folder import FeatureFolder
+from vtg_tf.video.frames import Frames
 from vtg_tf.video.prefetch import prefetched
 from vtg_tf.video.preprocessing import CURRENT, FIRST, Preprocessing
 from vtg_tf.video.sampling import Sampler
@@ -44,6 +45,20 @@ class Encoded(NamedTuple):
     duration: float
 
 
+class Watched(NamedTuple):
+    """What came of one video.
+
+    Attributes:
+        encoded: Its features, or its error. None if it was skipped.
+        blank: Whether it is of one plain colour nearly throughout.
+        damage: What is wrong with its file, such as "it is cut short".
+    """
+
+    encoded: Encoded | InputError | None
+    blank: bool = False
+    damage: str | None = None
+
+
 @dataclasses.dataclass
 class ExtractSummary:
     """The ids that were extracted, were already there, and failed (each with its message)."""
@@ -61,24 +76,25 @@ class _Job:
     once: `repeats` says how many rows each of `rows` stands for.
     """
 
-    video: Path
+    video: Path | Frames
     sampler: Sampler | None = None
     error: InputError | None = None
     repeats: list[int] = dataclasses.field(default_factory=list)
     plain: list[bool] = dataclasses.field(default_factory=list)
     rows: list[np.ndarray] = dataclasses.field(default_factory=list)
 
-    def outcome(self) -> tuple[Encoded | InputError, bool]:
+    def outcome(self) -> Watched:
+        if self.error or not self.sampler:
+            return Watched(self.error)
         blank_rows = sum(itertools.compress(self.repeats, self.plain))
-        return self._result(), blank_rows > _MOSTLY * sum(self.repeats)
+        encoded = Encoded(np.repeat(self.rows, self.repeats, axis=0), self.sampler.duration)
+        return Watched(encoded, blank_rows > _MOSTLY * sum(self.repeats), self.sampler.damage)
 
-    def _result(self) -> Encoded | InputError:
-        if self.error:
-            return self.error
-        assert self.sampler
-        if damage := self.sampler.damage:
-            progress.log.warning("warning: %s: %s. Using what can be decoded.", self.video, damage)
-        return Encoded(np.repeat(self.rows, self.repeats, axis=0), self.sampler.duration)
+
+def warn_of_damage(video: object, damage: str | None) -> None:
+    """Says what is wrong with a video's file, if anything is."""
+    if damage:
+        progress.log.warning("warning: %s: %s. Using what can be decoded.", video, damage)
 
 
 class Extractor:
@@ -115,6 +131,11 @@ class Extractor:
         preprocessing = self.spec.preprocessing
         make = functools.partial(Extractor, weights=self._weights, preprocessing=preprocessing)
         return make, (self.spec.backbone, self._rate)
+
+    @property
+    def network(self) -> Network:
+        """What runs the backbone."""
+        return self._network
 
     def resuming(self, folder: Path) -> "Extractor":
         """The extractor that adds to `folder`: one of version 1 goes on as it began."""
@@ -155,11 +176,34 @@ class Extractor:
     ) -> Generator[tuple[Encoded | InputError, bool], None, None]:
         """`encode_all`, with whether each video is blank: of one plain colour nearly throughout."""
         videos = files.listed(videos)
+        with contextlib.closing(self.watch_all(videos, on_progress=on_progress)) as results:
+            for (encoded, blank, damage), video in zip(results, videos, strict=True):
+                assert encoded is not None
+                warn_of_damage(video, damage)
+                yield encoded, blank
+
+    def watch_all(
+        self,
+        videos: Sequence[Path | Frames],
+        *,
+        on_progress: Callable[[float], object] | None = None,
+        apart: bool = False,
+        skip: Callable[[int], bool] = lambda index: False,
+    ) -> Generator[Watched, None, None]:
+        """`encode_all`, with all that was noticed of each video. It logs nothing.
+
+        Args:
+            videos: Files, or frames in memory.
+            on_progress: As for `encode_all`.
+            apart: Whether no batch holds two videos. Each then comes out as soon as it is decoded,
+                and its rows do not depend on its neighbours, even in their last bits.
+            skip: Is asked, on the decoding thread, whether to pass over the video at an index.
+        """
         views = self._network.views if videos else []
         batch: list[tuple[_Job, list[np.ndarray]]] = []
         decoded: collections.deque[_Job] = collections.deque()
         with (
-            prefetched(self._decode(videos, views), ahead=_ROWS_AHEAD) as items,
+            prefetched(self._decode(videos, views, skip), ahead=_ROWS_AHEAD) as items,
             progress.bar(
                 label="Extracting",
                 unit="video",
@@ -174,6 +218,8 @@ class Extractor:
                     on_progress(position)
                 if pictures is None:
                     decoded.append(job)
+                    if apart:
+                        self._run(batch)
                 elif pictures:
                     batch.append((job, pictures))
                     if len(batch) == self._network.batch_size:
@@ -185,7 +231,7 @@ class Extractor:
             yield decoded.popleft().outcome()
 
     def _decode(
-        self, videos: Sequence[Path], views: Sequence[View]
+        self, videos: Sequence[Path | Frames], views: Sequence[View], skip: Callable[[int], bool]
     ) -> Generator[tuple[_Job, list[np.ndarray] | None, float], None, None]:
         """Yields the pictures of each row ([] if they repeat), then None at each video's end.
 
@@ -193,6 +239,9 @@ class Extractor:
         """
         for index, video in enumerate(videos):
             job = _Job(Path(video) if isinstance(video, str | os.PathLike) else video)
+            if skip(index):
+                yield job, None, index + 1
+                continue
             try:
                 job.sampler = Sampler(
                     job.video, self._rate, views, preprocessing=self.spec.preprocessing

@@ -13,6 +13,7 @@ from vtg_tf.errors import InputError
 from vtg_tf.video import _bars
 from vtg_tf.video.backbones import View
 from vtg_tf.video.decoding import Decoder
+from vtg_tf.video.frames import FrameReader, Frames
 from vtg_tf.video.preprocessing import CURRENT, Preprocessing
 from vtg_tf.video.timeline import scan
 from vtg_tf.video.views import Painter
@@ -38,7 +39,7 @@ class Sampler:
 
     def __init__(
         self,
-        path: Path,
+        path: Path | Frames,
         rate: float,
         views: Sequence[View],
         *,
@@ -49,8 +50,8 @@ class Sampler:
         self._rate = rate
         self._views = views
         self._lookahead = min(_LOOKAHEAD, 0.25 / rate)
-        self._timeline = scan(path)
-        self._decoder = Decoder(path, self._timeline)
+        self._timeline = path.timeline() if isinstance(path, Frames) else scan(path)
+        self._decoder = self._new_decoder()
         self.duration = self._timeline.duration
         if self.num_rows > MAX_ROWS:
             raise InputError(
@@ -73,6 +74,11 @@ class Sampler:
             yield from self._rows()
         except av.FFmpegError as error:  # The decoder keeps its own errors.
             raise InputError(f"{self._path}: its frames cannot be turned into RGB.") from error
+
+    def _new_decoder(self) -> Decoder | FrameReader:
+        if isinstance(self._path, Frames):
+            return FrameReader(self._path)
+        return Decoder(self._path, self._timeline)
 
     def _rows(self) -> Iterator[list[np.ndarray]]:
         slots = [(view, offset) for view in self._views for offset in view.offsets]
@@ -102,7 +108,7 @@ class Sampler:
         parts = np.array_split(shown, min(_PROBES, len(shown)))
         wanted = np.unique([part[timeline.keyframes[part].argmax()] for part in parts])
         due = np.sort(timeline.times[wanted])
-        for time, frame in Decoder(self._path, timeline).frames(wanted):
+        for time, frame in self._new_decoder().frames(wanted):
             if due.size and time >= due[0]:
                 due = due[due > time]
                 yield painter.upright(frame)

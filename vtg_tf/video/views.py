@@ -36,7 +36,7 @@ class Painter:
             left, top, right, bottom = self._box
             needed = 2 * view.size / min(right - left, bottom - top)
             image = self._upright(frame, shrink=int(min(frame.width, frame.height) / needed) or 1)
-            self._pictures[view] = _resize(_crop(image, self._box), view)
+            self._pictures[view] = _resize(_bars.cropped(image, self._box), view)
         return self._pictures[view]
 
     def upright(self, frame: av.VideoFrame) -> Image.Image:
@@ -77,15 +77,6 @@ def _turns(frame: av.VideoFrame) -> list[Image.Transpose]:
         Image.Transpose.FLIP_TOP_BOTTOM: (b if sideways else d) < 0,
     }
     return [turn for turn in needed if needed[turn]]
-
-
-def _crop(image: Image.Image, box: _bars.Box) -> Image.Image:
-    if box == _bars.WHOLE:
-        return image
-    left, top, right, bottom = (
-        round(share * side) for share, side in zip(box, image.size * 2, strict=True)
-    )
-    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
 
 def _resize(image: Image.Image, view: View) -> np.ndarray:

@@ -59,17 +59,24 @@ class Network:
     @functools.cached_property
     def models(self) -> list[Any]:
         """A Keras model for each view, in bfloat16 where the hardware is fast at it."""
-        paths = [
+        pairs = zip(self._backbones, self._paths(), strict=True)
+        runtime.start()
+        return [load_model(backbone, path, dtype=_dtype()) for backbone, path in pairs]
+
+    def fingerprint(self, digest: Callable[[Path], str]) -> str:
+        """All that decides the row of a picture. `digest` gives that of a file of weights."""
+        weights = [
+            weight_files.known_digest(path) or digest(path) for path in self._paths() if path
+        ]
+        return repr([self._backbones, weights, weights and _dtype()])
+
+    def _paths(self) -> list[Path | None]:
+        return [
             None
             if each.weights == "none"
             else weight_files.locate(each, self._named.get(each.name))
             for each in self._backbones
         ]
-        runtime.start()
-        # Nothing is trained, so the weights are cast once, and not at every step as "mixed" would.
-        dtype = runtime.dtype_policy("auto").removeprefix("mixed_")
-        pairs = zip(self._backbones, paths, strict=True)
-        return [load_model(backbone, path, dtype=dtype) for backbone, path in pairs]
 
     @functools.cached_property
     def _function(self) -> Callable[..., Any]:
@@ -83,6 +90,11 @@ class Network:
         shapes = [(None, len(view.offsets), view.size, view.size, 3) for view in self.views]
         signature = [tf.TensorSpec(shape, tf.uint8) for shape in shapes]
         return tf.function(run, input_signature=signature, autograph=False)
+
+
+def _dtype() -> str:
+    # Nothing is trained, so the weights are cast once, and not at every step as "mixed" would.
+    return runtime.dtype_policy("auto").removeprefix("mixed_")
 
 
 def load_model(backbone: Backbone, path: Path | None, *, dtype: str = "float32") -> Any:

@@ -70,6 +70,10 @@ class SentenceEncoder:
             vectors = [np.frombuffer(row[0], "<f2") for row in map(stored, sentences) if row]
         return np.array(vectors, np.float32)
 
+    def once(self, sentence: str) -> np.ndarray:
+        """float32 `[width]`, for a sentence that is not to be kept, such as a search."""
+        return self._embed([sentence])[0]
+
     def _open_cache(self) -> sqlite3.Connection:
         schema = "CREATE TABLE IF NOT EXISTS embeddings (key BLOB PRIMARY KEY, vector BLOB)"
         try:
@@ -86,6 +90,7 @@ class SentenceEncoder:
 
     @functools.cached_property
     def _embed(self) -> Callable[[Sequence[str]], np.ndarray]:
+        runtime.start()
         dtype = runtime.dtype_policy("auto").removeprefix("mixed_")
         import tensorflow as tf
 

@@ -1,6 +1,7 @@
 """Finding a backbone's weights: where the user says, in the cache, or on huggingface.co."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -77,6 +78,13 @@ def configure(backbone: Backbone, named: Path | None) -> Backbone:
         with contextlib.suppress(VtgError):  # The weights will fail too, and say what to do.
             hub_file(backbone.name, timm_config.FILE)
     return timm_config.configured(backbone, _cached(backbone.name, timm_config.FILE))
+
+
+def known_digest(path: Path) -> str | None:
+    """The SHA-256 of a download, which the hub's cache gives as the name behind a link."""
+    target = path.resolve()
+    is_blob = target.parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}", target.name)
+    return target.name if is_blob else None
 
 
 def _cached(repository: str, filename: str) -> Path | None:

@@ -1,0 +1,71 @@
+"""Finding the moments of videos that a text tells of, by its cosine with each of their rows."""
+
+import dataclasses
+import heapq
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from vtg_tf.data.times import inside
+from vtg_tf.serving.inputs import Observed
+from vtg_tf.serving.results import Failure
+
+_REACH = 0.5
+_WEAK = 0.07
+
+
+@dataclasses.dataclass(frozen=True)
+class Moment:
+    """A span of a video, in seconds. Its `score` is a cosine: about 0.1 for a good match."""
+
+    video: str
+    start: float
+    end: float
+    score: float
+
+    def as_dict(self) -> dict[str, Any]:
+        """The line that `--format=json` prints."""
+        return dataclasses.asdict(self)
+
+
+@dataclasses.dataclass(frozen=True)
+class Matches:
+    """What a search found.
+
+    Attributes:
+        moments: Best first. No two overlap.
+        warning: Is there if even the best one matches poorly.
+        failures: The inputs that could not be searched.
+    """
+
+    moments: tuple[Moment, ...]
+    warning: str | None = None
+    failures: tuple[Failure, ...] = ()
+
+
+def best_moments(
+    query: np.ndarray, videos: Iterable[Observed], *, rate: float, top: int
+) -> Matches:
+    """The `top` moments for a text's embedding. Only one video's rows are held at a time."""
+    found = (moment for video in videos for moment in _moments(query, video, rate, top))
+    moments = tuple(heapq.nlargest(top, found, key=lambda moment: moment.score))
+    if moments and moments[0].score < _WEAK:
+        return Matches(moments, "nothing matches well, so these are only the nearest moments")
+    return Matches(moments)
+
+
+def _moments(query: np.ndarray, video: Observed, rate: float, top: int) -> Iterator[Moment]:
+    cosines = video.rows @ query / (np.linalg.norm(video.rows, axis=1) + 1e-12)
+    free = np.ones(len(cosines), bool)
+    for _ in range(top):
+        if not free.any():
+            return
+        peak = int(np.where(free, cosines, -np.inf).argmax())
+        level = cosines[peak] - _REACH * (cosines[peak] - cosines.min())
+        gains = np.where(free, cosines - level, -np.inf)
+        first = peak - int(np.cumsum(gains[peak::-1]).argmax())
+        stop = peak + int(np.cumsum(gains[peak:]).argmax()) + 1
+        free[first:stop] = False
+        span = inside((first / rate, stop / rate), len(cosines) / rate, video.duration)
+        yield Moment(video.name, *span, round(float(cosines[peak]), 4))
