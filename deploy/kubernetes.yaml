@@ -106,7 +106,7 @@ spec:
             readOnly: true
         - name: uploads
           emptyDir:
-            sizeLimit: 34Gi # (--workers + --queue) times --max_upload_mb, and some room.
+            sizeLimit: 38Gi # What docs/web.md gives for the default flags, and some room.
 ---
 apiVersion: v1
 kind: Service

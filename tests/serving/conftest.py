@@ -5,7 +5,9 @@ import socket
 import tempfile
 import threading
 import time
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import uvicorn
 
@@ -33,6 +35,21 @@ def local(bundle):
 @pytest.fixture(scope="session")
 def video(tmp_path_factory):
     return untrained.write_video(tmp_path_factory.mktemp("videos") / "clip.webm", 41)
+
+
+@pytest.fixture(scope="session")
+def other_video(tmp_path_factory):
+    return untrained.write_video(tmp_path_factory.mktemp("videos") / "other.webm", 12, seed=1)
+
+
+@pytest.fixture
+def searchable(local, other_video, monkeypatch):
+    """Gives `local` a text tower, by which every text means the 8th second of `other_video`."""
+    row = local.observe(other_video)["title"].rows[7]
+    tower = SimpleNamespace(once=lambda text: row / np.linalg.norm(row))
+    monkeypatch.setitem(vars(local), "_text_tower", tower)
+    for module in ("vtg_tf.serving.model", "vtg_tf.web.library"):
+        monkeypatch.setattr(f"{module}.DEFAULT_BACKBONE", "pixels")
 
 
 @pytest.fixture(scope="session")
@@ -102,9 +119,9 @@ def serve(local, uploads, wait_until):
 def held(local, monkeypatch):
     """Makes `local` stop at 40% of every video, until `release` is set."""
     state = threading.Event()
-    state.release, state.abandoned, analyze = threading.Event(), threading.Event(), local.analyze
+    state.release, state.abandoned, observe = threading.Event(), threading.Event(), local.observe
 
-    def slowly(video, *, task, on_progress):
+    def slowly(video, *, on_progress=lambda share: None, **options):
         state.set()
         try:
             while not state.release.wait(0.01):
@@ -112,8 +129,8 @@ def held(local, monkeypatch):
         except Exception:
             state.abandoned.set()
             raise
-        return analyze(video, task=task, on_progress=on_progress)
+        return observe(video, on_progress=on_progress, **options)
 
-    monkeypatch.setattr(local, "analyze", slowly)
+    monkeypatch.setattr(local, "observe", slowly)
     yield state
     state.release.set()

@@ -142,7 +142,7 @@ def test_an_upload_that_stalls_or_breaks_off_loses_its_place(serve, video, uploa
 def test_a_token_guards_all_but_the_page_and_the_probes(serve, video):
     address = serve(token="secret")
     for wrong in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer \xe9"}):
-        for path in ("/api/title", "/v1/models/title:predict"):
+        for path in ("/api/title", "/api/clip", "/api/find", "/v1/models/title:predict"):
             assert post(address + path, body=b"{}", headers=wrong).status == 401
         for path in ("/metrics", "/api/models", "/v1/models/title"):
             assert get(address + path, headers=wrong).status == 401
@@ -251,10 +251,13 @@ def test_a_bad_predict_gets_400_and_the_cause(serve):
         assert (response.status, cause in response.json()["error"]) == (400, True), response.data
 
 
-def test_the_command_serves_an_early_export_and_stops_cleanly(vtg, early_export, local, video):
+def test_the_command_serves_an_early_export_and_stops_cleanly(
+    vtg, early_export, local, video, tmp_path, uploads, wait_until
+):
     command = [sys.executable, "-m", "vtg_tf", "serve", f"--model={early_export}", "--port=0"]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env=os.environ | {"VTG_TOKEN": ""}, **options) as process:
+    options["env"] = os.environ | {"VTG_TOKEN": "", "TMPDIR": str(tmp_path)}
+    with subprocess.Popen([*command, "--grace_seconds=0"], **options) as process:
         try:
             address = process.stdout.readline().strip()
             assert address.startswith("http://127.0.0.1:")
@@ -264,6 +267,10 @@ def test_the_command_serves_an_early_export_and_stops_cleanly(vtg, early_export,
             assert vtg("smoke", f"--server={address}", f"--model={early_export}").code == 0
             taken = vtg("serve", f"--model={early_export}", f"--port={address[17:-1]}")
             assert (taken.code, "Cannot listen" in taken.err) == (1, True)
+            assert post(f"{address}api/title?candidates=2", body=video.read_bytes()).status == 400
+            unfinished = begin(address[:-1], {"Content-Length": "99"}, b"x")
+            wait_until(uploads)
         finally:
             process.send_signal(signal.SIGTERM)
         assert "Traceback" not in process.communicate(timeout=30)[1]
+    assert (unfinished.getresponse().status, uploads()) == (503, [])

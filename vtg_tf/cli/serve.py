@@ -1,7 +1,8 @@
 """Usage: vtg serve (--model=DIR... | --server=URL) [--host=127.0.0.1] [--port=8080]
 
-Serves a web page to drop a video on, and an HTTP API, and prints their address. The models run in
-this process, which then also answers TF-Serving's REST routes; or, with --server, on TF-Serving.
+Serves a web page and an HTTP API that analyse, search and cut videos, and prints their address.
+The models run in this process, which then also answers TF-Serving's REST routes; or, with --server,
+on TF-Serving.
 """
 
 import os
@@ -44,6 +45,12 @@ def define_flags(flag_values: flags.FlagValues) -> None:
         "How many more may upload or wait. Any further one gets 503.",
         flag_values=flag_values,
     )
+    flags.DEFINE_float(
+        "grace_seconds",
+        usual.grace_seconds,
+        "How long requests may go on after SIGTERM or Ctrl-C.",
+        flag_values=flag_values,
+    )
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
@@ -56,6 +63,7 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         max_minutes=options.max_minutes,
         workers=options.workers,
         queue=options.queue,
+        grace_seconds=options.grace_seconds,
     )
     model = load_model(options)
     from vtg_tf.web.listening import serve

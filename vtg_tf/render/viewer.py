@@ -1,17 +1,24 @@
 """One video's result as a page. The web service shows the same view, from the same files."""
 
 import base64
+import contextlib
 import hashlib
 import html
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from vtg_tf import files
+from vtg_tf.errors import InputError
 from vtg_tf.files import json_text
+from vtg_tf.video.container import open_container
+from vtg_tf.video.cutting import save_clip
+from vtg_tf.video.timeline import picture_streams
 
 FILES = Path(__file__).with_name("viewer_files")
 _LARGEST_EMBEDDED = 32 * 2**20
+_COPY_HEIGHT, _LONGEST_COPY = 360, 300  # Lines and seconds. A longer copy would not fit inside.
 _START = """
 const read = (id) => JSON.parse(document.getElementById(id).textContent);
 showResult(document.querySelector("main"), read("result"), read("source"));
@@ -38,7 +45,8 @@ def standalone_page(result: Mapping[str, Any], video: Path | None) -> str:
 
     Args:
         result: As `serving.results.in_full` gives it.
-        video: Up to 32 MiB, it goes inside the page. A larger one is linked where it lies.
+        video: Up to 32 MiB, it goes inside the page. A larger one is linked where it lies. If
+            browsers cannot play it and it lasts up to 5 minutes, a small copy goes inside.
     """
     style = (FILES / "viewer.css").read_text("ascii")
     script = (FILES / "viewer.js").read_text("ascii") + _START
@@ -46,7 +54,7 @@ def standalone_page(result: Mapping[str, Any], video: Path | None) -> str:
         title=html.escape(result.get("title") or result["video"]),
         text=html.escape(result.get("paragraph") or result.get("title", "")),
         result=_inert_json(result),
-        source=_inert_json(video and _address(video)),
+        source=_inert_json(video and _address(video, result["duration"])),
         style=style,
         script=script,
         style_hash=_hash(style),
@@ -55,9 +63,32 @@ def standalone_page(result: Mapping[str, Any], video: Path | None) -> str:
     return page.encode("ascii", "xmlcharrefreplace").decode()
 
 
-def _address(video: Path) -> str:
+def _address(video: Path, duration: float) -> str:
+    with contextlib.suppress(InputError):  # The page then says that it cannot be played.
+        if duration <= _LONGEST_COPY and not _plays_in_browsers(video):
+            with tempfile.TemporaryDirectory() as folder:
+                save_clip(
+                    video, (0, duration), copy := Path(folder, "copy.mp4"), height=_COPY_HEIGHT
+                )
+                if copy.stat().st_size <= _LARGEST_EMBEDDED:
+                    return _embedded(copy)
     if video.stat().st_size > _LARGEST_EMBEDDED:
         return video.resolve().as_uri()
+    return _embedded(video)
+
+
+def _plays_in_browsers(video: Path) -> bool:
+    with open_container(video) as container:
+        codecs = [stream.codec_context for stream in picture_streams(container)]
+        return container.format.name.startswith(("mov", "matroska")) and all(
+            codec.name in ("vp8", "vp9", "av1", "libdav1d")
+            or (codec.name == "h264" and codec.pix_fmt in ("yuv420p", "yuvj420p"))
+            for codec in codecs
+            if codec
+        )
+
+
+def _embedded(video: Path) -> str:
     kind = "webm" if video.suffix.lower() in (".webm", ".mkv") else "mp4"
     return f"data:video/{kind};base64,{base64.b64encode(files.read_bytes(video)).decode()}"
 

@@ -7,6 +7,8 @@ python_library(
     srcs = package_files(),
     deps = [
         "//vtg_tf",
+        "//vtg_tf/data:annotations",
+        "//vtg_tf/library",
         "//vtg_tf/render",
         "//vtg_tf/serving",
         "//vtg_tf/video",

@@ -15,8 +15,11 @@ from vtg_tf.errors import VtgError
 from vtg_tf.render import viewer
 from vtg_tf.serving.local import LocalSource
 from vtg_tf.serving.model import Model
+from vtg_tf.serving.signatures import CANDIDATES, MAX_CANDIDATES
 from vtg_tf.sockets import is_loopback
-from vtg_tf.web import guards, monitoring, refusals
+from vtg_tf.web import bodies, guards, monitoring, refusals, schemas
+from vtg_tf.web.cuts import cutting_routes
+from vtg_tf.web.library import library_routes
 from vtg_tf.web.settings import Settings
 from vtg_tf.web.videos import video_routes
 from vtg_tf.web.work import Queue
@@ -24,18 +27,41 @@ from vtg_tf.web.work import Queue
 _PAGE = Path(__file__).with_name("page")
 
 
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["schemas"] = bodies.definitions() | document["components"]["schemas"]
+        return document
+
+
 def create_app(model: Model, settings: Settings) -> FastAPI:
     """The page and the API for `model`."""
     # FastAPI's own documentation pages load their scripts from the internet.
-    app = FastAPI(title="vtg-tf", version=vtg_tf.__version__, docs_url=None, redoc_url=None)
+    app = _App(title="vtg-tf", version=vtg_tf.__version__, docs_url=None, redoc_url=None)
     queue = Queue(workers=settings.workers, waiting=settings.queue)
-    metrics = monitoring.Metrics(lambda: queue.taken)
+    # An edit or a search takes a moment, and must not wait for other people's videos.
+    quick = Queue(workers=settings.workers, waiting=settings.queue)
+    app.state.queues = (queue, quick)
+    metrics = monitoring.Metrics(lambda: queue.taken + quick.taken)
     refusals.install(app)
     app.add_middleware(guards.BrowserGuard, local=is_loopback(settings.host))
     app.add_middleware(monitoring.Counting, metrics=metrics)
     private = [Depends(guards.require_token(settings.token))] if settings.token else []
 
     app.include_router(video_routes(model, settings, queue, metrics), dependencies=private)
+    app.include_router(cutting_routes(settings, queue), dependencies=private)
+    app.include_router(library_routes(model, settings, quick), dependencies=private)
+
+    @app.get("/api/abilities", summary="What the models can do", dependencies=private)
+    def abilities() -> schemas.Abilities:
+        writers = {each.card.task: each for each in model.predictors()}
+        suggests = "title" in writers and CANDIDATES in writers["title"].signature_names
+        return schemas.Abilities(
+            tasks=list(writers),
+            max_candidates=MAX_CANDIDATES if suggests else 0,
+            max_highlights=bodies.MAX_HIGHLIGHTS if "title" in writers else 0,
+            can_search=model.can_search,
+        )
 
     @app.get("/api/models", summary="Each model's card, by task", dependencies=private)
     def models() -> dict[str, Any]:
@@ -44,7 +70,11 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
     @app.get("/api/limits", summary="What an upload must keep to")
     async def limits() -> dict[str, Any]:
         sizes = {"max_upload_mb": settings.max_upload_mb, "max_minutes": settings.max_minutes}
-        return {**sizes, "needs_token": settings.token is not None}
+        return {
+            **sizes,
+            "max_json_mb": settings.max_json_mb,
+            "needs_token": settings.token is not None,
+        }
 
     @app.get("/healthz", summary="Whether the process is alive")
     async def health() -> dict[str, str]:

@@ -14,7 +14,7 @@ from vtg_tf.sockets import is_loopback
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; media-src blob: data:; img-src data:; frame-ancestors 'none'"
+        "default-src 'self'; media-src blob: data:; img-src blob: data:; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",

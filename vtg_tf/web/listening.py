@@ -1,5 +1,11 @@
 """Running the service until it is stopped."""
 
+import asyncio
+import math
+import signal
+import socket
+from collections.abc import Sequence
+
 import uvicorn
 
 from vtg_tf import sockets
@@ -10,8 +16,9 @@ from vtg_tf.serving.local import LocalSource
 from vtg_tf.serving.model import Model
 from vtg_tf.web.app import create_app
 from vtg_tf.web.settings import Settings
+from vtg_tf.web.work import Queue
 
-_GRACE_SECONDS = 20  # For requests in flight. Docker and Kubernetes are told to wait 30.
+_LAST_WORD_SECONDS = 2  # After the grace, for telling the clients that still wait.
 
 
 def serve(model: Model, settings: Settings) -> None:
@@ -19,18 +26,35 @@ def serve(model: Model, settings: Settings) -> None:
     with sockets.bind(settings.host, settings.port) as listener:
         if isinstance(model.source, LocalSource):
             _warm_up(model)
-        config = uvicorn.Config(
-            create_app(model, settings),
-            log_level="warning",
-            timeout_graceful_shutdown=_GRACE_SECONDS,
-        )
+        app = create_app(model, settings)
+        patience = math.ceil(settings.grace_seconds) + _LAST_WORD_SECONDS
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=patience)
+        server = _Server(config, app.state.queues, settings.grace_seconds)
+        if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # Not under nohup.
+            signal.signal(signal.SIGHUP, server.handle_exit)
         sockets.listen(listener, settings.host)
         if not sockets.is_loopback(settings.host) and settings.token is None:
             log.warning(
                 "note: Anyone who can reach this address can use it. --token prevents that."
             )
         log.info("Uploads may have %g MB. Ctrl-C stops the server.", settings.max_upload_mb)
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
+
+
+class _Server(uvicorn.Server):
+    """Deletes the uploads as it stops. Uvicorn ends the process before a request can."""
+
+    def __init__(self, config: uvicorn.Config, queues: Sequence[Queue], grace: float) -> None:
+        super().__init__(config)
+        self._queues, self._grace = queues, grace
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for queue in self._queues:
+            asyncio.get_running_loop().call_later(self._grace, queue.abandon)
+        try:
+            await super().shutdown(sockets)
+        finally:
+            await asyncio.gather(*(queue.close() for queue in self._queues))
 
 
 def _warm_up(model: Model) -> None:

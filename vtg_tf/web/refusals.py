@@ -1,6 +1,8 @@
 """Every error as a status and `{"error": cause}`, which is also TF-Serving's form."""
 
+import contextlib
 import errno
+from collections.abc import Iterator
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -8,7 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from vtg_tf.errors import ServerError, VtgError
+from vtg_tf.errors import ServerError, UsageError, VtgError
 from vtg_tf.progress import log
 from vtg_tf.serving.transport import DeadlineError, UnavailableError
 
@@ -20,15 +22,24 @@ def explain(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):
-        return 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+        return 400, "; ".join(f"{each['loc'][:2][-1]}: {each['msg']}" for each in error.errors())
     if isinstance(error, ClientDisconnect):
         return 499, "The client has gone."
     log.error("error: %s", error, exc_info=None if isinstance(error, VtgError) else error)
     if isinstance(error, ServerError):
         return _UPSTREAM.get(type(error), 502), f"The model server failed: {error}"
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return 507, "The service has no room for the upload."
+        return 507, "The service has no room left on its disk."
     return 500, "The service failed. Its log says why."
+
+
+@contextlib.contextmanager
+def blaming_the_request() -> Iterator[None]:
+    """For a call whose arguments are the client's, so that a wrong one is the client's fault."""
+    try:
+        yield
+    except UsageError as error:
+        raise HTTPException(400, str(error)) from error
 
 
 def install(app: FastAPI) -> None:

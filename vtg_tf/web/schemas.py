@@ -1,6 +1,10 @@
 """The shapes of the answers, for the OpenAPI document."""
 
+from typing import Any
+
 from pydantic import BaseModel, Field
+
+from vtg_tf.web.features import Features
 
 
 class Event(BaseModel):
@@ -9,6 +13,15 @@ class Event(BaseModel):
     start: float
     end: float
     sentence: str
+
+
+class Highlight(BaseModel):
+    """One of a video's best parts."""
+
+    start: float
+    end: float
+    title: str
+    stills: list[float] = Field(description="The times that best show its subject.")
 
 
 class Result(BaseModel, extra="allow"):
@@ -28,9 +41,59 @@ class Result(BaseModel, extra="allow"):
     warning: str | None = Field(None, description="Why the words should not be trusted.")
     subtitles: dict[str, str] | None = Field(None, description="As srt, vtt and chapters.")
     subtitle_warnings: list[str] | None = Field(None, description="What did not fit in them.")
+    candidates: list[str] | None = Field(None, description="If asked for: titles to choose from.")
+    highlights: list[Highlight] | None = Field(None, description="If asked for: best first.")
+    thumbnail: str | None = Field(None, description="If asked for: a JPEG, in base64.")
+    features: Features | None = Field(None, description="If asked for: to search with.")
+
+
+class Highlights(BaseModel):
+    """A video's best parts."""
+
+    highlights: list[Highlight] = Field(description="Best first. They do not overlap.")
+
+
+class Moment(BaseModel):
+    """A part of a video that matches a search."""
+
+    video: str = Field(description="The name that the search gave it.")
+    start: float
+    end: float
+    score: float = Field(description="Higher is better.")
+
+
+class Matches(BaseModel):
+    """What a search found."""
+
+    moments: list[Moment] = Field(description="Best first.")
+    warning: str | None = Field(description="Given when nothing matches well.")
+    skipped: list[str] = Field(description="The videos whose features are of other models.")
+
+
+class Subtitles(BaseModel):
+    """Sentences, laid out to be published."""
+
+    paragraph: str
+    subtitles: dict[str, str] = Field(description="As srt, vtt and chapters.")
+    subtitle_warnings: list[str] = Field(description="What did not fit in srt and vtt.")
+    chapter_warnings: list[str] = Field(description="Why YouTube would refuse the chapters.")
+
+
+class Abilities(BaseModel):
+    """What the service's models can do."""
+
+    tasks: list[str] = Field(description="title, paragraph, or both.")
+    max_candidates: int = Field(description="0 if there is no titler, or it is too old for any.")
+    max_highlights: int = Field(description="0 if there is no titler.")
+    can_search: bool = Field(description="Whether their backbone also reads text.")
 
 
 class Error(BaseModel):
     """Any refusal or failure."""
 
     error: str = Field(description="The cause.")
+
+
+def refusals(causes: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`, from the cause of each status."""
+    return {status: {"model": Error, "description": cause} for status, cause in causes.items()}

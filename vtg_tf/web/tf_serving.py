@@ -13,7 +13,6 @@ from tensorflow.core.protobuf import saved_model_pb2
 
 from vtg_tf.serving import json_tensors, signatures
 from vtg_tf.serving.local import LocalPredictor, LocalSource
-from vtg_tf.serving.server import MAX_REQUEST_MB
 from vtg_tf.web.settings import Settings
 from vtg_tf.web.uploads import save_body
 from vtg_tf.web.work import Job, Queue
@@ -24,7 +23,7 @@ _BODY = {"required": True, "content": {"application/json": {"schema": {"type": "
 def tf_serving_routes(source: LocalSource, settings: Settings, queue: Queue) -> APIRouter:
     """Status, metadata and predict, under /v1/models."""
     definitions = {model: _signature_definitions(model.path) for model in source.models.values()}
-    limit_mb = min(settings.max_upload_mb, MAX_REQUEST_MB)  # Parsed JSON takes many times its size.
+    limit_mb = settings.max_json_mb
 
     async def newest(name: str) -> LocalPredictor:
         if model := source.find(name):
@@ -65,7 +64,7 @@ def tf_serving_routes(source: LocalSource, settings: Settings, queue: Queue) -> 
             job: Annotated[Job, Depends(queue.admit)],
         ) -> Response:
             """Takes `instances` (rows) or `inputs` (columns), and may take a `signature_name`."""
-            await save_body(request, job.path, limit_mb=limit_mb, stall=settings.stall_seconds)
+            await save_body(request, job, limit_mb=limit_mb, stall=settings.stall_seconds)
             answer = await job.run(lambda: _predict(model, definitions[model], job.path))
             return Response(answer, media_type="application/json")
 

@@ -1,8 +1,6 @@
 """Streaming a request's body to disk, under a limit."""
 
-import asyncio
 from collections.abc import AsyncIterator
-from pathlib import Path
 from typing import BinaryIO
 
 from fastapi import HTTPException, Request
@@ -10,15 +8,17 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
+from vtg_tf.web.work import Job
+
 _FORM_BYTES = 2**14  # What a form may add to its file: boundaries, headers and small fields.
 
 
-async def save_body(request: Request, path: Path, *, limit_mb: float, stall: float) -> str | None:
-    """Writes the body to `path`; or, of a form, the first file. Returns that file's name.
+async def save_body(request: Request, job: Job, *, limit_mb: float, stall: float) -> str | None:
+    """Writes the body to `job.path`; or, of a form, the first file. Returns that file's name.
 
     Args:
         request: The request.
-        path: Where to write. The client's own name for the file never becomes a path.
+        job: Its place in the queue. The client's own name for the file never becomes a path.
         limit_mb: A larger file is refused, before it is read if its length is declared.
         stall: The seconds to wait for more of it.
     """
@@ -29,10 +29,11 @@ async def save_body(request: Request, path: Path, *, limit_mb: float, stall: flo
     if int(request.headers.get("content-length", 0)) > allowed:
         raise too_large
     received = 0
+    job.check()
     try:
-        with path.open("wb") as file:
+        with job.path.open("wb") as file:
             form = _Form(options.get(b"boundary", b""), file) if is_form else None
-            async for chunk in _chunks(request, stall):
+            async for chunk in _chunks(request, job, stall):
                 received += len(chunk)
                 (form or file).write(chunk)
                 if received > allowed or file.tell() > limit:
@@ -44,11 +45,11 @@ async def save_body(request: Request, path: Path, *, limit_mb: float, stall: flo
     return form.name if form else None
 
 
-async def _chunks(request: Request, stall: float) -> AsyncIterator[bytes]:
+async def _chunks(request: Request, job: Job, stall: float) -> AsyncIterator[bytes]:
     stream = request.stream()
     while True:
         try:
-            async with asyncio.timeout(stall):
+            async with job.waiting_for_client(stall):
                 chunk = await anext(stream, None)
         except TimeoutError as error:
             message = f"The upload sent nothing for {stall:g} s."

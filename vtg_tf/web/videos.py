@@ -1,120 +1,124 @@
-"""The routes that take a video."""
+"""The routes that give a video to the models."""
 
 import asyncio
+import base64
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterator
-from pathlib import Path
+import dataclasses
+import functools
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from fastapi.responses import JSONResponse, StreamingResponse
 
 from vtg_tf.errors import InputError
-from vtg_tf.files import json_text
+from vtg_tf.serving.highlights import check_request
 from vtg_tf.serving.model import Model
-from vtg_tf.serving.results import in_full
-from vtg_tf.video.timeline import scan
-from vtg_tf.web import refusals, schemas
+from vtg_tf.serving.results import Analysis, Title, in_full
+from vtg_tf.serving.signatures import CANDIDATES, MAX_CANDIDATES
+from vtg_tf.video.thumbnail import thumbnail_jpeg
+from vtg_tf.web import features, receiving, refusals, responses, schemas
+from vtg_tf.web.bodies import MAX_HIGHLIGHTS
 from vtg_tf.web.monitoring import Metrics
+from vtg_tf.web.receiving import Upload
 from vtg_tf.web.settings import Settings
-from vtg_tf.web.uploads import save_body
 from vtg_tf.web.work import Job, Queue
 
-_LINES = "application/x-ndjson"
 _ROUTES = {
     "title": ("title", "A video's title and highlight"),
     "describe": ("paragraph", "A video's paragraph, events and subtitles"),
     "analyze": (None, "What every model says of a video"),
 }
-_ABOUT = (
-    "Send the video as the body, or as the file of a form: `curl -F video=@clip.mp4`. With "
-    f"`Accept: {_LINES}`, the answer is a line of JSON for each report of progress, and then "
-    "one with `result`, or with `error` and `status`."
-)
-_FILE = {"type": "string", "format": "binary"}
-_BODY = {
-    "required": True,
-    "content": {
-        "multipart/form-data": {"schema": {"type": "object", "properties": {"video": _FILE}}},
-        "application/octet-stream": {"schema": _FILE},
-    },
-}
-_Name = Annotated[str | None, Query(description="The video's name, to repeat in the answer.")]
+
+
+@dataclasses.dataclass(frozen=True)
+class _Wanted:
+    """The parameters. Those for a titler do nothing where there is none."""
+
+    name: receiving.Name = None
+    candidates: Annotated[
+        int, Query(ge=0, le=MAX_CANDIDATES, description="Add up to so many titles to choose from.")
+    ] = 0
+    highlights: Annotated[
+        int, Query(ge=0, le=MAX_HIGHLIGHTS, description="Add up to so many highlights.")
+    ] = 0
+    highlight_seconds: Annotated[
+        float | None, Query(gt=0, allow_inf_nan=False, description="The length of each.")
+    ] = None
+    thumbnail: Annotated[bool, Query(description="Add the thumbnail.")] = False
+    features: Annotated[
+        bool, Query(description="Add the features, which /api/find and /api/highlights take.")
+    ] = False
 
 
 def video_routes(model: Model, settings: Settings, queue: Queue, metrics: Metrics) -> APIRouter:
     """/api/title, /api/describe and /api/analyze."""
 
-    def check(task: str | None, path: Path, name: str) -> None:
-        """Refuses all that can be refused before the work starts, and before a stream does."""
+    def check(task: str | None, wanted: _Wanted) -> None:
+        with refusals.blaming_the_request():
+            check_request(wanted.highlights, wanted.highlight_seconds)
         if task and not model.source.find(task):
             raise HTTPException(404, f"This service has no {task} model.")
-        if not all(each.card.reads_videos for each in model.predictors(task)):
-            raise HTTPException(400, "This model's backbone is unknown, so it takes only features.")
-        with _blaming_the_upload(path, name):
-            minutes = scan(path).duration / 60
-        if minutes > settings.max_minutes:
-            limit = f"the limit is {settings.max_minutes:g}"
-            raise HTTPException(413, f"{name}: it lasts {minutes:.1f} minutes, and {limit}.")
+        for each in model.predictors(task):
+            if not each.card.reads_videos:
+                cause = "This model's backbone is unknown, so it takes only features."
+                raise HTTPException(400, cause)
+            asked = wanted.candidates and each.card.task == "title"
+            if asked and CANDIDATES not in each.signature_names:
+                raise HTTPException(400, "candidates: this titler is too old to give any.")
 
-    def analyze(task: str | None, job: Job, name: str) -> dict[str, Any]:
-        with _blaming_the_upload(job.path, name):
-            results = model.analyze(job.path, task=task, on_progress=job.report)
-        metrics.video_seconds.inc(results[0].duration)
-        return in_full(results) | {"video": name}
+    def analyze(task: str | None, job: Job, upload: Upload, wanted: _Wanted) -> dict[str, Any]:
+        with receiving.blaming_the_upload(upload.path, upload.name):
+            seen = model.observe(upload.path, task=task, name=upload.name, on_progress=job.report)
+        options: dict[str, Any] = {}
+        if "title" in seen:
+            options = {"candidates": wanted.candidates, "highlights": wanted.highlights}
+            options["highlight_seconds"] = wanted.highlight_seconds
+        analysis = model.analysis(seen, **options)
+        metrics.video_seconds.inc(analysis.duration)
+        answer = in_full(analysis.results)
+        if analysis.warnings:
+            answer["warning"] = "; ".join(analysis.warnings)
+        if analysis.title and analysis.title.highlights:
+            answer["highlights"] = listed_highlights(analysis.title)
+        if wanted.thumbnail:
+            with contextlib.suppress(InputError):  # The words are worth having without it.
+                answer["thumbnail"] = base64.b64encode(_thumbnail(upload, analysis)).decode()
+        if wanted.features:
+            cards = [each.card for each in model.predictors(task)]
+            answer["features"] = features.pack(seen, cards).model_dump()
+        return answer
 
     def endpoint(task: str | None) -> Callable[..., Any]:
         async def respond(
-            request: Request, job: Annotated[Job, Depends(queue.admit)], name: _Name = None
+            request: Request,
+            wanted: Annotated[_Wanted, Depends()],
+            job: Annotated[Job, Depends(queue.admit)],
         ) -> Response:
-            sent_as = await save_body(
-                request, job.path, limit_mb=settings.max_upload_mb, stall=settings.stall_seconds
-            )
-            shown = (name or sent_as or "video")[:255]
-            await asyncio.to_thread(check, task, job.path, shown)
-            if _LINES not in request.headers.get("accept", ""):
-                return JSONResponse(await job.run(lambda: analyze(task, job, shown)))
-            lines = _lines(request, job, lambda: analyze(task, job, shown))
-            return StreamingResponse(lines, media_type=_LINES, headers={"X-Accel-Buffering": "no"})
+            await asyncio.to_thread(check, task, wanted)
+            upload = await receiving.receive(request, job, settings, wanted.name)
+            work = functools.partial(analyze, task, job, upload, wanted)
+            return await responses.respond(request, job, work, stall=settings.stall_seconds)
 
         return respond
 
-    causes = {
-        413: f"Over {settings.max_upload_mb:g} MB, or over {settings.max_minutes:g} minutes.",
-        422: "Not a video.",
-        503: "The queue is full, or the model server is down.",
-    }
     router = APIRouter()
     for route, (task, summary) in _ROUTES.items():
         router.post(
             f"/api/{route}",
             name=route,
             summary=summary,
-            description=_ABOUT,
             response_model=schemas.Result,
-            responses={x: {"model": schemas.Error, "description": causes[x]} for x in causes},
-            openapi_extra={"requestBody": _BODY},
+            **receiving.documented(settings),
         )(endpoint(task))
     return router
 
 
-async def _lines(request: Request, job: Job, work: Callable[[], Any]) -> AsyncIterator[str]:
-    try:
-        async for progress in job.watch(work):
-            yield json_text(progress) + "\n"
-        last = {"result": job.result()}
-    except Exception as error:  # The status has gone out, so the last line must tell.
-        status, cause = refusals.explain(error)
-        last, request.scope["late_status"] = {"error": cause, "status": status}, status
-    yield json_text(last) + "\n"
+def listed_highlights(title: Title) -> list[dict[str, Any]]:
+    """Each with its stills, which /api/thumbnail takes."""
+    return [each.as_dict() | {"stills": list(each.stills)} for each in title.highlights]
 
 
-@contextlib.contextmanager
-def _blaming_the_upload(path: Path, name: str) -> Iterator[None]:
-    """An error that names the upload is the client's. One about the weights, say, is not."""
-    try:
-        yield
-    except InputError as error:
-        if not str(error).startswith(str(path)):
-            raise
-        raise HTTPException(422, str(error).replace(str(path), name)) from error
+def _thumbnail(upload: Upload, analysis: Analysis) -> bytes:
+    if title := analysis.title:
+        return thumbnail_jpeg(upload.path, title.highlight, title.stills)
+    return thumbnail_jpeg(upload.path, (0.0, analysis.duration))

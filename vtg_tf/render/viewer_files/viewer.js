@@ -17,60 +17,129 @@ function clock(time) {
 
 const range = (start, end) => `${clock(start)}\u2013${clock(end)}`;
 
-// Fills `root`, and returns a function that empties it again. `source` is the video's URL, or null.
-function showResult(root, result, source) {
-  const urls = [], watchers = [];
-  const video = source && element("video", { src: source, controls: true, playsInline: true });
-  const update = (time) => watchers.forEach((watch) => watch(time));
+const note = (text, kind = "") => element("p", { className: `note ${kind}`, role: "note" }, `\u26a0 ${text}`);
+
+// A result's player and timeline, as `stage`, and the means to drive them. It starts with no video.
+function createView(result) {
+  const watchers = [], urls = [], screen = element("div", { className: "screen" });
+  let video = null, track = null, position = 0, until = null;
+
+  function update(time) {
+    position = time;
+    watchers.forEach((watch) => watch(time));
+  }
+
+  function start() {
+    const playing = video;
+    const stopAtEnd = () => {  // "timeupdate" alone would come up to a quarter of a second late.
+      if (until === null || playing !== video || video.paused) return;
+      if (video.currentTime < until) requestAnimationFrame(stopAtEnd);
+      else video.pause();
+    };
+    video.play().then(stopAtEnd, () => {});
+  }
+
+  function addTrack() {
+    video?.querySelector("track")?.remove();
+    if (!video || !track) return;
+    video.appendChild(element("track", { src: track, label: "Events", srclang: "en", default: true }))
+      .track.mode = "showing";
+  }
+
   const view = {
     result,
-    watch: (watcher) => watchers.push(watcher),
+    watch(watcher) {
+      watchers.push(watcher);
+      watcher(position);
+    },
     seek(time) {
+      until = null;
       if (video) video.currentTime = time;
       update(time);
     },
-    file(text, type) {
-      urls.push(URL.createObjectURL(new Blob([text], { type })));
+    // Seeks, and scrolls to the player if it is out of sight, as it is on a phone.
+    go(time) {
+      view.seek(time);
+      screen.scrollIntoView({ block: "nearest" });
+    },
+    play(from, to) {
+      view.go(from);
+      until = to;
+      if (video) start();
+    },
+    url(blob) {
+      urls.push(URL.createObjectURL(blob));
       return urls.at(-1);
     },
+    subtitle(vtt) {
+      if (track) URL.revokeObjectURL(track);
+      track = view.url(new Blob([vtt], { type: "text/vtt" }));
+      addTrack();
+    },
+    // Puts `children` where the player would be.
+    explain(...children) {
+      const old = video;
+      video = null;
+      old?.removeAttribute("src");
+      old?.load();
+      screen.replaceChildren(element("div", { className: "unplayable" }, ...children));
+    },
+    load(source, onUnplayable, poster) {
+      const own = element("video", { src: source, controls: true, playsInline: true });
+      const ifShown = (action) => () => own === video && action();
+      if (poster) own.poster = poster;
+      own.onerror = ifShown(onUnplayable);
+      // With a codec that it lacks, a browser may play the sound over black, and tell no error.
+      own.onloadedmetadata = ifShown(() => own.videoWidth || onUnplayable());
+      own.ontimeupdate = ifShown(() => {
+        update(own.currentTime);
+        if (until !== null && own.currentTime >= until) own.pause();
+      });
+      own.onpause = ifShown(() => { if (own.paused) until = null; });
+      screen.replaceChildren(video = own);
+      addTrack();
+      if (position) own.currentTime = position;
+      if (until !== null) start();
+    },
+    close() {
+      view.explain();
+      urls.forEach((url) => URL.revokeObjectURL(url));
+    },
   };
-  root.replaceChildren(element("article", { className: "result" },
-    heading(view),
-    element("div", { className: "card stage" }, video && player(view, video), timeline(view)),
-    element("div", { className: "side" }, ...story(view), downloads(view))));
-  video?.addEventListener("timeupdate", () => update(video.currentTime));
-  update(0);
-  return () => {
-    root.replaceChildren();
-    urls.forEach(URL.revokeObjectURL);
-  };
+  view.stage = element("div", { className: "card stage" }, screen, timeline(view));
+  return view;
 }
 
-function heading({ result, seek }) {
-  const { title, caption, tags, highlight } = result;
+// Fills `root` with a result that can be read but not edited. `source` is the video's URL, or null.
+function showResult(root, result, source) {
+  const view = createView(result);
+  root.replaceChildren(element("article", { className: "result" },
+    heading(view), view.stage, element("div", { className: "side" }, ...story(view), downloads(view))));
+  if (result.subtitles) view.subtitle(result.subtitles.vtt);
+  if (!source) return;
+  view.load(source, () => view.explain(element("p", { className: "muted" },
+    "This browser cannot play the video: it lacks the codec, or the file has moved. " +
+    "The result is complete all the same.")));
+}
+
+function highlightButton({ result: { highlight }, play }) {
+  return element("button", { className: "pill play", onclick: () => play(...highlight) },
+    `Highlight ${range(...highlight)}`);
+}
+
+function heading(view) {
+  const { video, duration, title, caption, tags, highlight, warning } = view.result;
   return element("header", {},
-    element("p", { className: "muted" }, `${result.video} \u00b7 ${clock(result.duration)}`),
-    element("h1", { tabIndex: -1 }, title || result.video),
+    element("p", { className: "muted" }, `${video} \u00b7 ${clock(duration)}`),
+    element("h1", { tabIndex: -1 }, title || video),
     caption && caption !== title && element("p", { className: "caption" }, caption),
     tags?.length > 0 && element("p", { className: "muted tags" }, `Tags: ${tags.join(", ")}`),
-    result.warning && element("p", { className: "muted", role: "note" }, `\u26a0 ${result.warning}`),
-    highlight && element("button", { className: "pill", onclick: () => seek(highlight[0]) },
-      `Highlight ${range(...highlight)}`));
-}
-
-function player({ result, file }, video) {
-  if (result.subtitles) {
-    const src = file(result.subtitles.vtt, "text/vtt");
-    video.append(element("track", { src, label: "Events", srclang: "en", default: true }));
-  }
-  const unplayable = () => video.replaceWith(element("p", { className: "muted unplayable" },
-    "This browser cannot play the video. The result is complete all the same."));
-  video.addEventListener("error", unplayable);
-  return video;
+    warning && note(warning),
+    highlight && highlightButton(view));
 }
 
 function timeline(view) {
-  const { result: { duration, curve, highlight, events }, seek, watch } = view;
+  const { result: { duration, curve, highlight, events }, go, watch } = view;
   const percent = (time) => `${(100 * time) / duration}%`;
   const place = (node, start, end) => {
     Object.assign(node.style, { left: percent(start), width: percent(end - start) });
@@ -83,12 +152,12 @@ function timeline(view) {
   }
   if (events) {
     const lanes = [];  // Events that overlap go one below another.
-    events.forEach(({ start, end, sentence }, index) => {
+    events.forEach(({ start, end }, index) => {
       const lane = lanes.find((each) => each.end <= start) ??
         lanes[lanes.push({ node: element("div", { className: "lane" }) }) - 1];
-      const label = `Event ${index + 1}, ${range(start, end)}: ${sentence}`;
-      const bar = element("button", { title: sentence, ariaLabel: label, onclick: () => seek(start) },
-        String(index + 1));
+      const bar = element("button", { onclick: () => go(start) }, String(index + 1));
+      bar.dataset.event = index;
+      labelEvent(bar, events);
       watch((time) => bar.classList.toggle("now", start <= time && time < end));
       lane.node.append(place(bar, start, end));
       lane.end = end;
@@ -102,6 +171,11 @@ function timeline(view) {
   const ticks = [0, 0.5, 1].map((share) => element("span", {}, clock(share * duration)));
   tracks.append(element("div", { className: "axis muted", ariaHidden: "true" }, ...ticks));
   return tracks;
+}
+
+function labelEvent(bar, events) {
+  const index = Number(bar.dataset.event), { start, end, sentence } = events[index];
+  Object.assign(bar, { title: sentence, ariaLabel: `Event ${index + 1}, ${range(start, end)}: ${sentence}` });
 }
 
 function scrubber({ result: { duration }, seek, watch }, ...children) {
@@ -127,10 +201,10 @@ function plot({ curve, clip_seconds: step, duration }) {
   return svg;
 }
 
-function story({ result: { paragraph, events }, seek, watch }) {
+function story({ result: { paragraph, events }, go, watch }) {
   if (!events) return [];
   const items = events.map(({ start, end, sentence }, index) => {
-    const button = element("button", { onclick: () => seek(start) },
+    const button = element("button", { onclick: () => go(start) },
       element("b", {}, String(index + 1)),
       element("span", {}, sentence),
       element("span", { className: "muted time" }, range(start, end)));
@@ -143,13 +217,13 @@ function story({ result: { paragraph, events }, seek, watch }) {
     element("ol", { className: "events" }, ...items))];
 }
 
-function downloads({ result, file }) {
+function downloads({ result, url }) {
   const stem = result.video.replace(/\.[^.]*$/, "") || "video";
+  const file = (text) => url(new Blob([text], { type: "application/octet-stream" }));
   const link = (label, ending, text) => element("a",
-    { className: "button", download: stem + ending, href: file(text, "application/octet-stream") }, label);
+    { className: "button", download: stem + ending, href: file(text) }, label);
   const links = Object.entries(result.subtitles ?? {}).map(([form, text]) => link(...DOWNLOADS[form], text));
-  const notes = (result.subtitle_warnings ?? []).map((text) =>
-    element("p", { className: "muted subtitle-warning" }, `\u26a0 ${text}`));
+  const notes = (result.subtitle_warnings ?? []).map((text) => note(text, "subtitle-warning"));
   return element("section", { className: "card" },
     element("h2", {}, "Download"),
     element("div", { className: "row" }, ...links, link("JSON", ".json", JSON.stringify(result, null, 2))),

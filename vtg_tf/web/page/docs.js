@@ -9,8 +9,10 @@ function entry(name, lines, terms) {
     element("dl", {}, ...terms.flatMap(([term, text]) => [element("dt", {}, term), element("dd", {}, text)])));
 }
 
+const kind = ({ type, $ref, anyOf }) => type ?? $ref?.split("/").at(-1) ?? anyOf.map(kind).join(" or ");
+
 fetch("openapi.json").then((response) => response.json()).then(({ paths, components }) => {
-  const main = document.querySelector("main"), used = new Set(["Result", "Event", "Error"]);
+  const main = document.querySelector("main"), own = (name) => !name.includes("ValidationError");
   main.append(element("h2", {}, "Routes"));
   for (const [path, methods] of Object.entries(paths)) {
     for (const [method, { summary, description, parameters = [], responses }] of Object.entries(methods)) {
@@ -20,10 +22,10 @@ fetch("openapi.json").then((response) => response.json()).then(({ paths, compone
       ]));
     }
   }
-  main.append(element("h2", {}, "Answers"));
-  for (const name of used) {
+  main.append(element("h2", {}, "Bodies and answers"));
+  for (const name of Object.keys(components.schemas).filter(own).sort()) {
     const { description, properties } = components.schemas[name];
-    const fields = Object.entries(properties).map(([field, about]) => [field, about.description ?? about.type]);
+    const fields = Object.entries(properties).map(([field, about]) => [field, about.description ?? kind(about)]);
     main.append(entry(name, [description], fields));
   }
 });

@@ -1,0 +1,136 @@
+// The visitor's videos. Each is a record, which is stored as it changes, and shared with their other tabs.
+//
+//   id, name, added    What the file is, and its place in the list.
+//   state, error       "waiting", "done" or "failed", and why. `final` says that trying again cannot help.
+//   result, thumbnail  The service's answer, which edits never change.
+//   title, events, chapters    The visitor's own, or undefined.
+//   highlights, wish   Those found last, and the count and the seconds that were asked for.
+//
+// Its large parts are "file", "features" and "copy", a converted one that this browser can play.
+
+import * as store from "./store.js";
+
+const SAMPLE_BYTES = 2 ** 16;
+
+export const videos = new Map();
+// Tells of "change" (detail: video, and whether it is from `elsewhere`), "remove" and "storage".
+export const news = new EventTarget();
+export const storage = { writing: 0, failure: null };
+
+const channel = new BroadcastChannel("vtg-tf");
+const unstored = new Map();  // Parts by "id/kind", until they are stored, and for good if they cannot be.
+const tell = (type, detail) => news.dispatchEvent(new CustomEvent(type, { detail }));
+
+export const listed = () => [...videos.values()].sort((one, other) => one.added - other.added);
+export const titleOf = ({ title, result }) => (title ?? result?.title)?.trim();
+export const eventsOf = ({ events, result }) => events ?? result?.events;
+export const isEdited = ({ title, events, chapters }) => [title, events, chapters].some((x) => x !== undefined);
+
+function noteFailure(error) {
+  storage.failure = {
+    QuotaExceededError: "This browser is out of room, so not everything will survive a reload.",
+    VersionError: "A later release of this page has stored videos here. This one cannot read them or keep any.",
+  }[error?.name] ?? "This browser does not let the page store everything, so a reload may lose some of it.";
+}
+
+// Resolves to whether it was stored. The page works on from memory if it was not.
+async function write(id, action) {
+  storage.writing += 1;
+  tell("storage");
+  try {
+    await action();
+    channel.postMessage(id);
+    return true;
+  } catch (error) {
+    noteFailure(error);
+    return false;
+  } finally {
+    storage.writing -= 1;
+    tell("storage");
+  }
+}
+
+export async function restore() {
+  try {
+    for (const video of await store.all()) videos.set(video.id, video);
+    store.sweep().catch(noteFailure);
+  } catch (error) {
+    noteFailure(error);
+  }
+  tell("storage");
+}
+
+// Takes over what another tab has stored.
+export async function reload(id) {
+  const stored = await store.get(id).catch(() => null), known = videos.get(id);
+  if (stored) {
+    videos.set(id, Object.assign(known ?? {}, stored));
+    tell("change", { video: videos.get(id), elsewhere: true });
+  }
+  return stored;
+}
+
+channel.onmessage = async ({ data: id }) => {
+  if (await reload(id) === undefined) forget(id);
+};
+
+// The same file gets the same id, so that adding it again finds its result. It raises for a folder.
+export async function identify(file) {
+  let hash = 0x811c9dc5;  // FNV-1a. A page that is served without TLS has no crypto.subtle.
+  for (const share of [0, 0.5, 1]) {
+    const start = Math.floor(Math.max(0, file.size - SAMPLE_BYTES) * share);
+    for (const byte of new Uint8Array(await file.slice(start, start + SAMPLE_BYTES).arrayBuffer())) {
+      hash = Math.imul(hash ^ byte, 0x01000193);
+    }
+  }
+  return `${file.size}-${hash >>> 0}-${file.name}`;
+}
+
+export function add(fields) {
+  const video = { added: Math.max(Date.now(), (listed().at(-1)?.added ?? 0) + 1), ...fields };
+  videos.set(video.id, video);
+  write(video.id, () => store.add(video));
+  tell("change", { video });
+  return video;
+}
+
+export function update(video, fields) {
+  if (!videos.has(video.id)) return null;
+  const written = write(video.id, () => store.update(video.id, fields));
+  tell("change", { video: Object.assign(video, fields) });
+  return written;
+}
+
+function forget(id) {
+  const video = videos.get(id);
+  videos.delete(id);
+  for (const kind of ["file", "features", "copy"]) unstored.delete(`${id}/${kind}`);
+  if (video) tell("remove", { video });
+}
+
+export function remove({ id }) {
+  forget(id);
+  write(id, () => store.remove(id));
+}
+
+export async function keep({ id }, kind, value) {
+  if (!videos.has(id)) return;
+  unstored.set(`${id}/${kind}`, value);
+  if (await write(id, () => store.putPart(id, kind, value))) unstored.delete(`${id}/${kind}`);
+}
+
+export function discardParts({ id }) {
+  unstored.delete(`${id}/file`);
+  write(id, () => store.removeParts(id));
+}
+
+// Resolves to undefined if the browser has not kept it.
+export const part = async ({ id }, kind) =>
+  unstored.get(`${id}/${kind}`) ?? store.getPart(id, kind).catch(() => undefined);
+
+export async function needed(video, kind) {
+  const found = await part(video, kind);
+  if (found) return found;
+  const remedy = kind === "file" ? "Add it again: its result and your edits stay." : "Analyse it again.";
+  throw new Error(`This browser has not kept the ${kind} of ${video.name}. ${remedy}`);
+}

@@ -1,0 +1,83 @@
+"""What every route that takes a video does first: saving it, and seeing that it is one."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from fastapi import HTTPException, Query, Request
+
+from vtg_tf.errors import InputError
+from vtg_tf.video.timeline import scan
+from vtg_tf.web import schemas
+from vtg_tf.web.responses import LINES
+from vtg_tf.web.settings import Settings
+from vtg_tf.web.uploads import save_body
+from vtg_tf.web.work import Job
+
+Name = Annotated[str | None, Query(description="The video's name, to repeat in the answer.")]
+
+_ABOUT = (
+    "Send the video as the body, or as the file of a form: `curl -F video=@clip.mp4`. With "
+    f"`Accept: {LINES}`, the answer is a line of JSON for each report of progress, and then "
+    "one with `result`, or with `error` and `status`."
+)
+_FILE = {"type": "string", "format": "binary"}
+_BODY = {
+    "required": True,
+    "content": {
+        "multipart/form-data": {"schema": {"type": "object", "properties": {"video": _FILE}}},
+        "application/octet-stream": {"schema": _FILE},
+    },
+}
+
+
+class Upload(NamedTuple):
+    """A video on disk, with the name that its client knows it by."""
+
+    path: Path
+    name: str
+    duration: float
+
+
+async def receive(request: Request, job: Job, settings: Settings, name: str | None) -> Upload:
+    """Refuses a bad upload before the work starts, and so before a stream of progress does."""
+    sent_as = await save_body(
+        request, job, limit_mb=settings.max_upload_mb, stall=settings.stall_seconds
+    )
+    name = (name or sent_as or "video")[:255]
+    with blaming_the_upload(job.path, name):
+        duration = (await asyncio.to_thread(scan, job.path)).duration
+    if (minutes := duration / 60) > settings.max_minutes:
+        limit = f"the limit is {settings.max_minutes:g}"
+        raise HTTPException(413, f"{name}: it lasts {minutes:.1f} minutes, and {limit}.")
+    return Upload(job.path, name, duration)
+
+
+@contextlib.contextmanager
+def blaming_the_upload(path: Path, name: str) -> Iterator[None]:
+    """An error that names the upload is the client's. One about the weights, say, is not."""
+    try:
+        yield
+    except InputError as error:
+        if not str(error).startswith(f"{path}:"):
+            raise
+        raise HTTPException(422, str(error).replace(str(path), name)) from error
+
+
+def documented(settings: Settings, *, makes: str | None = None) -> dict[str, Any]:
+    """The options of a route that takes a video. `makes` is the type of its file, if any."""
+    responses = schemas.refusals(
+        {
+            400: "A parameter is wrong.",
+            413: f"Over {settings.max_upload_mb:g} MB, or over {settings.max_minutes:g} minutes.",
+            422: "Not a video.",
+            503: "The queue is full, or the model server is down.",
+        }
+    )
+    about = _ABOUT
+    if makes:
+        responses[200] = {"description": "The file.", "content": {makes: {"schema": _FILE}}}
+        about += " Before `result`, the file then comes in lines of `data`, each in base64."
+    return {"description": about, "responses": responses, "openapi_extra": {"requestBody": _BODY}}
