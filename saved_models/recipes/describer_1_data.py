@@ -1,4 +1,4 @@
-"""Writes the annotations and features that the ready-made describer learns from.
+"""Writes the annotations and features that version 1 of the ready-made describer learns from.
 
     python saved_models/recipes/describer_1_data.py ACTIVITYNET CLIPS OUT
 

@@ -1,4 +1,4 @@
-# The ready-made titler's second run, from the first: only the detector learns.
+# The second run of the ready-made titler, version 1. Only the detector learns.
 variant: ready-made-titler
 task: titles
 stages: [detect_labels, keep_captioner]

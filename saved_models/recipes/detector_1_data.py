@@ -2,7 +2,7 @@
 
     python saved_models/recipes/detector_1_data.py TITLER DESCRIBER ACTIVITYNET OUT
 
-TITLER and DESCRIBER are what titler_data.py and describer_1_data.py wrote.
+TITLER and DESCRIBER are what titler_1_data.py and describer_1_data.py wrote.
 """
 
 import itertools

@@ -1,4 +1,4 @@
-# The ready-made titler's first run. README.md in this folder has the commands.
+# The first run of the ready-made titler, version 1. ../README.md has the commands.
 variant: ready-made-titler
 task: titles
 preset: cpu

@@ -1,4 +1,4 @@
-"""Writes the annotations and features that the ready-made titler learns from.
+"""Writes the annotations and features that version 1 of the ready-made titler learns from.
 
     python saved_models/recipes/titler_1_data.py CLIPS OUT
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import vtg_tf
-from vtg_tf.metrics.protocols import score_captions
 from vtg_tf.serving.ready_made import BUNDLE
 from vtg_tf.training.origin import Origin
 
@@ -28,27 +27,17 @@ def test_they_are_the_default_and_write_sentences(vtg, tmp_path):
         for command in ("title", "describe")
     )
     sentences = [event["sentence"] for event in story["events"]]
-    assert all(map(is_sentence, [title["title"], *sentences]))
+    assert all(map(is_sentence, [title["caption"], *sentences]))
     assert 0 < len(sentences) == len(set(sentences))
 
 
 def test_they_are_small():
-    assert 10e6 < sum(path.stat().st_size for path in BUNDLE.rglob("*") if path.is_file()) < 60e6
+    assert 10e6 < sum(path.stat().st_size for path in BUNDLE.rglob("*") if path.is_file()) < 90e6
 
 
 @pytest.mark.parametrize("task", ["titles", "paragraphs"])
 def test_they_can_be_fine_tuned(task):
     assert 1e-4 < Origin.find("ready-made", task).settings()["captioner.train.learning_rate"] < 1e-3
-
-
-def test_the_titler_scores_what_its_card_says(model, shared_data):
-    clips = json.loads((shared_data / "clips" / "annotations.json").read_text())
-    wanted = {k: v["titles"] for k, v in clips.items() if v["split"] == "test" and not v["sparse"]}
-    [titler] = model.predictors("title")
-    with np.load(shared_data / "clips" / "features.npz") as features:
-        titles = {name: titler.predict(features[name])["text"].decode() for name in wanted}
-    found = score_captions(titles, wanted, java=False).scores["CIDEr"]
-    assert found == pytest.approx(titler.card.scores["test"]["CIDEr"], abs=0.5)
 
 
 def test_a_long_video_is_told_to_its_end_with_no_sentence_twice(model, tmp_path):

@@ -10,7 +10,7 @@ from tests import toy, toy_siglip
 from vtg_tf.data.augmentation import bridge
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.models.pooling import Clips
-from vtg_tf.training import workflow
+from vtg_tf.training import weights, workflow
 from vtg_tf.training.job import Job
 from vtg_tf.training.resolve import resolve_config
 from vtg_tf.training.run import Run
@@ -211,3 +211,18 @@ def test_scst_alone_raises_a_titlers_reward(dataset, tmp_path, baseline):
     trainer.feed(examples.batches(20, 0, 100))
     early, _, late = (trainer.train(tf.constant(steps))["train/reward"] for steps in (5, 100, 20))
     assert late > 2 * early
+
+
+def test_scst_can_be_averaged_with_its_start(dataset, tmp_path):
+    config = configure("vanilla", "scst.start_share=0.25,scst.train.max_epochs=1")
+    recipe = Recipe(Job(config, dataset, Run(tmp_path)))
+    recipe.train_captioner()
+    recipe.self_critical()
+
+    def embeddings(stage):
+        weights.load(recipe._titler.captioner, Run(tmp_path).weights(stage))
+        return recipe._titler.captioner.embeddings.numpy()
+
+    start, tuned, mixed = (embeddings(f"captioner-{number}") for number in (1, 2, 3))
+    assert (start != tuned).any()
+    np.testing.assert_allclose(mixed, 0.25 * start + 0.75 * tuned, atol=1e-7)
