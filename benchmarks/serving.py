@@ -56,7 +56,7 @@ class Outcome(NamedTuple):
 
 def make_cases(videos: Sequence[Path]) -> list[Case]:
     """The right answers come from the Python API, one video at a time."""
-    model, good = vtg_tf.load(_MODELS.value), []
+    model, good = vtg_tf.load(_MODELS.value, cache=False), []
     for video in videos:
         answer = json.loads(json.dumps(in_full(model.analyze(video)) | {"video": "video"}))
         good.append(Case("api/analyze", video.read_bytes(), 200, answer))

@@ -60,7 +60,7 @@ def main(event: str, *backgrounds: str) -> None:
         hours = itertools.chain(lead_in, _minute(event, _HOURS * 3600 - 60))
         long = _write(Path(scratch, "hours.mp4"), hours, 1280, 720)
         for command, video in [*[("title", short)] * 3, ("title", long), ("describe", long)]:
-            done = vtg(command, video, "--format=json")
+            done = vtg(command, video, "--format=json", "--nocache")
             result = json.loads(done.output)
             found = result["events"][-1] if "events" in result else result
             print(f"{command} {video.name}: {done}; {found}", flush=True)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import uuid
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -24,6 +25,23 @@ def shared_data():
     folder = Path(os.environ.get("VTG_SHARED_DATA", beside))
     if not folder.is_dir():
         pytest.skip("needs the research data, which is not part of the repository")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_cache(tmp_path_factory):
+    """Fixtures that outlast a test keep their features here, and not in the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VTG_FEATURE_CACHE", str(tmp_path_factory.mktemp("features")))
+        patch.delenv("VTG_FEATURE_CACHE_GB", raising=False)
+        yield tmp_path_factory.mktemp("caches")
+
+
+@pytest.fixture(autouse=True)
+def feature_cache(_no_real_cache, monkeypatch):
+    """Each test's own. The folder is made when something is first kept."""
+    folder = _no_real_cache / uuid.uuid4().hex
+    monkeypatch.setenv("VTG_FEATURE_CACHE", str(folder))
     return folder
 
 

@@ -14,6 +14,7 @@ from vtg_tf.files import StrPath
 if TYPE_CHECKING:
     from vtg_tf.serving.model import Model
     from vtg_tf.serving.server import Server
+    from vtg_tf.video.cache import FeatureCache
     from vtg_tf.video.frames import Frames
 
 __version__ = "0.1.0"
@@ -27,6 +28,7 @@ def load(
     server: "str | Server | None" = None,
     crop_bars: bool | None = None,
     tone_map: bool | None = None,
+    cache: "bool | FeatureCache" = True,
 ) -> "Model":
     """Opens an exported model.
 
@@ -40,10 +42,13 @@ def load(
         crop_bars: Whether to crop black bars. By default it does, unless the model's own features
             were extracted with that turned off.
         tone_map: Likewise, whether to map HDR to SDR.
+        cache: Whether to share the commands' cache of features. A `vtg_tf.video.cache.FeatureCache`
+            gives another place or size.
     """
     from vtg_tf.serving import ready_made
     from vtg_tf.serving.model import Model
     from vtg_tf.serving.server import Server
+    from vtg_tf.video.cache import FeatureCache
 
     default = ready_made.BUNDLE if server is None else ()
     return Model(
@@ -52,6 +57,7 @@ def load(
         server=Server(server) if isinstance(server, str) else server,
         crop_bars=crop_bars,
         tone_map=tone_map,
+        cache=FeatureCache() if cache is True else cache or None,
     )
 
 

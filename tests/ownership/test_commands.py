@@ -9,6 +9,8 @@ from tests import toy
 from vtg_tf.cli.main import COMMANDS
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.serving import bundle
+from vtg_tf.serving.model import Model
+from vtg_tf.serving.moments import Matches, Moment
 from vtg_tf.training import fit, workflow
 from vtg_tf.training.run import Run
 
@@ -61,6 +63,19 @@ CALLS = {
         "describe {out}/val-0000.npy --model={out}/../released/runs/mft --format=srt --out={out}",
         ["val-0000.srt"],
     ),
+    "title-reel": (
+        "title {video} --model={run} --highlights=1 --save_highlight={out}",
+        ["val-0000.highlight-1.mp4", "val-0000.highlight-1.jpg", "val-0000.reel.mp4"],
+    ),
+    "analyze": (
+        "analyze {video} --model={run} --out={out}/sheet.csv",
+        ["sheet.csv", ".sheet.csv.vtg-journal"],
+    ),
+    "analyze-xlsx": ("analyze {video} --model={run} --out={out}/sheet.xlsx", ["sheet.xlsx"]),
+    "find": (
+        "find red {video} --model={run} --top=1 --save_clips={out} --save_reel={out}/reel.mp4",
+        ["1-val-0000-0s.mp4", "reel.mp4"],
+    ),
 }
 
 
@@ -89,6 +104,9 @@ def test_a_strangers_bytes_outlive(vtg, made, tmp_path, monkeypatch, request, na
     elif name == "describe":
         request.getfixturevalue("released")
         np.save(out / "val-0000.npy", np.eye(toy.WIDTH))
+    elif name == "find":  # The toy backbone has no text tower.
+        found = Matches((Moment(str(made.video), 0.0, 1.0, 0.1),))
+        monkeypatch.setattr(Model, "find", lambda *_, **__: found)
     for file in in_the_way:
         (out / file).parent.mkdir(parents=True, exist_ok=True)
         (out / file).write_text(f"my own {file}")

@@ -29,7 +29,7 @@ def early_export(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def local(bundle):
-    return vtg_tf.load(bundle)
+    return vtg_tf.load(bundle, cache=False)
 
 
 @pytest.fixture(scope="session")

@@ -71,7 +71,7 @@ def test_the_highlight_is_saved_and_features_have_none(vtg, bundle, video, tmp_p
     assert done.code == 1 and "rows.npy: features hold no pictures" in done.err
     _, (start, end) = (json.loads(line)["highlight"] for line in done.out.splitlines())
     with av.open(tmp_path / "out" / "clip.highlight.mp4") as clip:
-        assert len(list(clip.decode(video=0))) == 2 * (end - start)
+        assert clip.duration / av.time_base == pytest.approx(end - start)
     assert (tmp_path / "out" / "clip.highlight.jpg").is_file()
 
 

@@ -2,15 +2,15 @@
                     [--format=text|json|srt|vtt|chapters|html]
 
 Finds each video's events and tells them as a paragraph. An INPUT is a video, a folder of videos,
-or a feature file. Subtitles, chapters and pages are for one video, unless --out gives each its own
-file.
+a feature file, or - for standard input. Subtitles, chapters and pages are for one video, unless
+--out gives each its own file.
 """
 
 from absl import flags
 
-from vtg_tf.cli.model_flags import define_model_flags, load_model
+from vtg_tf.cli.inputs import opened_inputs
+from vtg_tf.cli.model_flags import define_cache_flag, define_model_flags, load_model
 from vtg_tf.cli.printing import aside, define_printing_flags, print_results
-from vtg_tf.errors import UsageError
 from vtg_tf.progress import log
 from vtg_tf.render import subtitles
 from vtg_tf.serving.results import Paragraph
@@ -18,13 +18,14 @@ from vtg_tf.serving.results import Paragraph
 
 def define_flags(flag_values: flags.FlagValues) -> None:
     define_model_flags(flag_values)
+    define_cache_flag(flag_values)
     define_printing_flags(flag_values, ["srt", "vtt", "chapters"])
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
-    if not arguments:
-        raise UsageError("Name a video, a folder of videos or a feature file.")
-    return print_results(load_model(options).paragraphs(arguments), options, _render)
+    with opened_inputs(arguments) as inputs:
+        results = load_model(options).paragraphs(inputs.videos)
+        return print_results(results, options, _render, file_of=inputs.file)
 
 
 def _render(result: Paragraph, form: str) -> str:

@@ -18,6 +18,8 @@ from vtg_tf.progress import log
 COMMANDS = {
     "title": "write a title for each video, and find its highlight",
     "describe": "tell each video's events as a paragraph, or as subtitles",
+    "analyze": "write a sheet of titles, tags, paragraphs and chapters",
+    "find": "list the moments that match a text",
     "serve": "serve a web page and an HTTP API",
     "extract": "turn videos into feature files",
     "prepare": "turn annotations and videos, or features, into a dataset",

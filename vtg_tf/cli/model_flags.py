@@ -5,6 +5,7 @@ from absl import flags
 import vtg_tf
 from vtg_tf.serving import server
 from vtg_tf.serving.model import Model
+from vtg_tf.video.cache import DEFAULT_GB
 
 
 def define_model_flags(flag_values: flags.FlagValues) -> None:
@@ -56,6 +57,18 @@ def define_model_flags(flag_values: flags.FlagValues) -> None:
     )
 
 
+def define_cache_flag(flag_values: flags.FlagValues) -> None:
+    """Defines --cache. A command that lacks it, such as `serve`, keeps nothing."""
+    flags.DEFINE_bool(
+        "cache",
+        True,
+        "Keep each video's features, so that no command computes them twice. They are in "
+        "$VTG_FEATURE_CACHE, or else ~/.cache/vtg-tf/features, and take up $VTG_FEATURE_CACHE_GB "
+        f"gigabytes at most, or else {DEFAULT_GB:g}. --nocache neither reads nor writes there.",
+        flag_values=flag_values,
+    )
+
+
 def load_model(options: flags.FlagValues) -> Model:
     """The model that the flags ask for."""
     remote = None
@@ -72,4 +85,5 @@ def load_model(options: flags.FlagValues) -> Model:
         server=remote,
         crop_bars=options.crop_bars,
         tone_map=options.tone_map,
+        cache="cache" in options and options.cache,
     )

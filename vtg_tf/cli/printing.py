@@ -8,11 +8,11 @@ from typing import TypeVar
 from absl import flags
 
 from vtg_tf import files, ownership
+from vtg_tf.cli.inputs import STDIN, video_file
 from vtg_tf.errors import UsageError
 from vtg_tf.progress import log
 from vtg_tf.render.viewer import standalone_page
 from vtg_tf.serving.results import Failure, Paragraph, Title, in_full
-from vtg_tf.video.feature_files import is_feature_file
 
 _Result = TypeVar("_Result", Title, Paragraph)
 _ENDINGS = {"text": ".txt", "chapters": ".chapters.txt"}
@@ -31,8 +31,13 @@ def print_results(
     results: Iterator[_Result | Failure],
     options: flags.FlagValues,
     render: Callable[[_Result, str], str],
+    *,
+    file_of: Callable[[str], Path | None] = video_file,
 ) -> int:
-    """Returns the exit code. `render` spells a result in any format but json and html."""
+    """Returns the exit code.
+
+    `render` spells a result in any format but json and html. `file_of` finds the video for a page.
+    """
     form, out = options.format, options.out
     if form not in ("text", "json") and out is None:
         first = list(itertools.islice(results, 2))
@@ -53,7 +58,7 @@ def print_results(
         if form == "json":
             text = files.json_text(result.as_dict()) + "\n"
         else:
-            text = _page(result) if form == "html" else render(result, form)
+            text = _page(result, file_of(result.video)) if form == "html" else render(result, form)
         if out is None:
             print(text, end="", flush=True)
         else:
@@ -68,16 +73,24 @@ def aside(result: Title | Paragraph) -> str:
     return f" ({result.warning})" if result.warning else ""
 
 
-def _page(result: Title | Paragraph) -> str:
-    path = Path(result.video)
-    playable = path.is_file() and not is_feature_file(path)
-    return standalone_page(in_full([result]) | {"video": path.name}, path if playable else None)
+def _page(result: Title | Paragraph, video: Path | None) -> str:
+    page = standalone_page(in_full([result]) | {"video": Path(result.video).name}, video)
+    if video and result.video == STDIN and video.resolve().as_uri() in page:
+        log.warning("warning: %s: too large to go inside the page, which will not play it.", STDIN)
+        return _page(result, None)
+    return page
+
+
+def stem(video: str) -> str:
+    """A file's name without its ending. An id of features has none."""
+    return Path(video).stem if Path(video).is_file() else Path(video).name
 
 
 def free_name(video: str, taken: set[str]) -> str:
     """The video's stem, numbered if another video of this call has it."""
-    stem = Path(video).stem if Path(video).is_file() else Path(video).name
-    names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+    names = itertools.chain(
+        [stem(video)], (f"{stem(video)}_{number}" for number in itertools.count(2))
+    )
     name = next(name for name in names if name.casefold() not in taken)
     taken.add(name.casefold())
     return name

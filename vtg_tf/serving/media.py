@@ -48,9 +48,14 @@ def opened(video: Video) -> Iterator[Path | Clip]:
 
 def each_opened(inputs: Video | Iterable[Video]) -> Iterator[Path | Clip]:
     """`opened` for one video or for many. Each lasts until the next is asked for."""
-    for video in cast(Iterable[Video], [inputs] if _is_one(inputs) else inputs):
+    for video in listed(inputs):
         with opened(video) as given:
             yield given
+
+
+def listed(inputs: Video | Iterable[Video]) -> Iterable[Video]:
+    """One video alone is one item, and not its bytes or its lines. Many may be lazy."""
+    return cast(Iterable[Video], [inputs] if _is_one(inputs) else inputs)
 
 
 @contextlib.contextmanager

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import functools
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -40,6 +40,7 @@ class Model:
 
     Attributes:
         source: Where the SavedModels run.
+        cache: Keeps the features of video files, if it is there.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class Model:
         tone_map: bool | None = None,
         cache: FeatureCache | None = None,
     ) -> None:
-        self._crop_bars, self._tone_map, self._cache = crop_bars, tone_map, cache
+        self._crop_bars, self._tone_map, self.cache = crop_bars, tone_map, cache
         self._backbone_weights = backbone_weights = listed(backbone_weights)
         self._on_disk = LocalSource(listed(path), backbone_weights)
         self.source: Source = (
@@ -190,7 +191,7 @@ class Model:
 
     def analyses(
         self, entries: Sequence[Entry], *, on_progress: Callable[[float], object] | None = None
-    ) -> Iterator[Analysis | Failure]:
+    ) -> Generator[Analysis | Failure, None, None]:
         """An analysis of each of `entries`. `on_progress` is told how many are done, as 2.5."""
         readers = self._readers(None)
         reports = [on_progress, *[lambda position: None] * (len(readers) - 1)]
@@ -292,7 +293,7 @@ class Model:
         preprocessing = self._preprocessing(card)
         find_network = functools.partial(self.source.network, version=preprocessing.version)
         return InputReader(
-            card, find_network=find_network, preprocessing=preprocessing, cache=self._cache
+            card, find_network=find_network, preprocessing=preprocessing, cache=self.cache
         )
 
     def _preprocessing(self, card: ModelCard) -> Preprocessing:

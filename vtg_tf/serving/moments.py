@@ -11,8 +11,12 @@ from vtg_tf.data.times import inside
 from vtg_tf.serving.inputs import Observed
 from vtg_tf.serving.results import Failure
 
-_REACH = 0.5
+# Chosen on MSR-VTT's validation clips, alone and spliced.
+_WINDOW = (0.5, 1.0, 0.5)  # The weights of a row and its neighbours.
+_REACH = 0.7  # The level is so far down from the peak towards the video's mean.
 _WEAK = 0.07
+
+_LEAST_HEIGHT = 0.01  # A video that matches evenly throughout is one moment.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,16 +60,24 @@ def best_moments(
 
 
 def _moments(query: np.ndarray, video: Observed, rate: float, top: int) -> Iterator[Moment]:
+    """Best first. Each grows from a peak for as far as the rows, in sum, stay above a level."""
     cosines = video.rows @ query / (np.linalg.norm(video.rows, axis=1) + 1e-12)
+    smooth = _smoothed(cosines) / _smoothed(np.ones(len(cosines)))
+    # The slope beside a moment is no moment of its own, so each needs a peak.
+    is_peak = (np.diff(smooth, prepend=-np.inf) > 0) & (np.diff(smooth, append=-np.inf) <= 0)
     free = np.ones(len(cosines), bool)
     for _ in range(top):
-        if not free.any():
+        if not (is_peak & free).any():
             return
-        peak = int(np.where(free, cosines, -np.inf).argmax())
-        level = cosines[peak] - _REACH * (cosines[peak] - cosines.min())
-        gains = np.where(free, cosines - level, -np.inf)
+        peak = int(np.where(is_peak & free, smooth, -np.inf).argmax())
+        height = max(smooth[peak] - smooth[free].mean(), _LEAST_HEIGHT)
+        gains = np.where(free, cosines - (smooth[peak] - _REACH * height), -np.inf)
         first = peak - int(np.cumsum(gains[peak::-1]).argmax())
         stop = peak + int(np.cumsum(gains[peak:]).argmax()) + 1
         free[first:stop] = False
         span = inside((first / rate, stop / rate), len(cosines) / rate, video.duration)
-        yield Moment(video.name, *span, round(float(cosines[peak]), 4))
+        yield Moment(video.name, *span, round(float(smooth[peak]), 4))
+
+
+def _smoothed(values: np.ndarray) -> np.ndarray:
+    return np.convolve(values, _WINDOW)[1:-1]

@@ -1,0 +1,274 @@
+"""`vtg analyze`: its sheet, and what it does when it is run again."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+
+import vtg_tf
+from tests.library.colours import write_video
+from vtg_tf import ownership
+from vtg_tf.library.sheet import COLUMNS, FORMATS, sheet_bytes
+from vtg_tf.library.updating import update_sheet
+
+
+def read(path, encoding="utf-8-sig", **options):
+    path = Path(path)
+    if path.suffix == ".jsonl":
+        return [json.loads(line) for line in path.read_text().splitlines()]
+    if path.suffix == ".xlsx":
+        header, *rows = openpyxl.load_workbook(path)["Videos"].values
+        return [dict(zip(header, row, strict=True)) for row in rows]
+    with path.open(encoding=encoding, newline="") as file:
+        return list(csv.DictReader(file, **options))
+
+
+def save(path, rows, encoding="utf-8", **options):
+    with Path(path).open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, rows[0], **options)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def column(path, name):
+    return [row[name] for row in read(path)]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_one_pass_gives_a_row_for_each_video_and_failures_are_tried_again(vtg, footage, work, form):
+    Path("footage/cut.mp4").write_text("no video")
+    done = vtg("analyze", footage, f"--out=out/sheet.{form}")
+    assert (done.code, done.out) == (
+        1,
+        f"out/sheet.{form}: 3 analysed, 0 already there, 1 failed.\n",
+    )
+    assert "Analysing: 1/4 videos, 00:0" in done.err
+    blue, cut, *_ = rows = read(out := Path(f"out/sheet.{form}"))
+    assert work.rows == 12 and all(tuple(row) == COLUMNS for row in rows)
+    assert (blue["title"], blue["paragraph"], float(blue["duration"])) == ("Blue", "It is blue.", 4)
+    assert blue["tags"] == (["blue", "colour"] if form == "jsonl" else "blue, colour")
+    assert blue["chapters"].startswith("0:00 ") and not blue["error"]
+    assert "footage/cut.mp4: not a video" in cut["error"] and not cut["title"]
+
+    before = out.stat().st_ino
+    assert "0 analysed, 3 already there" in vtg("analyze", footage, f"--out={out}").out
+    assert out.stat().st_ino == before
+    write_video("footage/cut.mp4", ["red"])
+    assert vtg("analyze", footage, f"--out={out}", "--nocache").code == 0
+    assert column(out, "title") == ["Blue", "Red", "Green", "Red"] and work.rows == 13
+    assert not any(column(out, "error")) and not list(out.parent.glob("*.bak"))
+
+
+def test_a_killed_run_loses_only_the_video_in_hand(vtg, footage, work):
+    Path("footage/cut.mp4").write_text("no video")
+    write_video("footage/then.mp4", ["red", "blue"])
+    words = "analyze", footage, "--nocache"
+    program = [sys.executable, "-m", "tests.library.colours", *words, "--out=killed.csv"]
+    places = os.pathsep.join([str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")])
+    killed = subprocess.run(program, env={**os.environ, "PYTHONPATH": places}, capture_output=True)
+    assert killed.returncode == -signal.SIGKILL, killed.stderr
+    assert column("killed.csv", "title") == ["Blue", "", "Green"]
+    with Path(".killed.csv.vtg-journal").open("a") as journal:
+        journal.write('{"record": {"pla')
+    assert "2 analysed, 2 already there" in vtg(*words, "--out=killed.csv").out
+    assert work.rows == 6
+    vtg(*words, "--out=unbroken.csv")
+    assert Path("killed.csv").read_bytes() == Path("unbroken.csv").read_bytes()
+    assert "0 analysed, 4 already there" in vtg(*words, "--out=killed.csv").out
+
+
+def test_results_that_never_reached_the_sheet_are_not_lost(vtg, footage, work, monkeypatch):
+    vtg("analyze", footage, "--out=sheet.csv")
+    write_video("footage/red.mp4", ["green"])
+    with monkeypatch.context() as patch:
+        patch.setattr(ownership, "replacing", lambda path: Path("missing/file").read_bytes())
+        assert vtg("analyze", footage, "--out=sheet.csv").code == 1
+    assert "0 analysed" in vtg("analyze", footage, "--out=sheet.csv").out
+    assert column("sheet.csv", "title") == ["Blue", "Green", "Green"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "delimiter", "mark"),
+    [("utf-8-sig", ";", ","), ("cp1252", ",", "."), ("utf-16", "\t", ","), ("utf-8", ",", ",")],
+)
+def test_edits_outlive_a_spreadsheet_and_a_changed_video(vtg, footage, encoding, delimiter, mark):
+    write_video("footage/café.mp4", ["red"])
+    vtg("analyze", footage, "--out=sheet.csv")
+    rows = [{"client": f"=A{n}", **row} for n, row in enumerate(reversed(read("sheet.csv")))]
+    for row in rows:
+        row["duration"] = row["duration"].removesuffix(".0")
+        row["confidence"] = row["confidence"].replace(".", mark)
+        del row["warning"]
+    rows[0] |= {"title": 'Mine; "déjà" vu', "tags": "", "highlight_end": f"1{mark}5"}
+    save("sheet.csv", rows, encoding, delimiter=delimiter)
+    theirs = Path("sheet.csv").read_bytes()
+    assert "0 analysed, 4 already" in vtg("analyze", footage, "--out=sheet.csv").out
+    assert Path("sheet.csv").read_bytes() == theirs
+
+    write_video("footage/red.mp4", ["blue"] * 3)
+    write_video("footage/added.mp4", ["green"])
+    done = vtg("analyze", footage, "--out=sheet.csv")
+    assert "2 analysed, 3 already" in done.out
+    assert "title, tags, highlight_end" in done.err
+    changed, *others, added = read("sheet.csv", delimiter=delimiter)
+    new = {"caption": "All is blue.", "paragraph": "It is blue.", "duration": f"3{mark}0"}
+    assert changed == rows[0] | new | {"chapters": rows[-1]["chapters"]}
+    assert others == rows[1:]
+    assert (added["client"], added["title"], added["confidence"]) == ("", "Green", f"0{mark}875")
+    assert Path("sheet.csv.bak").read_bytes() == theirs
+
+
+def test_a_workbook_keeps_its_formulas_styles_and_other_worksheets(vtg, footage):
+    vtg("analyze", footage, "--out=sheet.xlsx")
+    book = openpyxl.load_workbook("sheet.xlsx")
+    book.create_sheet("Notes", 0)["A1"] = "mine"
+    book["Videos"]["M1"], book["Videos"]["M2"], book["Videos"]["C2"] = "twice", "=B2*2", "Mine"
+    book["Videos"]["D2"].font = book["Videos"]["A900"].font = openpyxl.styles.Font(italic=True)
+    book.save("sheet.xlsx")
+    write_video("footage/blue.mp4", ["red"])
+    write_video("footage/added.mp4", ["green"])
+    assert vtg("analyze", footage, "--out=sheet.xlsx").code == 0
+    first, rows = read("sheet.xlsx")[0], openpyxl.load_workbook("sheet.xlsx")
+    assert (first["title"], first["caption"], first["twice"]) == ("Mine", "All is red.", "=B2*2")
+    assert rows["Notes"]["A1"].value == "mine" and rows["Videos"]["D2"].font.italic
+    assert rows["Videos"]["A5"].value == "footage/added.mp4"
+
+
+def test_json_lines_keep_their_keys_and_a_typo_is_named(vtg, footage):
+    vtg("analyze", footage, "--out=sheet.jsonl")
+    text = (out := Path("sheet.jsonl")).read_text().replace('"Blue"', '"Mine", "stars": 5')
+    out.write_text(broken := text.replace('"Green"', "Green"))
+    done = vtg("analyze", footage, f"--out={out}")
+    assert done.code == 1 and "sheet.jsonl, line 2: not valid JSON" in done.err
+    assert out.read_text() == broken
+    out.write_text(text)
+    write_video("footage/blue.mp4", ["red"])
+    vtg("analyze", footage, f"--out={out}")
+    assert [read(out)[0][key] for key in ("title", "stars")] == ["Mine", 5]
+    assert read(out)[0]["tags"] == ["red", "colour"]
+
+
+def test_a_video_keeps_its_row_when_it_is_touched_moved_or_spelt_otherwise(vtg, footage, work):
+    vtg("analyze", footage, "--out=sheet.csv")
+    Path("sheet.csv").write_bytes(Path("sheet.csv").read_bytes().replace(b",Red,", b",Mine,"))
+    Path("footage/blue.mp4").touch()
+    again = vtg("analyze", Path(footage).absolute(), "./footage/red.mp4", "--out=sheet.csv")
+    assert "0 analysed, 3 already" in again.out
+    Path("footage/red.mp4").rename("footage/a.mp4")
+    Path(footage).rename("moved")
+    assert "0 analysed, 3 already" in vtg("analyze", "moved", "--out=sheet.csv").out
+    assert column("sheet.csv", "video") == ["moved/blue.mp4", "moved/green.mp4", "moved/a.mp4"]
+    assert column("sheet.csv", "title") == ["Blue", "Green", "Mine"]
+    assert "3 analysed" in vtg("analyze", "moved", "--out=sheet.csv", "--model=another").out
+    assert column("sheet.csv", "title") == ["Blue", "Green", "Mine"] and work.rows == 12
+
+
+def test_two_videos_of_one_name_get_a_row_each(vtg, tmp_path, monkeypatch):
+    for name in ("red", "blue", "red"):
+        monkeypatch.chdir(write_video(tmp_path / name / "clip.mp4", [name]).parent)
+        vtg("analyze", "clip.mp4", "--out=../sheet.csv")
+    assert column("../sheet.csv", "title") == ["Red", "Blue"]
+    assert column("../sheet.csv", "video")[1].endswith("/blue/clip.mp4")
+
+
+def test_a_copied_sheet_keeps_its_edits_and_a_deleted_one_comes_back(vtg, footage, work):
+    vtg("analyze", footage, "--out=sheet.csv")
+    whole = Path("sheet.csv").read_bytes()
+    Path("copy.csv").write_bytes(edited := whole.replace(b",Red,", b",Mine,"))
+    Path("sheet.csv").unlink()
+    assert "0 analysed" in vtg("analyze", footage, "--out=sheet.csv").out
+    assert Path("sheet.csv").read_bytes() == whole
+    vtg("analyze", footage, "--out=copy.csv")
+    assert Path("copy.csv").read_bytes() == edited and not list(Path().glob("*.bak"))
+
+
+def test_a_sheet_of_annotations_is_not_taken_for_ours(vtg, footage):
+    Path("sheet.csv").write_text(theirs := "video,title\nfootage/red.mp4,Mine\n")
+    assert "kept as sheet.csv.bak" in vtg("analyze", footage, "--out=sheet.csv").err
+    assert Path("sheet.csv.bak").read_text() == theirs
+    assert column("sheet.csv", "title") == ["Blue", "Green", "Red"]
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_no_cell_is_a_formula(vtg, form):
+    names = ["=1+1.mp4", "@a.mp4", "-b.mp4", "+c\t\x07.mp4"]
+    for name in names:
+        write_video(name, ["red"])
+    for _ in range(2):
+        assert vtg("analyze", ".", f"--out=sheet.{form}").code == 0
+    Path(f"page.{form}").write_bytes(sheet_bytes([{"video": " =A1", "title": "=A2"}], form))
+    assert len(read(f"sheet.{form}")) == len(names)
+    for path in (f"sheet.{form}", f"page.{form}"):
+        if form == "csv":
+            assert all(name.startswith("'") for name in column(path, "video"))
+        else:
+            cells = openpyxl.load_workbook(path)["Videos"].iter_rows()
+            assert {cell.data_type for row in cells for cell in row} == {"s", "n"}
+
+
+def test_feature_files_with_the_sheet_among_them(vtg):
+    for index in range(3):
+        np.save(f"{index}.npy", np.eye(3, dtype="f4")[[index, index]])
+    assert "3 analysed" in vtg("analyze", ".", "--out=sheet.csv").out
+    np.save("0.npy", np.eye(3, dtype="f4")[[2]])
+    done = vtg("analyze", ".", "sheet.csv", "--out=sheet.csv")
+    assert "1 analysed, 2 already there, 0 failed" in done.out
+    assert column("sheet.csv", "title") == ["Blue", "Green", "Blue"]
+
+
+def test_the_rows_written_grow_no_faster_than_the_folder(vtg, monkeypatch):
+    np.savez("all.npz", **{f"v{n:03}": np.ones((1, 3), "f4") for n in range(300)})
+    written, replacing = [], ownership.replacing
+
+    def counted(path):
+        written.append(len(read(path)) if path.exists() else 0)
+        return replacing(path)
+
+    monkeypatch.setattr(ownership, "replacing", counted)
+    assert "300 analysed" in vtg("analyze", "all.npz", "--out=sheet.csv").out
+    assert len(read("sheet.csv")) == 300 and sum(written) < 5 * 300
+    for model in ("second", "third"):  # The journal is then mostly out of date.
+        vtg("analyze", "all.npz", "--out=sheet.csv", f"--model={model}")
+    assert len(Path(".sheet.csv.vtg-journal").read_text().splitlines()) == 301
+    assert "0 analysed" in vtg("analyze", "all.npz", "--out=sheet.csv", "--model=third").out
+
+
+def test_two_at_once_share_the_work(footage):
+    summaries = []
+
+    def run():
+        summaries.append(update_sheet(vtg_tf.load(), footage, "sheet.csv"))
+
+    threads = [threading.Thread(target=run) for _ in range(2)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        for thread in threads:
+            step(thread)
+    assert sorted(each.analysed for each in summaries) == [0, 3]
+    assert column("sheet.csv", "title") == ["Blue", "Green", "Red"]
+
+
+def test_piped_videos_are_known_by_their_content(vtg, footage, monkeypatch):
+    for name in ("red", "blue", "red"):
+        piped = io.BytesIO(Path(f"footage/{name}.mp4").read_bytes())
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(piped))
+        assert vtg("analyze", "-", "--out=sheet.csv").code == 0
+    assert column("sheet.csv", "video") == ["stdin", "stdin (2)"]
+
+
+def test_wrong_calls(vtg, footage):
+    shutil.copytree(footage, "taken.csv")
+    for words in ([footage], ["--out=a.csv"], [footage, "--out=a.txt"], [".", "--out=taken.csv"]):
+        assert vtg("analyze", *words).code == 2
+    Path("empty").mkdir()
+    done = vtg("analyze", "empty", "--out=a.csv")
+    assert done.code == 1 and "no video files" in done.err and not Path("a.csv").exists()
