@@ -24,6 +24,8 @@ scst:
   # By itself, SCST learns to ignore the hints, and writes "talking on a weather".
   start_share: 0.5
   train: {learning_rate: 3.0e-4, learning_rate_decay: 0.8, max_epochs: 7, patience: 3}
+grounding:
+  min_ngram_count: 3
 wording:
   avoid: [about, discussing, explaining, describing, a animal, a experiment, a news., talking on a]
   headline: subject

@@ -63,7 +63,7 @@ def titler_graph(
         written = outputs.titles(beam)
         if headline != "subject":
             return {"candidates": written}
-        written = tf.where(titler.words.stutter(beam), "", written)
+        written = tf.where(titler.is_fluent(beam), written, "")
         order = tf.argsort(tf.cast(~titler.words.agree(beam, seen.subject), tf.int32), stable=True)
         found = tf.concat([texts.alternatives(seen), tf.gather(written, order, batch_dims=1)], 1)
         return {"candidates": headlines.without_gaps(found, MAX_CANDIDATES)}

@@ -30,6 +30,7 @@ _MAY_BE_ZERO = (
     "dropout",
     "length_penalty",
     "max_rounds",
+    "min_ngram_count",
     "block_ngrams",
     "block_stutter",
     "_weight",

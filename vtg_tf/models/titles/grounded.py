@@ -12,6 +12,7 @@ from vtg_tf.models.concepts.wording import ConceptWords
 from vtg_tf.models.paragraphs.narration import pad_to
 from vtg_tf.models.pooling import Clips, masked_mean, pool_fixed, pool_spans
 from vtg_tf.models.titler import Titler, Titles
+from vtg_tf.models.titles.fluency import Fluency
 from vtg_tf.text.vocabulary import PAD, Vocabulary
 
 _BEAM = 6
@@ -32,8 +33,10 @@ class GroundedTitler(Titler):
         plain: That titler. With no detector, the highlight is still the whole video.
         finder: Finds the subject, with the captioner's own scorer.
         vocabulary: The captioner's.
+        ngrams: Those that a fluent caption is made of: see `Fluency`.
         detector_weight: What the detector's logit counts for, beside the subject's match.
-        prefer_above: From this confidence on, a caption that names the subject is preferred.
+        prefer_above: From this confidence on, a caption that names the subject is preferred, and
+            the subject's own sentence is preferred to one that is not fluent.
         insist_above: From this one on, the subject's own sentence stands in if none does. Above
             1, the captioner always has its own way, even with a blank picture.
         sure_of_person: A man or a woman who is less likely than this is called a person.
@@ -45,6 +48,7 @@ class GroundedTitler(Titler):
         finder: SubjectFinder,
         vocabulary: Vocabulary,
         *,
+        ngrams: str = "",
         detector_weight: float,
         prefer_above: float,
         insist_above: float,
@@ -54,6 +58,7 @@ class GroundedTitler(Titler):
         parts = {name: getattr(plain, name) for name in ("windows", "decoder", "max_clips")}
         super().__init__(plain.captioner, plain.detector, **parts, **options)
         self.finder, self.words = finder, ConceptWords(finder.scorer.concepts, vocabulary)
+        self._is_common = Fluency(ngrams, vocabulary)
         self._detector_weight, self._prefer_above = detector_weight, prefer_above
         self._insist_above, self._sure_of_person = insist_above, sure_of_person
 
@@ -97,15 +102,19 @@ class GroundedTitler(Titler):
         tokens = tf.where(found.log_probability[:, None] > IMPOSSIBLE / 2, found.tokens, PAD)
         return tf.reshape(pad_to(tokens, decoder), [tf.shape(span)[0], size, decoder.max_words])
 
+    def is_fluent(self, beam: tf.Tensor) -> tf.Tensor:
+        """bool `[batch, size]`: which sentences of a `beam` are fit to print."""
+        return self._is_common(beam) & ~self.words.stutter(beam) & (beam[..., 0] != PAD)
+
     def _caption(self, rows: tf.Tensor, span: tf.Tensor, seen: Seen) -> Decoded:
         """The likeliest caption that agrees with the subject, or else the subject's sentence."""
         beam = self.beam(rows, span, seen, max(_BEAM, self.decoder.beam_size))
         tokens = beam[:, 0]
         if self._insist_above <= 1:
-            fluent = ~self.words.stutter(beam) & (beam[..., 0] != PAD)
-            own = self.words.sentences(seen.subject, like=tokens)
+            fluent, own = self.is_fluent(beam), self.words.sentences(seen.subject, like=tokens)
             sure = seen.confidence[:, None]
-            tokens = tf.where(sure >= self._insist_above, own, _first(beam, fluent, tokens))
+            least = tf.where(fluent[:, :1], self._insist_above, self._prefer_above)
+            tokens = tf.where(sure >= least, own, _first(beam, fluent, tokens))
             agreeing = self.words.agree(beam, seen.subject) & (sure >= self._prefer_above)
             tokens = _first(beam, fluent & agreeing, tokens)
             tokens = tf.where(self.words.is_blank(seen.subject)[:, None], own, tokens)

@@ -84,6 +84,7 @@ class GroundingConfig(hyperparams.Config):
     prefer_above: float = 0.5  # From this confidence on, a caption that names the subject leads.
     insist_above: float = 0.7  # From this one on, the caption must name it.
     length_penalty: float = 1.0  # Of the beam that the caption is chosen from.
+    min_ngram_count: int = 0  # If not 0, training holds each 4-gram of a caption so often.
     caption_below: float = 0.4  # Below this confidence, the title is the caption's headline.
     vague_below: float = 0.2  # Below this one, it gives only the setting.
     sure_of_person: float = 0.7  # A man or a woman who is less likely is called a person.

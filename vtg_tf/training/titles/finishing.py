@@ -20,7 +20,8 @@ def finished(
 ) -> Titler:
     """A titler on the networks of `plain`, with the run's wording and, if it has hints, grounding.
 
-    `outcome` may hold a "detector_weight" that validation chose, and "adapted": see `headline`.
+    `outcome` may hold a "detector_weight" that validation chose, the "ngrams" of fluent captions,
+    and "adapted": see `headline`.
     """
     settings, is_hinted = config.grounding, isinstance(plain.captioner, HintedCaptioner)
     decoder = avoiding(plain.decoder, config.wording.avoid, vocabulary)
@@ -39,6 +40,7 @@ def finished(
         titler,
         build_finder(config.subject, plain.captioner.scorer),
         vocabulary,
+        ngrams=outcome.get("ngrams", ""),
         detector_weight=outcome.get("detector_weight", settings.detector_weight),
         prefer_above=settings.prefer_above,
         insist_above=settings.insist_above if headline(config, outcome) == "subject" else _NEVER,

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Mapping
 from typing import Any
 
+from vtg_tf.models.titles.fluency import common_ngrams
 from vtg_tf.progress import log
 from vtg_tf.text.concepts import as_json
 from vtg_tf.training.concepts.stage import choose_concepts, concept_words, fill_scorer
@@ -34,7 +35,7 @@ STAGES = {
     "refine": (("captioner",), "detector"),
 }
 _ROUND_FIGURES: tuple[str, ...] = ("CIDEr", "highlight_mAP", "windows_moved")
-_SETTLED = ("adapted", "detector_weight")  # Of an outcome, and taken over with its weights.
+_SETTLED = ("adapted", "detector_weight", "ngrams")  # Of an outcome; they go with its weights.
 
 
 class Recipe:
@@ -76,6 +77,7 @@ class Recipe:
             filled = fill_scorer(job, titler.captioner.scorer, ready_made_scorer)
         passes = Passes(titler, self._vocabulary, width=train.width)
         texts = [video.labels.titles for video in train.videos]
+        self._sentences = [*itertools.chain(*texts), *(added.sentences if added else ())]
         titles = Sentences(texts, self._vocabulary, max_words=config.captioner.max_words)
         self._captioning = CaptionerTraining(job, passes, titles, added, concepts=filled)
         self._detecting = DetectorTraining(job, passes)
@@ -157,7 +159,7 @@ class Recipe:
         job, start = self._job, self._job.pretrained
         validation = Validation(job, self._titler, self._vocabulary)
         inherited = {k: v for k, v in (start.outcome if start else {}).items() if k in _SETTLED}
-        best = Networks(self.captioner, self.detector, inherited)
+        best = Networks(self.captioner, self.detector, self._ngrams() | inherited)
         if self._concepts and self.detector and "keep_detector" not in job.config.stages:
             best = validation.weigh_detector(best)
         if start and self._can_go_back(start):
@@ -172,6 +174,13 @@ class Recipe:
         if self._concepts:
             outcome["concepts"] = as_json(self._concepts)
         job.run.finish(self._vocabulary, outcome)
+
+    def _ngrams(self) -> dict[str, str]:
+        least = self._job.config.grounding.min_ngram_count
+        if not (least and self._concepts):
+            return {}
+        own = [concept.sentence for concept in self._concepts] * least
+        return {"ngrams": common_ngrams([*self._sentences, *own], least=least)}
 
     def _can_go_back(self, start: Pretrained) -> bool:
         """Whether this run fine-tunes the captioner that it started from."""
