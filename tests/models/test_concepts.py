@@ -82,7 +82,7 @@ def test_a_headline_claims_nothing_that_the_tags_lack(scorer):
         "A Dog Running Around",
     ]
     assert words(texts.tags(seen)[0]) == ["shot put", "throwing", "beach", "putting the shot"]
-    assert "Throwing Something Far" in words(texts.alternatives(seen)[0])
+    assert "Throwing Something Far" in words(texts.alternatives(seen)[0][0])
 
 
 def test_a_vague_headline_gives_only_a_sure_setting(scorer):

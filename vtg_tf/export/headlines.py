@@ -15,7 +15,7 @@ MAX_TAGS = 10
 _SURE_OF_SETTING = 0.7
 _LEAST_TAG_SHARE = 0.15
 _LEAST_RIVAL_SHARE = 0.08
-_RIVALS = 5
+_RIVALS = 8
 
 
 def of_captions(captions: tf.Tensor) -> tf.Tensor:
@@ -71,18 +71,22 @@ class ConceptTexts:
         place = tf.where(is_sure, tf.gather(self._phrases, setting), "from a video")
         return title_case("a scene " + place)
 
-    def alternatives(self, seen: Seen) -> tf.Tensor:
-        """`[batch, n]`: headlines for the subject, its parent and its rivals. Some are empty."""
+    def alternatives(self, seen: Seen) -> tuple[tf.Tensor, tf.Tensor]:
+        """Headlines for the subject, its parent and its likely rivals; and for less likely ones.
+
+        Each is `[batch, n]`, and holds some empty strings.
+        """
         count = min(_RIVALS + 1, len(self._parents))
         worth, rivals = (x[:, 1:] for x in tf.math.top_k(seen.worth, count))
-        likely = (tf.gather(seen.shares, rivals, batch_dims=1) >= _LEAST_RIVAL_SHARE) & (worth > 0)
+        likely = tf.gather(seen.shares, rivals, batch_dims=1) >= _LEAST_RIVAL_SHARE
         parent = tf.gather(self._parents, seen.subject)
         own = [
             self._with_setting(seen),
             tf.where(parent == NO_PARENT, "", tf.gather(self._phrases, tf.maximum(parent, 0))),
         ]
-        others = tf.where(likely, tf.gather(self._phrases, rivals), "")
-        return title_case(tf.concat([tf.stack(own, axis=1), others], axis=1))
+        others = title_case(tf.where(worth > 0, tf.gather(self._phrases, rivals), ""))
+        best = tf.concat([title_case(tf.stack(own, axis=1)), tf.where(likely, others, "")], axis=1)
+        return best, tf.where(likely, "", others)
 
     def tags(self, seen: Seen) -> tf.Tensor:
         """`[batch, MAX_TAGS]`, best first, and then empty strings.

@@ -63,9 +63,11 @@ def titler_graph(
         written = outputs.titles(beam)
         if headline != "subject":
             return {"candidates": written}
-        written = tf.where(titler.is_fluent(beam), written, "")
-        order = tf.argsort(tf.cast(~titler.words.agree(beam, seen.subject), tf.int32), stable=True)
-        found = tf.concat([texts.alternatives(seen), tf.gather(written, order, batch_dims=1)], 1)
+        written = tf.where(titler.is_fluent(beam) & (seen.confidence[:, None] > 0), written, "")
+        likely, unlikely = texts.alternatives(seen)
+        agrees = titler.words.agree(beam, seen.subject)
+        agreeing, others = tf.where(agrees, written, ""), tf.where(agrees, "", written)
+        found = tf.concat([likely, agreeing, unlikely, others], axis=1)
         return {"candidates": headlines.without_gaps(found, MAX_CANDIDATES)}
 
     return Graph("title", titler, serve, candidates)

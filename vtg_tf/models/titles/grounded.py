@@ -15,7 +15,7 @@ from vtg_tf.models.titler import Titler, Titles
 from vtg_tf.models.titles.fluency import Fluency
 from vtg_tf.text.vocabulary import PAD, Vocabulary
 
-_BEAM = 6
+_BEAM = 12
 _SMOOTHED_CLIPS = 3
 
 

@@ -82,7 +82,7 @@ class GroundingConfig(hyperparams.Config):
 
     detector_weight: float = 0.5  # Beside the subject's match, unless validation picks another.
     prefer_above: float = 0.5  # From this confidence on, a caption that names the subject leads.
-    insist_above: float = 0.7  # From this one on, the caption must name it.
+    insist_above: float = 0.75  # From this one on, the caption must name it.
     length_penalty: float = 1.0  # Of the beam that the caption is chosen from.
     min_ngram_count: int = 0  # If not 0, training holds each 4-gram of a caption so often.
     caption_below: float = 0.4  # Below this confidence, the title is the caption's headline.
