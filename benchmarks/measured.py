@@ -17,6 +17,7 @@ class Measured(NamedTuple):
     output: str
     seconds: float
     peak_gb: float
+    cpu_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.peak_gb:.2f} GB"
@@ -34,7 +35,8 @@ def vtg(*words: object) -> Measured:
         if status:
             sys.exit(f"vtg {words[0]} failed.")
         output.seek(0)
-        return Measured(output.read(), seconds, usage.ru_maxrss * 1024 / 1e9)
+        peak_gb = usage.ru_maxrss * 1024 / 1e9
+        return Measured(output.read(), seconds, peak_gb, usage.ru_utime + usage.ru_stime)
 
 
 def stage_seconds(run: Path, *stages: str) -> float:

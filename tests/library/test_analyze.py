@@ -128,6 +128,19 @@ def test_edits_outlive_a_spreadsheet_and_a_changed_video(vtg, footage, encoding,
     assert Path("sheet.csv.bak").read_bytes() == theirs
 
 
+@pytest.mark.parametrize(
+    ("cell", "after"),
+    [("1,234", "2.0"), ("1.234,00", "2.0"), ("1\u202f234", "2.0"), ("123,4", "123,4")],
+)
+def test_a_number_that_is_only_formatted_is_no_edit(vtg, cell, after):
+    np.save("a.npy", np.ones((1234, 3), "f4"))
+    vtg("analyze", "a.npy", "--out=sheet.csv")
+    save("sheet.csv", [read("sheet.csv")[0] | {"duration": cell}])
+    np.save("a.npy", np.ones((2, 3), "f4"))
+    vtg("analyze", "a.npy", "--out=sheet.csv")
+    assert column("sheet.csv", "duration") == [after]
+
+
 def test_a_workbook_keeps_its_formulas_styles_and_other_worksheets(vtg, footage):
     vtg("analyze", footage, "--out=sheet.xlsx")
     book = openpyxl.load_workbook("sheet.xlsx")

@@ -19,7 +19,7 @@ def test_moments_of_videos_and_features_come_best_first_and_can_be_saved(vtg):
     write_video("a.mp4", ["blue"] * 3 + ["red"] * 4 + ["green"] * 2)
     np.save("b.npy", np.float32([[0, 1, 0]] * 2 + [[1, 1, 0]] * 3))
     Path("c.mp4").write_text("no video")
-    words = "a.mp4", "b.npy", "c.mp4", "--top=2", "--format=json"
+    words = "a.mp4", "b.npy", "c.mp4", "./a.mp4", "--top=2", "--format=json"
     done = vtg("find", "something red", *words, "--save_clips=out", "--save_reel=reel.mp4")
     found = [json.loads(line) for line in done.out.splitlines()]
     assert [list(each) for each in found] == [["video", "start", "end", "score"]] * 2

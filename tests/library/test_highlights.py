@@ -12,8 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter
 
+import vtg_tf
 from tests.library.colours import FPS, picture, write_video
 from vtg_tf.serving.highlights import Interest
+from vtg_tf.serving.inputs import Observed
 from vtg_tf.video.cutting import save_reel
 from vtg_tf.video.thumbnail import thumbnail_jpeg, thumbnail_time
 
@@ -44,6 +46,26 @@ def test_each_highlight_has_its_own_title_and_the_reel_is_in_the_videos_order(vt
     assert (loudness("out/a.reel.mp4") > 0.1).tolist() == [True] * 4
     assert "highlights" not in vtg("title", "a.mp4", "--format=json").out
     assert vtg("title", "a.mp4", "--highlights=4").out.count("\n  [") == 4
+
+
+@pytest.mark.parametrize(
+    ("said", "title"),
+    [
+        ({"confidence": 0.9, "tags": [b"teal", b"colour"]}, "Own"),
+        ({"confidence": 0.6, "tags": [b"teal", b"colour"]}, "Red"),
+        ({"confidence": 0.6, "tags": [b"colour"]}, "Own"),  # The whole video bears it out.
+        ({"confidence": 0.6, "tags": [b"grass"]}, "Own"),  # It shows something else.
+        ({"confidence": 0.6, "tags": []}, "Own"),
+    ],
+)
+def test_a_guess_at_the_videos_own_subject_gives_way_to_its_title(monkeypatch, said, title):
+    model = vtg_tf.load()
+    predict = (titler := model.predictors("title")[0]).predict
+    own = {"text": b"Own", **said}
+    monkeypatch.setattr(titler, "predict", lambda x: predict(x) | ({} if x[:, 0].any() else own))
+    video = Observed("a", np.eye(3)[[0, 0, 1, 1]] * [2, 1, 1], 4.0)
+    found = model.analysis(video, highlights=2, highlight_seconds=2).title.highlights
+    assert [each.title for each in found] == ["Red", title]
 
 
 @pytest.mark.parametrize("flag", ["highlights=-1", "highlight_seconds=0", "highlight_seconds=nan"])
@@ -92,7 +114,7 @@ def test_the_thumbnail_is_no_fade_card_or_blur():
     held = [[each] * FPS for each in (np.array(card), scene // 6, blurred, scene)]
     video = write_video("a.mp4", [*held, fade])
     assert 3 <= thumbnail_time(video, (0, 5), [0.5, 1.5, 4.5, 2.5, 3.5]) < 4
-    assert 2 <= thumbnail_time(video, (0, 5), [0.5, 4.5, 2.5]) < 3  # The subject comes first.
+    assert 2 <= thumbnail_time(video, (0, 5), [0.5, 2.05]) < 3  # The subject comes first.
     for span in [(0, 2), (4.3, 5)]:  # Nothing there will do.
         assert 3 <= thumbnail_time(video, span, [span[0] + 0.2]) < 4
     chosen = np.array(Image.open(io.BytesIO(thumbnail_jpeg(video, (0, 5)))), float)

@@ -105,7 +105,8 @@ class _Delimited(Document):
         self.rows = list(range(first + 1, len(self._cells)))
         self._width = len(self._cells[first]) if self._cells else 0
         numbers = (self.get(row, x) for x in _NUMBERS if x in self.columns for row in self.rows)
-        self._mark = "," if any(re.fullmatch(r"\s*\d+,\d+\s*", x) for x in numbers) else "."
+        marks = [found[1] for x in numbers if (found := re.search(r"\d([.,])\d+\s*$", x))]
+        self._mark = max(".,", key=marks.count)
 
     def get(self, row: int, column: str) -> str:
         return "".join(self._cells[row][self.columns[column] :][:1])
@@ -174,7 +175,7 @@ class _JsonLines(Document):
     def __init__(self, path: Path, content: bytes) -> None:
         self._records: list[dict[str, Any]] = []
         text = charsets.decode(path, content)
-        lines = _LINE_END.split(text) if text.lstrip().startswith("{") else []
+        lines = _LINE_END.split(text) if "{" in text else []
         for number, line in enumerate(lines, start=1):
             try:
                 self._records += [shallow_json.loads(line)] if line.strip() else []

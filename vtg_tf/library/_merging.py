@@ -48,7 +48,12 @@ def merge(document: Document, row: int, new: Row, earlier: Sequence[Row]) -> lis
 
 
 def _is_same(cell: object, value: object) -> bool:
-    if isinstance(value, int | float):
+    if not isinstance(value, int | float):
+        return plain(cell) == plain(value)
+    digits = re.sub("[ '\u2019]", "", unicodedata.normalize("NFKC", plain(cell)))
+    for grouping in (r",(?=\d{3}\b)", r"\.(?=\d{3}\b)"):  # 1,234.5 or 1.234,5
         with contextlib.suppress(ValueError):
-            return math.isclose(float(plain(cell).replace(",", ".")), value, abs_tol=1e-6)
-    return plain(cell) == plain(value)
+            number = float(re.sub(grouping, "", digits).replace(",", "."))
+            if math.isclose(number, value, abs_tol=1e-6):
+                return True
+    return False

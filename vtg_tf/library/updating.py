@@ -58,7 +58,8 @@ def update_sheet(model: Model, inputs: Video | Iterable[Video], out: StrPath) ->
         path.parent.mkdir(parents=True, exist_ok=True)
         with _naming(path):
             journal = stack.enter_context(_journal.opened(path))
-        files.remove_scratch(path.parent)
+        with contextlib.suppress(PermissionError):  # The leavings may be another user's.
+            files.remove_scratch(path.parent)
         writer = _Writer(path, form, journal)
         digest = model.cache.digest if model.cache else identity.sha256
         planner = Planner(

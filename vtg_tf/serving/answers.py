@@ -20,6 +20,7 @@ from vtg_tf.serving.transport import TooLargeError
 _DOUBTFUL = "low confidence: the model is unsure of these words"
 _BLANK = "low confidence: the picture is blank, so these words mean nothing"
 _NOTHING = "low confidence: the picture is blank, noise or a test card"
+_SURE_OF_PART = 0.75  # From this confidence on, a highlight's own title always stands.
 
 
 def answer(
@@ -57,14 +58,26 @@ def _with_highlights(
     if seconds is None:  # As long as the model's own, if that is sure to leave room for them all.
         roomy = max(1, math.floor(video.duration * rate / max(1, 2 * count - 1))) / rate
         seconds = min(title.highlight[1] - title.highlight[0], roomy if count > 1 else math.inf)
-    found = []
-    for span in interest.spans(count, seconds):
+    found, spans = [], interest.spans(count, seconds)
+    for span in spans:
         rows = video.rows[interest.rows_in(span)]
         own = _in_any_parts(model, Observed(video.name, rows, len(rows) / rate))
         assert isinstance(own, Title)
-        found.append(Highlight(*span, own.title, interest.stills(span)))
+        is_misled = _is_guess(own, title) and (
+            bool({*own.tags} & {*title.tags}) or interest.are_alike(span, spans[0])
+        )
+        found.append(Highlight(*span, (title if is_misled else own).title, interest.stills(span)))
     stills = interest.stills(title.highlight)
     return dataclasses.replace(title, highlights=tuple(found), stills=stills)
+
+
+def _is_guess(part: Title, whole: Title) -> bool:
+    """Whether a part's subject is unsure, and is not borne out by the rest of the video.
+
+    A few frames of the shot put can pass for the discus. Only a model with concepts can tell.
+    """
+    is_unsure = 0 < (part.confidence or 0) < _SURE_OF_PART
+    return is_unsure and bool(part.tags) and part.tags[0] not in whole.tags
 
 
 def _candidates(model: Predictor, video: Observed, title: Title) -> tuple[str, ...]:

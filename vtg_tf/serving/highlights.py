@@ -8,7 +8,8 @@ from vtg_tf.errors import UsageError
 MAX_HIGHLIGHTS = 100
 
 _SHORTEST = 0.1  # Seconds.
-_STILLS = 6
+_STILLS = 5
+_ALIKE = 0.8  # A cosine of SigLIP's features.
 _DIGITS = 3
 
 
@@ -43,7 +44,7 @@ class Interest:
     ) -> None:
         self._rate, self._duration = rate, duration
         self._middles = (np.arange(len(rows)) + 0.5) / rate
-        unit = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)
+        self._unit = unit = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)
         self._typical = _standardised(unit @ unit.mean(axis=0))
         clips = np.minimum((self._middles / clip_seconds).astype(int), len(curve) - 1)
         self._scores = _standardised(np.array(curve)[clips]) if np.ptp(curve) else self._typical
@@ -68,6 +69,11 @@ class Interest:
         """The rows whose frames are in `span`, or else the nearest one."""
         found = np.flatnonzero((span[0] <= self._middles) & (self._middles < span[1]))
         return found if found.size else abs(self._middles - sum(span) / 2).argmin(keepdims=True)
+
+    def are_alike(self, one: Span, other: Span) -> bool:
+        """Whether two spans show much the same."""
+        first, second = (self._unit[self.rows_in(span)].mean(axis=0) for span in (one, other))
+        return bool(first @ second > _ALIKE * np.linalg.norm(first) * np.linalg.norm(second))
 
     def stills(self, span: Span) -> tuple[float, ...]:
         """Times in `span` for a thumbnail, best first: of interest, and typical of the video."""

@@ -4,6 +4,8 @@ import collections
 import dataclasses
 import functools
 import hashlib
+import itertools
+import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -205,13 +207,14 @@ class Model:
 
     def find(self, text: str, inputs: Video | Iterable[Video], *, top: int = 10) -> Matches:
         """The `top` moments that match `text` in `inputs`: what `title` takes, and folders."""
-        failures = []
+        failures, met = [], set()
 
         def readable() -> Iterator[Observed]:
             for video in self._reader(self._searched()).read(media.each_opened(inputs)):
                 if isinstance(video, Failure):
                     failures.append(video)
-                else:
+                elif (key := (os.path.realpath(video.name), hash(video.rows.tobytes()))) not in met:
+                    met.add(key)  # A video may be named beside its folder.
                     yield video
 
         matches = self.search(text, readable(), top=top)
@@ -227,8 +230,10 @@ class Model:
             raise UsageError(f"Ask for at least one moment, not {top}.")
         card = self._searched()
         seen = (x if isinstance(x, Observed) else x[card.task] for x in videos)
+        if (first := next(seen, None)) is None:  # That spares loading the text tower.
+            return Matches(())
         query = self._text_tower.once(text.encode(errors="replace").decode())
-        return best_moments(query, seen, rate=card.rate, top=top)
+        return best_moments(query, itertools.chain([first], seen), rate=card.rate, top=top)
 
     def predictors(self, task: str | None = None) -> list[Predictor]:
         """The model for `task`; with no task, every model that writes. Never an empty list."""

@@ -14,7 +14,7 @@ from vtg_tf.serving.results import Failure
 # Chosen on MSR-VTT's validation clips, alone and spliced.
 _WINDOW = (0.5, 1.0, 0.5)  # The weights of a row and its neighbours.
 _REACH = 0.7  # The level is so far down from the peak towards the video's mean.
-_WEAK = 0.07
+_WEAK = 0.08
 
 _LEAST_HEIGHT = 0.01  # A video that matches evenly throughout is one moment.
 

@@ -14,13 +14,16 @@ from vtg_tf.video import _bars, _shown
 from vtg_tf.video.timeline import Timeline, scan
 
 _SIDE = 320  # Pixels. A frame is judged at the size at which thumbnails are seen.
-_NEARBY = np.array([-0.4, -0.2, 0.0, 0.2, 0.4])  # Seconds from a still.
+_NEARBY = np.arange(-4, 5) * 0.225  # Seconds from a still.
 _SPREAD = 8  # Stills that are tried evenly through a span, when the given ones will not do.
 _RANK_COST = 0.08  # Of each place down the list of stills. Twice the sharpness is worth 0.7.
 _DARK, _BRIGHT, _DULL = 40, 225, 16  # Levels of 255: the mean's bounds, and the least deviation.
-_CARD = 0.75  # The share of a title card that is smooth, at least.
+_BARE, _CARD = 0.8, 0.55  # The smooth share of a frame that shows nothing, and of a title card.
+_LETTERING = 0.33  # The share of a title card's detail that lies in hard edges, at least.
+_HARD = 48  # The Laplacian of such an edge.
 _FADE = 1.12  # How much a fade changes the contrast from one nearby frame to the next, at least.
-_SAME_SHOT = 0.5  # The least correlation between two nearby frames of one shot.
+_SAME_PICTURE = 0.9  # A correlation of layouts.
+_SAME_SHOT = 0.6  # The share of their tones that nearby frames of one shot have in common.
 
 
 class _Look(NamedTuple):
@@ -30,7 +33,8 @@ class _Look(NamedTuple):
     light: float
     contrast: float
     sharpness: float
-    smooth: float
+    is_card: bool
+    tones: np.ndarray  # A histogram that sums to 1.
     layout: np.ndarray  # A tiny copy, with a mean of 0 and a length of 1.
 
 
@@ -90,21 +94,25 @@ def _judged(
         group = [looks[place] for place in places]
         still = group[len(group) // 2]
         for index, look in enumerate(group):
-            inside = span[0] <= look.time < span[1] and look.layout @ still.layout > _SAME_SHOT
-            if inside or look is still:
+            is_same_shot = np.minimum(look.tones, still.tones).sum() > _SAME_SHOT
+            if look is still or (is_same_shot and span[0] <= look.time < span[1]):
                 beside = group[max(index - 1, 0) : index + 2]
                 merit = np.log(look.sharpness + 1e-3) - (look.light / 128 - 1) ** 2
                 yield _will_do(look, beside), float(merit) - _RANK_COST * rank, look.time
 
 
 def _will_do(look: _Look, beside: Sequence[_Look]) -> bool:
-    def is_faded(other: _Look) -> bool:
-        """Whether the two are one picture at two strengths."""
-        low, high = sorted([look.contrast, other.contrast])
-        return high > _FADE * low and (look.layout @ other.layout > _SAME_SHOT or low < _DULL)
-
     well_lit = _DARK <= look.light <= _BRIGHT and look.contrast >= _DULL
-    return well_lit and look.smooth < _CARD and not any(map(is_faded, beside))
+    return well_lit and not look.is_card and not any(_is_fade(look, other) for other in beside)
+
+
+def _is_fade(one: _Look, other: _Look) -> bool:
+    """Whether two frames differ in strength: as one picture, or on the way to black or to white."""
+    weak, strong = sorted([one, other], key=lambda look: look.contrast)
+    left = weak.contrast / (strong.contrast + 1e-6)
+    toward = [(weak.light - end) / (strong.light - end) for end in (-1, 256)]
+    is_plain_fade = any(abs(share - left) < 0.25 * (1 - left) for share in toward)
+    return left < 1 / _FADE and (is_plain_fade or one.layout @ other.layout > _SAME_PICTURE)
 
 
 def _looks(video: Path, timeline: Timeline, times: np.ndarray) -> list[_Look]:
@@ -123,11 +131,14 @@ def _look(time: float, grey: Image.Image) -> _Look:
     laplacian = abs(beside - 4 * levels)
     layout = np.asarray(grey.resize((16, 16), Image.Resampling.BOX), np.float32).ravel()
     layout = layout - layout.mean()
+    smooth = (laplacian <= 1).mean()
+    is_lettered = laplacian[laplacian > _HARD].sum() > _LETTERING * laplacian.sum()
     return _Look(
         time=time,
         light=float(levels.mean()),
         contrast=float(levels.std()),
         sharpness=float(np.sqrt(laplacian).mean() ** 2),  # The root keeps lettering from winning.
-        smooth=float((laplacian <= 1).mean()),
+        is_card=bool(smooth > (_CARD if is_lettered else _BARE)),
+        tones=np.reshape(grey.histogram(), (8, -1)).sum(axis=1) / levels.size,
         layout=layout / (np.linalg.norm(layout) + 1e-6),
     )
