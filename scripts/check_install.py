@@ -85,7 +85,7 @@ def install(python: str, scratch: Path, video: Path) -> None:
     for source in (build_wheel(pip, clone, scratch), f"git+{clone.as_uri()}"):
         _run([pip, "uninstall", "--quiet", "--yes", "vtg-tf"], outside)
         _run([pip, "install", "--quiet", source], outside)
-        call = [vtg, "title", copy.name, "--format=json", "--nocache"]
+        call = [str(vtg), "title", copy.name, "--format=json", "--nocache"]
         answer = subprocess.check_output(call, cwd=outside)
         if not (title := json.loads(answer).get("title")):
             sys.exit(f"{source} gives no title: {answer!r}")

@@ -12,7 +12,7 @@ from tqdm import tqdm
 # A child of absl's logger, so that an application can set our verbosity apart from TensorFlow's.
 log = logging.get_absl_logger().getChild("vtg_tf")
 
-_COUNTDOWN = "{l_bar}{bar}| {n:.1f}/{total} videos, {remaining} left"
+_COUNTDOWN = "{l_bar}{bar}| {n:.1f}/{total} videos{postfix}"
 _LINE_SECONDS = 10.0
 
 
@@ -33,23 +33,28 @@ def bar(items: Iterable[Any] | None = None, *, label: str, unit: str, **options:
 
 
 @contextlib.contextmanager
-def countdown(total: int, *, label: str) -> Iterator[Callable[[float], object]]:
+def countdown(total: int, *, label: str) -> Iterator[Callable[[float], None]]:
     """Shows the time left. It yields a function to tell how many videos are done, such as 2.5.
 
-    A log file gets a plain line when the first video is done, and then one every so often.
+    Networks load during the first frame and after the first video, so the pace is taken anew
+    after each. A log file gets a plain line once a pace is known, and then one every so often.
     """
-    if sys.stderr.isatty():
-        with bar(label=label, unit="video", total=total, bar_format=_COUNTDOWN, smoothing=0) as it:
-            yield lambda done: it.update(done - it.n)
-        return
-    started, due = time.monotonic(), 0.0
+    is_terminal = sys.stderr.isatty()
+    since, done_then, due = 0.0, 0.0, 0.0
 
     def report(done: float) -> None:
-        nonlocal due
-        spent = time.monotonic() - started
-        if 0 < done < total and spent >= due and (done >= 1 or spent >= _LINE_SECONDS):
-            left = tqdm.format_interval(spent * (total - done) / done)
-            log.info("%s: %d/%d videos, %s left.", label, done, total, left)
-            due = spent + _LINE_SECONDS
+        nonlocal since, done_then, due
+        now = time.monotonic()
+        if done_then == 0 or done_then <= 1 < done:
+            since, done_then = now, done
+        elif done > done_then and (done >= 2 or now - since >= _LINE_SECONDS):
+            left = tqdm.format_interval((now - since) * (total - done) / (done - done_then))
+            shown.set_postfix_str(f"{left} left", refresh=False)
+            if not is_terminal and now >= due and done < total:
+                log.info("%s: %d/%d videos, %s left.", label, done, total, left)
+                due = now + _LINE_SECONDS
+        shown.update(done - shown.n)
 
-    yield report
+    options = {"total": total, "bar_format": _COUNTDOWN, "disable": not is_terminal}
+    with bar(label=label, unit="video", **options) as shown:
+        yield report

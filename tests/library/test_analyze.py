@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -17,7 +18,7 @@ import pytest
 
 import vtg_tf
 from tests.library.colours import write_video
-from vtg_tf import ownership
+from vtg_tf import ownership, progress
 from vtg_tf.library.sheet import COLUMNS, FORMATS, sheet_bytes
 from vtg_tf.library.updating import update_sheet
 
@@ -52,7 +53,7 @@ def test_one_pass_gives_a_row_for_each_video_and_failures_are_tried_again(vtg, f
         1,
         f"out/sheet.{form}: 3 analysed, 0 already there, 1 failed.\n",
     )
-    assert "Analysing: 1/4 videos, 00:0" in done.err
+    assert "/4 videos, 00:0" in done.err
     blue, cut, *_ = rows = read(out := Path(f"out/sheet.{form}"))
     assert work.rows == 12 and all(tuple(row) == COLUMNS for row in rows)
     assert (blue["title"], blue["paragraph"], float(blue["duration"])) == ("Blue", "It is blue.", 4)
@@ -106,8 +107,8 @@ def test_edits_outlive_a_spreadsheet_and_a_changed_video(vtg, footage, encoding,
     vtg("analyze", footage, "--out=sheet.csv")
     rows = [{"client": f"=A{n}", **row} for n, row in enumerate(reversed(read("sheet.csv")))]
     for row in rows:
-        row["duration"] = row["duration"].removesuffix(".0")
-        row["confidence"] = row["confidence"].replace(".", mark)
+        for name in ("duration", "highlight_start", "highlight_end", "confidence"):
+            row[name] = row[name].removesuffix(".0").replace(".", mark)
         del row["warning"]
     rows[0] |= {"title": 'Mine; "déjà" vu', "tags": "", "highlight_end": f"1{mark}5"}
     save("sheet.csv", rows, encoding, delimiter=delimiter)
@@ -276,6 +277,17 @@ def test_piped_videos_are_known_by_their_content(vtg, footage, monkeypatch):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(piped))
         assert vtg("analyze", "-", "--out=sheet.csv").code == 0
     assert column("sheet.csv", "video") == ["stdin", "stdin (2)"]
+
+
+def test_the_time_left_leaves_out_the_start(monkeypatch):
+    clock, lines = SimpleNamespace(monotonic=None), []
+    monkeypatch.setattr(progress, "time", clock)
+    monkeypatch.setattr(progress.log, "info", lambda form, *values: lines.append(form % values))
+    with progress.countdown(12, label="Doing") as report:
+        for second, done in [(0, 0), (30, 0.5), (33, 1), (90, 1.5), (93, 2), (96, 2.5), (105, 4)]:
+            clock.monotonic = lambda second=second: second
+            report(done)
+    assert lines == ["Doing: 2/12 videos, 01:00 left.", "Doing: 4/12 videos, 00:48 left."]
 
 
 def test_wrong_calls(vtg, footage):

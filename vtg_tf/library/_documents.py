@@ -58,7 +58,7 @@ def open_document(path: Path, form: str, *, was_ours: bool) -> Document:
         was_ours: Whether we have written to it. It is then known by fewer of its columns, and if
             it cannot be read that is an `InputError`, since it may hold edits.
     """
-    kind = {"csv": _Delimited, "xlsx": _Workbook, "jsonl": _JsonLines}[form]
+    kind = _Delimited if form == "csv" else _Workbook if form == "xlsx" else _JsonLines
     if path.exists() and (content := files.read_bytes(path)):
         try:
             found = kind(path, content)

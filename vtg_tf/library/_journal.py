@@ -94,9 +94,9 @@ def opened(sheet: Path) -> Iterator[Journal]:
     with _locked(path, sheet) as file:
         yield (journal := Journal(file))
         if journal.lines > 2 * len(journal.records) + 100:  # Most of it is out of date.
-            lines = [_HEADER, *({"record": vars(each)} for each in journal.records.values())]
+            lines = (_encoded({"record": vars(each)}) for each in journal.records.values())
             with files.atomic(path) as scratch:
-                scratch.write_bytes(b"".join(map(_encoded, lines)))
+                scratch.write_bytes(_encoded(_HEADER) + b"".join(lines))
 
 
 @contextlib.contextmanager

@@ -66,7 +66,7 @@ class Planner:
         if place in self._planned:
             return None
         self._planned.add(place)
-        stamp = file and identity.stamp(file)
+        stamp = identity.stamp(file) if file else None
         record = self._journal.records.get(place) or self._moved(entry, given, stamp)
         if record and record.place == place and plain(record.row["video"]) in self._listed:
             name = record.row["video"]  # However it is spelt this time.
