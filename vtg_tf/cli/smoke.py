@@ -27,6 +27,7 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         backbone_weights=options.backbone_weights,
         crop_bars=options.crop_bars,
         tone_map=options.tone_map,
+        cache=False,
     )
     failed = False
     for check, fault in smoke(local, load_model(options), [*map(Path, arguments)]):

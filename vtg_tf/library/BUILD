@@ -7,7 +7,6 @@ python_library(
     srcs = package_files(),
     deps = [
         "//vtg_tf",
-        "//vtg_tf/data:annotations",
         "//vtg_tf/serving",
         "//vtg_tf/video",
     ],
