@@ -32,12 +32,13 @@ export function showEditor(root, video) {
 }
 
 function header(editor) {
-  const { video, view, onRefresh } = editor, { duration, title, caption, tags, highlight, warning } = view.result;
+  const { video, view, onRefresh } = editor, { duration, title, caption, tags, confidence, highlight, warning } = view.result;
   const hasTitle = title !== undefined;
   const heading = element("h1", { tabIndex: -1, className: hasTitle ? "unseen" : "" });
   onRefresh(() => { heading.textContent = library.titleOf(video) || video.name; });
   return element("header", {},
-    element("p", { className: "muted" }, `${video.name} \u00b7 ${clock(duration)}`),
+    element("p", { className: "muted" }, `${video.name} \u00b7 ${clock(duration)}`,
+      typeof confidence === "number" && ` \u00b7 the model's confidence is ${confidence.toFixed(2)}`),
     heading,
     ...hasTitle ? titleFields(editor) : [],
     caption && caption !== title && element("p", { className: "muted caption" }, caption),

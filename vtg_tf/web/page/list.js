@@ -38,7 +38,7 @@ function createRow(video, onOpen) {
     open.disabled = !result;
     bar.node.hidden = !working;
     if (working) bar.report(queue.active.stage, queue.active.share);
-    toggle.hidden = state === "done" || Boolean(video.final);
+    toggle.hidden = state === "waiting" ? !working && !result : !mayYetWork(video);
     toggle.textContent = state === "waiting" ? "Cancel" : "Try again";
     toggle.ariaLabel = `${toggle.textContent}: ${name}`;
     if (focused && toggle.hidden) node.querySelector("button:enabled").focus();

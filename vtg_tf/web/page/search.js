@@ -3,9 +3,10 @@
 import { button } from "./controls.js";
 import * as library from "./library.js";
 import { abilities, connect, limits, post } from "./service.js";
+import { still } from "./stills.js";
 import { saveClip } from "./taking.js";
 
-const TOP = 8, BATCH_MB = 16;
+const TOP = 24, AT_FIRST = 6, BATCH_MB = 16;
 const FILLERS = new Set("a an and are at by for from in is of on or the to with".split(" "));
 const byId = (id) => document.getElementById(id);
 let control = null;
@@ -19,7 +20,7 @@ function byWords(text) {
   const matches = (line) => wanted.length && wanted.every((word) => words(line).some((found) => within(word, found)));
   return library.listed().filter(({ result }) => result).flatMap((video) => {
     const { highlight = [0, video.result.duration], tags = [] } = video.result;
-    const about = [library.titleOf(video), video.name, ...tags, ...video.chapters?.split("\n") ?? []];
+    const about = [library.titleOf(video), video.name, ...tags];
     const whole = about.find((line) => line && matches(line));
     const told = (library.eventsOf(video) ?? []).filter(({ sentence }) => matches(sentence));
     if (told.length) return told.map(({ start, end, sentence }) => ({ video, start, end, text: sentence }));
@@ -63,17 +64,20 @@ async function byPictures(text, signal) {
 
 function list(name, moments, onPlay) {
   const items = moments.filter(({ video }) => library.videos.has(video.id)).map((moment) => {
-    const { video, start, end, text } = moment, times = range(start, end), title = library.titleOf(video);
-    const item = element("li", {},
-      button(times, () => onPlay(moment), `Play ${times} of ${video.name}`, "pill play time"),
-      element("span", { className: "words" },
-        element("span", { dir: "auto" }, text ?? (title || video.name)), " ",
-        element("span", { className: "muted" }, video.name)),
-      button("Clip", () => saveClip(video, moment), `Clip of ${times} of ${video.name}`, "link"));
+    const { video, start, end, text, score } = moment, times = range(start, end);
+    const play = button(element("span", { className: "pill play time" }, times), () => onPlay(moment),
+      `Play ${times} of ${video.name}`, text ? "" : "still");
+    const source = element("span", { className: "muted source", title: video.name }, video.name);
+    const clip = button("Clip", () => saveClip(video, moment), `Clip of ${times} of ${video.name}`, "link");
+    const item = element("li", {}, play, text ? element("span", { className: "words", dir: "auto" }, text, " ", source) : source, clip);
+    if (!text) {
+      play.prepend(still(video, (start + end) / 2));
+      play.title = `Score ${score.toFixed(2)}`;
+    }
     item.dataset.video = video.id;
     return item;
   });
-  return element("ol", { className: "spans", ariaLabel: name }, ...items);
+  return element("ol", { className: moments[0]?.text ? "spans" : "stills", ariaLabel: name }, ...items);
 }
 
 function close() {
@@ -106,8 +110,15 @@ async function search(text, onPlay) {
       return seen.replaceChildren(muted(`${none}These models cannot search the pictures.`));
     }
     const { moments, notes } = await byPictures(text, signal);
-    seen.replaceChildren(element("h3", {}, "In the pictures"),
-      ...notes.slice(0, 5).map((line) => note(line)), list("Matching pictures", moments, onPlay));
+    const first = list("Matching pictures", moments.slice(0, AT_FIRST), onPlay);
+    const more = button("Show more", () => {
+      const rest = [...list("", moments.slice(AT_FIRST), onPlay).children];
+      first.append(...rest);
+      (rest[0]?.querySelector("button") ?? heading).focus();
+      more.remove();
+    }, null, "link");
+    seen.replaceChildren(...notes.slice(0, 5).map((line) => note(line)), first);
+    if (moments.length > AT_FIRST) dismiss.before(more);
   } catch (error) {
     seen.replaceChildren(note(`The pictures could not be searched. ${error.message}`));
   }
