@@ -119,9 +119,8 @@ def test_cuts_come_as_files_with_harmless_names(serve, video, tmp_path):
 
 
 def test_a_bad_request_gets_its_cause(serve, video, monkeypatch):
-    address = serve(max_minutes=1, max_upload_mb=0.25)
-    monkeypatch.setattr(Settings, "max_made_mb", 0.01)
-    monkeypatch.setattr(cuts, "_bytes_in", lambda folder: 2**20)
+    address = serve(max_minutes=1, max_upload_mb=4)
+    monkeypatch.setattr(Settings, "max_made_mb", 1e-6)
     for path, status, cause in [
         ("analyze?candidates=999", 400, "candidates: "),
         ("analyze?highlight_seconds=0.01", 400, "0.1 seconds or more"),
@@ -138,15 +137,23 @@ def test_a_bad_request_gets_its_cause(serve, video, monkeypatch):
         ("sheet", 400, "Invalid JSON"),
     ]:
         assert refused(post(f"{address}/api/{path}", body=video.read_bytes()), status, cause), path
+    wordy = {"start": 0, "end": 9, "sentence": "a" * 1000}
     event = '{"duration": 9, "events": [{"start": %s, "end": 20, "sentence": "A"}]}'
     for path, body, status, cause in [
         ("clip?name=a.txt", "text", 422, "a.txt: not a video"),
         ("subtitles", event % "NaN", 400, "events.0.start: "),
         ("subtitles", event % 21, 400, "before it starts"),
         ("subtitles", event % 10, 400, "after the video's end"),
+        (
+            "subtitles",
+            json.dumps({"duration": 9, "events": [wordy] * 101}),
+            400,
+            "characters in all",
+        ),
+        ("sheet", "[" + "0," * 2 * 10**6, 413, "2,000,000 values"),
         ("highlights", "{}", 400, "features: Field required"),
         ("find", "[" * 10**5, 400, "Invalid JSON"),
-        ("find", " " * 2**19, 413, "0.25 MB"),
+        ("find", " " * 5 * 2**20, 413, "4 MB"),
     ]:
         assert refused(post(f"{address}/api/{path}", body=body), status, cause), path
 

@@ -11,7 +11,6 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-import vtg_tf
 from vtg_tf.render import subtitles, viewer
 from vtg_tf.video.timeline import scan
 
@@ -195,6 +194,8 @@ def test_highlights_and_found_moments_play_and_are_cut(
     page.keyboard.press("Enter")
     said = page.get_by_role("list", name="Matching words").get_by_role("listitem")
     expect(said).to_contain_text(["Two zebras graze."])
+    drawn = "document.querySelector('canvas')?.getContext('2d').getImageData(160, 90, 1, 1).data[3]"
+    page.wait_for_function(f"() => {drawn}")
     page.get_by_role("list", name="Matching pictures").get_by_role("button").first.click()
     expect(page.locator(".result header")).to_contain_text("b.webm")
     [best] = local.find("a zebra", [video, other_video], top=1).moments
@@ -266,7 +267,9 @@ def test_a_failure_names_its_cause_and_leaves_the_rest_alone(page, serve, held, 
         expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
 
 
-def test_what_no_browser_plays_is_converted_on_both_pages(page, serve, vtg, bundle, tmp_path):
+def test_what_no_browser_plays_is_converted_on_both_pages(
+    page, serve, local, tmp_path, monkeypatch
+):
     """Over sound that it can play, Chromium shows black and reports no error."""
     with av.open(odd := tmp_path / "odd.mp4", "w") as container:
         stream = container.add_stream("mpeg4", rate=2, width=48, height=48)
@@ -278,14 +281,16 @@ def test_what_no_browser_plays_is_converted_on_both_pages(page, serve, vtg, bund
         silence.sample_rate, silence.pts = 8000, 0
         container.mux([*sound.encode(silence), *sound.encode(), *stream.encode()])
     page.add_init_script("delete window.indexedDB")  # As where storage is forbidden.
-    page.goto(serve(vtg_tf.load(bundle / "title")))
+    monkeypatch.delitem(local.source.models, "title")
+    page.goto(serve())
     page.set_input_files("#file", odd)
     expect(page.locator(".converted")).to_contain_text("cannot play the file itself")
     expect(page.locator("video")).to_have_js_property("videoWidth", 48)
     expect(page.locator("#saved")).to_contain_text("a reload may lose")
-    expect(page.get_by_role("region", name="Paragraph")).to_have_count(0)
+    expect(page.get_by_role("region", name="Highlights")).to_have_count(0)
+    assert Image.open(download(page, "Thumbnail").path()).size == (48, 48)
 
-    vtg("title", odd, f"--model={bundle}", "--format=html", f"--out={tmp_path}")
+    (tmp_path / "odd.html").write_text(viewer.standalone_page({"video": "a", "duration": 4}, odd))
     page.goto((tmp_path / "odd.html").as_uri())
     expect(page.locator("video")).to_have_js_property("videoWidth", 48)
 

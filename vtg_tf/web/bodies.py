@@ -11,6 +11,8 @@ from vtg_tf.web.features import Features
 MAX_HIGHLIGHTS = 20
 
 _MOST_CAUSES = 3
+_MOST_VALUES = 2_000_000  # Each takes many times its few bytes once it is parsed.
+_MOST_CHARACTERS = 100_000  # Laying so many out as subtitles takes some seconds.
 _Parsed = TypeVar("_Parsed", bound=BaseModel)
 _Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 _Name = Annotated[str, Field(max_length=255)]
@@ -69,9 +71,11 @@ class SubtitlesRequest(_Body):
     )
 
     @model_validator(mode="after")
-    def _inside(self) -> Self:
+    def _within_bounds(self) -> Self:
         if late := [event.start for event in self.events if event.start > self.duration]:
             raise ValueError(f"an event starts at {late[0]:g} s, after the video's end")
+        if sum(len(event.sentence) for event in self.events) > _MOST_CHARACTERS:
+            raise ValueError(f"the sentences may have {_MOST_CHARACTERS:,} characters in all")
         return self
 
 
@@ -106,6 +110,8 @@ class SheetRequest(_Body):
 
 def parse(body: type[_Parsed], text: bytes) -> _Parsed:
     """Refuses with the place of each fault, such as `events.2.start`."""
+    if sum(map(text.count, (b",", b"[", b"{"))) > _MOST_VALUES:
+        raise HTTPException(413, f"The body holds over {_MOST_VALUES:,} values.")
     try:
         return body.model_validate_json(text)
     except ValidationError as error:

@@ -38,9 +38,9 @@ async function write(id, action) {
   storage.writing += 1;
   tell("storage");
   try {
-    await action();
+    const stored = await action() !== false;
     channel.postMessage(id);
-    return true;
+    return stored;
   } catch (error) {
     noteFailure(error);
     return false;

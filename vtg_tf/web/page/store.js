@@ -35,10 +35,13 @@ export const update = (id, fields) => transact(["videos"], "readwrite", (videos)
   videos.get(id).onsuccess = ({ target }) => target.result && videos.put({ ...target.result, ...fields });
 });
 
-// This leaves "videos" unlocked, so that no edit waits while a large file is copied.
+// This leaves "videos" unlocked, so that no edit waits while a large file is copied. A part stays
+// only if its video's record is there, and it resolves to whether that is so.
 export async function putPart(id, kind, value) {
   await transact(["parts"], "readwrite", (parts) => parts.put(value, [id, kind]));
-  if (!await get(id)) await removeParts(id);
+  if (await get(id)) return true;
+  await removeParts(id);
+  return false;
 }
 
 export const removeParts = (id) =>
