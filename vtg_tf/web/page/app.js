@@ -23,8 +23,10 @@ function remembered(key, value) {
 }
 
 function open(video) {
+  const hadFocus = byId("result").contains(document.activeElement);
   editor?.close();
   editor = video && showEditor(byId("result"), video);
+  if (hadFocus) byId("result").querySelector("h1")?.focus({ preventScroll: true });
   list.mark(video);
   remembered("open", video?.id ?? "");
 }
