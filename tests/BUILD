@@ -41,5 +41,9 @@ pytest_by_folder(
             "//:project_files",
             "//vtg_tf/cli",
         ],
+        "training": [
+            "//:project_files",
+            "//vtg_tf/cli",
+        ],
     },
 )

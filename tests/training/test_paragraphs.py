@@ -9,6 +9,7 @@ import tensorflow as tf
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import vtg_tf
+from benchmarks import oracles
 from tests import toy
 from vtg_tf.errors import UsageError
 from vtg_tf.training import fit, weights, workflow
@@ -79,6 +80,21 @@ def test_the_scores_count_the_sentences_and_the_fallbacks(mft, dataset):
     silent.describer.selector.threshold.assign(1.0)
     scores = silent.score(val, java=False).scores
     assert (scores["sentences"], scores["fallback"]) == (1, 100)
+
+
+def test_each_oracle_replaces_its_own_stage(mft, dataset):
+    val = dataset.split("val")
+    rows = oracles.with_oracles(mft, val)
+    for place, video in enumerate(val.videos):
+        true = video.labels.paragraphs[0]
+        spans = {name: [event[:2] for event in row[place]] for name, row in rows.items()}
+        assert spans["the events, each span once"] == spans["the events"] == [e[:2] for e in true]
+        assert rows["the events, each span once"][place] == rows["the events"][place]
+        assert spans["the caption network"] == spans["nothing"]
+        assert {e.sentence for e in rows["the caption network"][place]} & {e.sentence for e in true}
+        assert 0 < len(spans["the selector"]) <= len(true)
+    stored = json.loads((mft.path / "results/val/scores.json").read_text())
+    assert f"| nothing | {stored['CIDEr']:.2f} |" in oracles.table(val, rows)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Passes of the paragraph networks over a split, with no learning."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +82,14 @@ class Describing:
             for place, events in paragraphs.items()
         }
 
+    def given_events(self, split: Split, spans: Mapping[int, np.ndarray]) -> Paragraphs:
+        """Their paragraphs when it is given `spans`: by place, int32 `[events, 2]` in rows."""
+
+        def describe(batch: streams.Videos) -> Story:
+            return self._tell(batch.rows, _events([spans[p] for p in batch.places.numpy()]))
+
+        return self._paragraphs(split, describe)
+
     def _paragraphs(self, split: Split, describe: Callable[[streams.Videos], Story]) -> Paragraphs:
         paragraphs = {}
         for batch in streams.each_batch(split, told(split), label="Writing paragraphs"):
@@ -124,14 +132,17 @@ def fallback(selector: EventSelector, split: Split, proposals: Mapping[int, Prop
     falls_back, fell = tf.function(selector.falls_back, input_signature=specs), []
     for batch in streams.each_batch(split, told(split), label="Selecting events"):
         spans, confidence = zip(*(proposals[place] for place in batch.places.numpy()), strict=True)
-        count = tf.constant([len(one) for one in spans])
-        padded = (
-            tf.RaggedTensor.from_row_lengths(np.concatenate(values), count).to_tensor()
-            for values in (spans, confidence)
-        )
-        candidates = Candidates(Events(next(padded), count), next(padded))
+        candidates = Candidates(_events(spans), _padded(confidence))
         fell.extend(falls_back(batch.rows, batch.num_rows, candidates).numpy())
     return 100 * float(np.mean(fell))
+
+
+def _events(spans: Sequence[np.ndarray]) -> Events:
+    return Events(_padded(spans), tf.constant([len(one) for one in spans]))
+
+
+def _padded(videos: Sequence[np.ndarray]) -> tf.Tensor:
+    return tf.RaggedTensor.from_row_lengths(np.concatenate(videos), [*map(len, videos)]).to_tensor()
 
 
 def sentence_counts(split: Split, paragraphs: Paragraphs) -> dict[str, float]:
