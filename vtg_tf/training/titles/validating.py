@@ -17,6 +17,7 @@ from vtg_tf.training.titles.finishing import finished
 from vtg_tf.training.titles.passes import Located, Passes
 
 _DETECTOR_WEIGHTS = (0.25, 1.0, 4.0, 16.0)
+_SIGNIFICANT = 1.645  # Standard errors, for a one-sided test at 5%.
 
 
 class Networks(NamedTuple):
@@ -57,15 +58,15 @@ class Validation:
     def compare(self, start: Networks, trained: Networks) -> Mapping[str, Any]:
         """The scores "before" and "after" fine-tuning, and which networks are "kept".
 
-        The trained ones must lead by more than the lead's standard error, since they are the best
-        of several epochs on these same videos. Failing that, the new "detector" is kept if it
-        finds highlights better and costs the words nothing. Otherwise it is the "start".
+        The trained ones must lead significantly, since they are the best of several epochs on
+        these same videos. Failing that, the new "detector" is kept if it finds highlights better
+        and costs the words nothing. Otherwise it is the "start".
         """
 
         def work(_: Stage) -> dict[str, Any]:
             before, after = self._score(start), self._score(trained)
             lead, kept = after.words - before.words, "start"
-            if lead.mean() > lead.std() / len(lead) ** 0.5:
+            if lead.mean() > _SIGNIFICANT * lead.std() / len(lead) ** 0.5:
                 kept = "trained"
             elif trained.detector and self._truth:
                 mixed = self._score(with_detector_of(trained, start))
