@@ -2,11 +2,13 @@
 
     python -m tests.compatibility.surface
 
-adds the present ones to surface.txt. It never removes a line.
+adds the present ones to surface.txt. It never removes a line. The file holds every name of the
+first release, and of later ones the names that an `__all__` offers.
 """
 
 import ast
 import importlib
+import pkgutil
 import re
 from pathlib import Path
 
@@ -42,19 +44,26 @@ def definitions(body, prefix):
             yield from definitions(getattr(node, "body", ()), f"{prefix}.{name}")
 
 
-def python_names():
+def modules():
     root = Path(vtg_tf.__file__).parent
     for path in root.rglob("*.py"):
         parts = path.relative_to(root.parent).with_suffix("").parts
         parts = parts[:-1] if parts[-1] == "__init__" else parts
-        tree = ast.parse(path.read_bytes())
         if not any(part.startswith("_") for part in parts):
-            yield from definitions(tree.body, ".".join(parts))
-            if listed := re.search(r"^__all__ = (\[.*?\])", path.read_text(), re.M | re.S):
-                imported = {*ast.literal_eval(listed[1])} - {
-                    getattr(n, "name", "") for n in tree.body
-                }
-                yield from (".".join([*parts, name]) for name in imported)
+            yield ".".join(parts), path.read_text("utf-8")
+
+
+def listed_names(text):
+    listed = re.search(r"^__all__ = (\[.*?\])", text, re.M | re.S)
+    return {*ast.literal_eval(listed[1])} if listed else set()
+
+
+def python_names():
+    for module, text in modules():
+        body = ast.parse(text).body
+        yield from definitions(body, module)
+        imported = listed_names(text) - {getattr(node, "name", "") for node in body}
+        yield from (f"{module}.{name}" for name in imported)
 
 
 def settings():
@@ -77,6 +86,16 @@ def present():
     return sorted({*python_names(), *settings(), *routes()})
 
 
+def offered(lines):
+    """Those of `present`'s `lines` that are no Python name, or that lie under an `__all__`."""
+    homes = set()
+    for module, text in modules():
+        for name in listed_names(text):
+            found = pkgutil.resolve_name(f"{module}:{name}")
+            homes |= {f"{module}.{name}.", f"{getattr(found, '__module__', module)}.{name}."}
+    return [x for x in lines if ":" in x or f"{x.split()[0]}.".startswith(tuple(homes))]
+
+
 def still_holds(pinned, now):
     """Whether every call that the `pinned` parameters allowed is allowed by those of `now`."""
     old, new = ({p.strip("*?"): p for p in parameters} for parameters in (pinned, now))
@@ -88,4 +107,4 @@ def still_holds(pinned, now):
 
 if __name__ == "__main__":
     before = PINNED.read_text().splitlines() if PINNED.exists() else []
-    PINNED.write_text("".join(f"{line}\n" for line in sorted({*before, *present()})))
+    PINNED.write_text("".join(f"{line}\n" for line in sorted({*before, *offered(present())})))

@@ -26,7 +26,9 @@ def test_nothing_that_was_released_is_gone_or_takes_other_arguments():
 
 
 def test_everything_public_is_pinned():
-    assert not set(PRESENT) - set(PINNED), "Run python -m tests.compatibility.surface"
+    assert not set(surface.offered(PRESENT)) - set(PINNED), (
+        "Run python -m tests.compatibility.surface"
+    )
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_nothing_to_read_is_refused(tmp_path):
         ("a woman is shaping a bowl", "shaping a bowl"),
         ("there is a dog barking", "a dog barking"),
         ("a man is singing", "a man singing"),
-        ("a logo is shown", "a logo shown"),
+        ("a cake is being sliced", "a cake sliced"),
         ("the sky is blue", "the sky is blue"),
     ],
 )

@@ -13,6 +13,8 @@ from typing import Any
 from vtg_tf import files
 from vtg_tf.errors import unknown_name
 
+__all__ = ["sheet_bytes"]
+
 _WIDTHS = {  # In characters, for a workbook.
     "video": 32,
     "duration": 10,

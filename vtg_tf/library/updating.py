@@ -26,6 +26,8 @@ from vtg_tf.serving.model import Model
 from vtg_tf.serving.results import Analysis, Failure
 from vtg_tf.video import identity
 
+__all__ = ["Summary", "update_sheet"]
+
 _GROWTH = 0.25  # The sheet is written when it is behind by this share, so the time stays linear.
 
 

@@ -30,6 +30,8 @@ from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.preprocessing import Preprocessing
 
+__all__ = ["Model"]
+
 if TYPE_CHECKING:
     from vtg_tf.video.backbones.sentences import SentenceEncoder
 

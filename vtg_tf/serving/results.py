@@ -7,6 +7,8 @@ from typing import Any
 from vtg_tf.data.annotation import Event, Span
 from vtg_tf.render import subtitles
 
+__all__ = ["Analysis", "Failure", "Highlight", "Paragraph", "Title"]
+
 
 @dataclasses.dataclass(frozen=True)
 class Highlight:

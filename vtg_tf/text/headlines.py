@@ -19,7 +19,7 @@ _SOMEONE = "(?:(?:an?|the|some) )?(?:person|man|woman|guy|lady|people|men|women|
 SHORTENINGS = (
     (r"^(?:there|this) (?:is|are) ", ""),
     (rf"^{_SOMEONE} (?:is|are) (\S+ing \S+ )", r"\1"),  # Three words or more must remain.
-    (r" (?:is|are) (?:being )?(\S+(?:ing|ed|shown))\b", r" \1"),
+    (r" (?:is|are) (?:being )?(\S+(?:ing|ed))\b", r" \1"),
 )
 """Patterns and their replacements, applied in order."""
 

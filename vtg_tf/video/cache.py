@@ -28,6 +28,8 @@ from vtg_tf.video import identity
 from vtg_tf.video.extract import Encoded, Extractor, Watched
 from vtg_tf.video.frames import Frames
 
+__all__ = ["FeatureCache"]
+
 DEFAULT_GB = 2.0
 
 _VERSION = "v1"  # Raise it when the files change, or the rows that a video gives.

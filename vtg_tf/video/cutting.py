@@ -18,6 +18,8 @@ from vtg_tf.video import _shown, _sound
 from vtg_tf.video._shown import Picture
 from vtg_tf.video.timeline import Timeline, scan
 
+__all__ = ["save_clip", "save_reel"]
+
 _TICK = Fraction(1, 90_000)
 _LONGEST_FRAME = 0.2  # Seconds. Players and editors cope badly with longer ones.
 _LIMITED_RANGE = 1  # FFmpeg's code for the range from 16 to 235.

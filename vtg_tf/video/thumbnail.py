@@ -13,6 +13,8 @@ from vtg_tf.errors import InputError
 from vtg_tf.video import _bars, _shown
 from vtg_tf.video.timeline import Timeline, scan
 
+__all__ = ["thumbnail_jpeg"]
+
 _SIDE = 320  # Pixels. A frame is judged at the size at which thumbnails are seen.
 _NEARBY = np.arange(-4, 5) * 0.225  # Seconds from a still.
 _SPREAD = 8  # Stills that are tried evenly through a span, when the given ones will not do.
