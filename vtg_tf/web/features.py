@@ -52,7 +52,7 @@ def pack(seen: Mapping[str, Observed], cards: Sequence[ModelCard]) -> Features:
             entries[id(video)] = Rows(
                 tasks=[],
                 backbone=card.backbone,
-                preprocessing=card.preprocessing.version,
+                preprocessing=_preprocessing(card),
                 rate=card.rate,
                 width=card.width,
                 data=base64.b64encode(video.rows.astype(_STORED).tobytes()).decode(),
@@ -68,7 +68,7 @@ def pack(seen: Mapping[str, Observed], cards: Sequence[ModelCard]) -> Features:
 
 def unpack(features: Features, name: str, card: ModelCard) -> Observed:
     """The video as the model of `card` reads it. Raises `OtherModelsError` if it cannot."""
-    wanted = (_FORMAT_VERSION, card.backbone, card.preprocessing.version, card.rate, card.width)
+    wanted = (_FORMAT_VERSION, card.backbone, _preprocessing(card), card.rate, card.width)
     fitting = [
         each
         for each in features.rows
@@ -79,6 +79,11 @@ def unpack(features: Features, name: str, card: ModelCard) -> Observed:
         raise OtherModelsError(name)
     rows = max(fitting, key=lambda each: card.task in each.tasks)
     return Observed(name, _array(rows, features.duration, name), features.duration, features.blank)
+
+
+def _preprocessing(card: ModelCard) -> int:
+    """Models of two versions get the same rows, unless their backbone was revised between them."""
+    return card.preprocessing.for_inference(card.backbone).version
 
 
 def _array(rows: Rows, duration: float, name: str) -> np.ndarray:

@@ -14,10 +14,11 @@ export function showEditor(root, video) {
   const view = createView({ ...video.result, events: library.eventsOf(video) });
   const editor = { video, view, signal: control.signal, onRefresh: (action) => refreshers.push(action) };
   const { story, chapters } = view.result.events ? storyCards(editor) : {};
+  const highlights = view.result.highlight && highlightsCard(editor);
   root.replaceChildren(element("article", { className: "result" },
     header(editor),
-    element("div", { className: "side" }, view.stage, view.result.highlight && highlightsCard(editor)),
-    element("div", { className: "side" }, story, chapters, downloadsCard(editor))));
+    element("div", { className: "side" }, view.stage, story && highlights),
+    element("div", { className: "side" }, story ?? highlights, chapters, downloadsCard(editor))));
   const refresh = () => refreshers.forEach((action) => action());
   refresh();
   loadPlayer(editor);
