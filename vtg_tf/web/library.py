@@ -57,7 +57,9 @@ def library_routes(model: Model, settings: Settings, queue: Queue) -> APIRouter:
     ) -> Response:
         """The body waits on disk, so that only the workers hold one in memory."""
         stall = settings.stall_seconds
-        await save_body(request, job, limit_mb=settings.max_json_mb, stall=stall)
+        await save_body(
+            request, job.path, limit_mb=settings.max_json_mb, stall=stall, timeout=job.timeout
+        )
 
         def work() -> Any:
             return answer(bodies.parse(body, job.path.read_bytes()))

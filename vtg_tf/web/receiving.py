@@ -44,7 +44,11 @@ class Upload(NamedTuple):
 async def receive(request: Request, job: Job, settings: Settings, name: str | None) -> Upload:
     """Refuses a bad upload before the work starts, and so before a stream of progress does."""
     sent_as = await save_body(
-        request, job, limit_mb=settings.max_upload_mb, stall=settings.stall_seconds
+        request,
+        job.path,
+        limit_mb=settings.max_upload_mb,
+        stall=settings.stall_seconds,
+        timeout=job.timeout,
     )
     name = (name or sent_as or "video")[:255]
     with blaming_the_upload(job.path, name):

@@ -64,7 +64,13 @@ def tf_serving_routes(source: LocalSource, settings: Settings, queue: Queue) -> 
             job: Annotated[Job, Depends(queue.admit)],
         ) -> Response:
             """Takes `instances` (rows) or `inputs` (columns), and may take a `signature_name`."""
-            await save_body(request, job, limit_mb=limit_mb, stall=settings.stall_seconds)
+            await save_body(
+                request,
+                job.path,
+                limit_mb=limit_mb,
+                stall=settings.stall_seconds,
+                timeout=job.timeout,
+            )
             answer = await job.run(lambda: _predict(model, definitions[model], job.path))
             return Response(answer, media_type="application/json")
 

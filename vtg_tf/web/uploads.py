@@ -1,6 +1,9 @@
 """Streaming a request's body to disk, under a limit."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
 from typing import BinaryIO
 
 from fastapi import HTTPException, Request
@@ -8,19 +11,26 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
-from vtg_tf.web.work import Job
-
 _FORM_BYTES = 2**14  # What a form may add to its file: boundaries, headers and small fields.
+_Timeout = Callable[[float], AbstractAsyncContextManager[object]]
 
 
-async def save_body(request: Request, job: Job, *, limit_mb: float, stall: float) -> str | None:
-    """Writes the body to `job.path`; or, of a form, the first file. Returns that file's name.
+async def save_body(
+    request: Request,
+    path: Path,
+    *,
+    limit_mb: float,
+    stall: float,
+    timeout: _Timeout = asyncio.timeout,
+) -> str | None:
+    """Writes the body to `path`; or, of a form, the first file. Returns that file's name.
 
     Args:
         request: The request.
-        job: Its place in the queue. The client's own name for the file never becomes a path.
+        path: Where to write. The client's own name for the file never becomes a path.
         limit_mb: A larger file is refused, before it is read if its length is declared.
         stall: The seconds to wait for more of it.
+        timeout: Limits each such wait. A job's own also ends it when the service stops.
     """
     kind, options = parse_options_header(request.headers.get("content-type"))
     is_form, limit = kind.lower() == b"multipart/form-data", int(limit_mb * 2**20)
@@ -29,11 +39,10 @@ async def save_body(request: Request, job: Job, *, limit_mb: float, stall: float
     if int(request.headers.get("content-length", 0)) > allowed:
         raise too_large
     received = 0
-    job.check()
     try:
-        with job.path.open("wb") as file:
+        with path.open("wb") as file:
             form = _Form(options.get(b"boundary", b""), file) if is_form else None
-            async for chunk in _chunks(request, job, stall):
+            async for chunk in _chunks(request, stall, timeout):
                 received += len(chunk)
                 (form or file).write(chunk)
                 if received > allowed or file.tell() > limit:
@@ -45,11 +54,11 @@ async def save_body(request: Request, job: Job, *, limit_mb: float, stall: float
     return form.name if form else None
 
 
-async def _chunks(request: Request, job: Job, stall: float) -> AsyncIterator[bytes]:
+async def _chunks(request: Request, stall: float, timeout: _Timeout) -> AsyncIterator[bytes]:
     stream = request.stream()
     while True:
         try:
-            async with job.waiting_for_client(stall):
+            async with timeout(stall):
                 chunk = await anext(stream, None)
         except TimeoutError as error:
             message = f"The upload sent nothing for {stall:g} s."

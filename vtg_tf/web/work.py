@@ -41,7 +41,7 @@ class Job:
         return self._folder
 
     @contextlib.asynccontextmanager
-    async def waiting_for_client(self, seconds: float) -> AsyncIterator[None]:
+    async def timeout(self, seconds: float) -> AsyncIterator[None]:
         """Raises `TimeoutError` after so long. A job that is given up waits no longer."""
         self.check()
         try:
