@@ -11,6 +11,7 @@ from tests.cli.test_prepare_untidy import write_grey
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.metrics.references import read_references
 from vtg_tf.serving.inputs import InputReader
+from vtg_tf.video.preprocessing import CURRENT
 
 TEXTS = {
     f"clip{n}-up_x": [f"a {colour} kite rises", f"someone holds string number {n}"]
@@ -81,7 +82,8 @@ def test_prepare_gives_the_twins_dataset(vtg, labels, features, twin):
 
 @pytest.mark.parametrize("features", ["tsn", "tool", "csv/v_clip0-up_x.csv"])
 def test_a_model_is_given_the_same_rows(features):
-    reader = InputReader(types.SimpleNamespace(backbone=None, rate=0.5, width=6))
+    card = types.SimpleNamespace(backbone=None, rate=0.5, width=6, preprocessing=CURRENT)
+    reader = InputReader(card)
     first = next(reader.read([Path(features)]))
     np.testing.assert_array_equal(first.rows, ROWS["clip0-up_x"])
     assert first.duration == 20

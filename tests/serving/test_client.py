@@ -31,7 +31,7 @@ def sizes(model_server, name):
 
 
 def test_a_server_gives_the_local_results_from_padded_batches(address, model_server, local, video):
-    remote = vtg_tf.load(server=address)
+    remote = vtg_tf.load(server=address, cache=False)
     assert_same_title(remote.title(video), local.title(video))
     assert remote.describe(video) == local.describe(video)
     assert remote.card == local.card
