@@ -25,6 +25,11 @@ def not_words(written: tf.Tensor, vocabulary_size: int) -> tf.Tensor:
     return (ids <= UNKNOWN) & ~(tf.equal(ids, END) & (written > 0))
 
 
+def none_of(refused: tf.Tensor) -> Rule:
+    """Forbids each example its own tokens: bool `[batch, vocabulary]`."""
+    return lambda tokens: tf.repeat(refused, tf.shape(tokens)[0] // tf.shape(refused)[0], axis=0)
+
+
 def no_ending_on(words: Sequence[int], vocabulary_size: int, *, max_tokens: int) -> Rule:
     """Forbids a sentence to end on one of `words`, by choice or by reaching `max_tokens`."""
 

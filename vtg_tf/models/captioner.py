@@ -209,9 +209,6 @@ class Captioner(keras.Model):
         embedded = tf.cast(embedded, self.compute_dtype)
         return tf.gather(embedded, index), tf.gather(self.word_projection(embedded), index)
 
-    def _logits(self, words: tf.Tensor, outputs: Any, training: bool) -> tf.Tensor:
-        return self._classify(self._hidden(words, outputs, training))
-
     def _hidden(self, words: tf.Tensor, outputs: Any, training: bool) -> tf.Tensor:
         return self.dropout(self.read_out(words, outputs), training=training)
 

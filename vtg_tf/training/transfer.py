@@ -27,7 +27,7 @@ class Pretrained(NamedTuple):
         A captioner also needs its `vocabulary`. Concepts are not copied, and the weights that read
         hints are copied only if both networks have them.
         """
-        if (source := getattr(self.model, part, None)) is None:
+        if (source := getattr(self.model, part, None)) is None or not source.weights:
             return
         apart = ["scorer"]
         if hasattr(source, "reader") != hasattr(network, "reader"):

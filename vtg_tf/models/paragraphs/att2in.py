@@ -96,7 +96,7 @@ class Att2in(Captioner):
             sampled_at: For a story that was sampled, the temperature. See `as_sampled`.
         """
         events, tokens = story.events, story.events.real(story.tokens)
-        projected = self.projection(events.pool(rows, self.subregions), training=training)
+        projected = self.observe(events.pool(rows, self.subregions), training=training)
         places = tf.where(tokens != PAD)  # [words, 2]: each word's event, and its place in it.
         video_of_word = tf.gather(events.videos(), places[:, 0])
         by_video = tf.RaggedTensor.from_value_rowids(places, video_of_word, tf.size(events.count))
@@ -104,7 +104,8 @@ class Att2in(Captioner):
         places = packing.pack(by_video.to_tensor())
         places = tf.ensure_shape(places, [None, 2])
 
-        words, gates = self._embed(tf.gather_nd(previous_tokens(tokens), places))
+        previous = tf.gather_nd(previous_tokens(tokens), places)
+        words, gates = self._embed(previous)
         memory = self.attention.remember(projected)
         memory = tf.nest.map_structure(lambda x: tf.gather(x, places[:, 0]), memory)
         advance = self.recurrence()
@@ -113,7 +114,8 @@ class Att2in(Captioner):
             (gates, memory),
             self.initial_state(tf.size(events.count)),
         )
-        logits = self._logits(words, outputs, training)
+        hidden = self._hidden(words, outputs, training)
+        logits = self.pointer(projected)(self._classify(hidden), hidden, previous, places[:, 0])
         if sampled_at is not None:
             logits = as_sampled(logits, places[:, 1], sampled_at)
         losses = word_losses(logits, tf.gather_nd(tokens, places))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
-from vtg_tf.decoding.step import State
+from vtg_tf.decoding.step import Decoded, State
 from vtg_tf.models.layers import LSTMState
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Events, Story
@@ -26,6 +26,10 @@ MoveForward = Callable[[Move, tf.Tensor], Move]
 """`(the last move, the caption network's output [batch, hidden]) -> the next move`."""
 
 
+Write = Callable[[Move, tf.Tensor, LSTMState, tf.Tensor], Decoded]
+"""`(a move, the videos that found one [n], their state, what they have said) -> n sentences`."""
+
+
 class Narration(NamedTuple):
     """A story, and how it came about."""
 
@@ -41,23 +45,25 @@ def narrate(
     *,
     first: Move,
     move_forward: MoveForward,
+    write: Write | None = None,
 ) -> Narration:
     """Tells the event of `first`, and of each move after it, until no video finds another.
 
     The loop turns once for each sentence, not each candidate, so videos are decoded together.
+    `write` takes the place of plain decoding.
     """
     batch = tf.size(first.found)
+
+    def decode(move: Move, videos: tf.Tensor, state: LSTMState, said: tf.Tensor) -> Decoded:
+        clips = pool_spans(rows, tf.gather(move.span, videos), captioner.subregions, videos=videos)
+        observed = captioner.observe(clips)
+        return captioner.decode(observed, decoder.for_rows(videos), state=state, said=said)
 
     def tell_one(move: Move, state: LSTMState, told: Narration) -> tuple:
         places = tf.cast(tf.where(move.found), tf.int32)
         videos = places[:, 0]
-        clips = pool_spans(rows, tf.gather(move.span, videos), captioner.subregions, videos=videos)
-        decoded = captioner.decode(
-            captioner.projection(clips),
-            decoder.for_rows(videos),
-            state=tf.nest.map_structure(lambda x: tf.gather(x, videos), state),
-            said=tf.gather(told.story.tokens, videos),
-        )
+        so_far = tf.nest.map_structure(lambda x: tf.gather(x, videos), (state, told.story.tokens))
+        decoded = (write or decode)(move, videos, *so_far)
         state = tf.nest.map_structure(
             lambda old, new: tf.tensor_scatter_nd_update(old, places, new), state, decoded.state
         )

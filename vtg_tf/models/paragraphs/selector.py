@@ -99,13 +99,18 @@ class EventSelector(keras.Model):
         return packing.unpack(self._logit(self.lstm.run(packing, packing.pack(gates))), time)
 
     def moves(
-        self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates
+        self,
+        rows: tf.Tensor,
+        num_rows: tf.Tensor,
+        candidates: Candidates,
+        needed: tf.Tensor | None = None,
     ) -> tuple[Move, MoveForward]:
         """The first move, and the way to each next one, for `narrate`.
 
         A video in which no candidate passes the threshold is given its likeliest one.
+        Candidates that are `needed`, bool `[batch, candidates]`, are always selected.
         """
-        first, move_forward = self._search(rows, num_rows, candidates)
+        first, move_forward = self._search(rows, num_rows, candidates, needed)
         return first._replace(found=tf.ones_like(first.found)), move_forward
 
     def falls_back(self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates) -> tf.Tensor:
@@ -113,7 +118,11 @@ class EventSelector(keras.Model):
         return ~self._search(rows, num_rows, candidates)[0].found
 
     def _search(
-        self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates
+        self,
+        rows: tf.Tensor,
+        num_rows: tf.Tensor,
+        candidates: Candidates,
+        needed: tf.Tensor | None = None,
     ) -> tuple[Move, MoveForward]:
         events, lstm = candidates.events, self.lstm.bind()
         gates = self._gates(rows, num_rows, candidates, training=False)
@@ -130,6 +139,8 @@ class EventSelector(keras.Model):
                 inputs = self._add_retold(known + caption_gates, span, last.span[:, 1])
                 state = lstm(search.state, inputs)
                 probability = tf.sigmoid(self._logit(state.output))  # Equation 2.
+                if needed is not None:
+                    probability = tf.where(tf.gather(needed, here, batch_dims=1), 1.0, probability)
                 moved = _Search(
                     search.position + 1,
                     state,

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 import keras
 
 from vtg_tf.progress import log
+from vtg_tf.text.claims import SEQUELS
 from vtg_tf.training.board import Board
+from vtg_tf.training.concepts.stage import choose_concepts, concept_words
 from vtg_tf.training.job import Job
 from vtg_tf.training.paragraphs.build import Networks
 from vtg_tf.training.paragraphs.config import ParagraphConfig
@@ -24,8 +26,10 @@ class Bench:
         self.job = job
         self.config: ParagraphConfig = job.config
         self.train, self.val = job.dataset.split("train"), job.dataset.split("val")
-        self.vocabulary = job.vocabulary(self.config.captioner.min_word_count)
-        self.networks = Networks(self.config, job.dataset, self.vocabulary, job.dtype)
+        concepts = choose_concepts(job) if self.config.captioner.hinted else []
+        always = [*concept_words(concepts), *SEQUELS, "the once"] if concepts else []
+        self.vocabulary = job.vocabulary(self.config.captioner.min_word_count, always=always)
+        self.networks = Networks(self.config, job.dataset, self.vocabulary, job.dtype, concepts)
         self.localize = Localizing(self.networks.localizer, width=self.train.width)
 
     @functools.cached_property

@@ -1,6 +1,7 @@
 """From a config to the networks."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import keras
@@ -10,9 +11,13 @@ from vtg_tf.models.paragraphs import baselines
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.describer import Describer, MoveForwardAndTell
 from vtg_tf.models.paragraphs.hierarchical import HierarchicalRNN
+from vtg_tf.models.paragraphs.hinted import HintedAtt2in
 from vtg_tf.models.paragraphs.localizer import EventLocalizer
+from vtg_tf.models.paragraphs.scenes import SceneLocalizer
 from vtg_tf.models.paragraphs.selector import EventSelector
+from vtg_tf.text.concepts import Concept
 from vtg_tf.text.vocabulary import Vocabulary
+from vtg_tf.training.concepts.stage import build_scorer
 from vtg_tf.training.decoder import build_decoder
 from vtg_tf.training.paragraphs.config import ParagraphConfig
 from vtg_tf.training.run import DataRecord
@@ -21,7 +26,8 @@ from vtg_tf.training.run import DataRecord
 class Networks:
     """Builds untrained networks, whose weights depend on `config.seed` alone.
 
-    The describers that it builds share one `localizer` and one `captioner`.
+    The describers that it builds share one `localizer` and one `captioner`. Only a hinted captioner
+    takes `concepts`.
     """
 
     def __init__(
@@ -30,13 +36,16 @@ class Networks:
         data: Dataset | DataRecord,
         vocabulary: Vocabulary,
         dtype: str = "float32",
+        concepts: Sequence[Concept] = (),
     ) -> None:
         self._config, self._data, self._dtype = config, data, dtype
-        self.vocabulary = vocabulary
+        self.vocabulary, self.concepts = vocabulary, concepts
         self.decoder = build_decoder(config, vocabulary, max_words=config.captioner.max_words)
 
     @functools.cached_property
-    def localizer(self) -> EventLocalizer:
+    def localizer(self) -> EventLocalizer | SceneLocalizer:
+        if "find_scenes" in self._config.stages:
+            return SceneLocalizer(rate=self._data.rate, **self._config.scenes.as_dict())
         settings = self._config.localizer
         return EventLocalizer(
             hidden_size=settings.hidden_size,
@@ -48,7 +57,10 @@ class Networks:
 
     @functools.cached_property
     def captioner(self) -> Att2in:
-        return self._att2in()
+        if not self._config.captioner.hinted:
+            return self._att2in()
+        scorer = build_scorer(self._config.concepts, self.concepts, self._data.width)
+        return HintedAtt2in(scorer, self.vocabulary, **self._captioner_options())
 
     def describer(self, method: str) -> Describer:
         """The describer that finds its events by `method`."""
@@ -76,16 +88,18 @@ class Networks:
         return dense[method](*parts)
 
     def _att2in(self) -> Att2in:
+        return Att2in(vocabulary_size=len(self.vocabulary), **self._captioner_options())
+
+    def _captioner_options(self) -> dict[str, Any]:
         settings = self._config.captioner
-        return Att2in(
-            vocabulary_size=len(self.vocabulary),
-            embedding_size=settings.embedding_size,
-            hidden_size=settings.hidden_size,
-            attention_size=settings.attention_size,
-            subregions=settings.subregions,
-            dropout=settings.dropout,
+        return {
+            "embedding_size": settings.embedding_size,
+            "hidden_size": settings.hidden_size,
+            "attention_size": settings.attention_size,
+            "subregions": settings.subregions,
+            "dropout": settings.dropout,
             **self._common(settings.feature_dropout),
-        )
+        }
 
     def _selector(self) -> EventSelector:
         settings = self._config.selector

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from vtg_tf.models.paragraphs.hierarchical import HierarchicalRNN
 from vtg_tf.training import weights
+from vtg_tf.training.concepts.stage import fill_scorer
 from vtg_tf.training.config import Schedule, without_schedules
 from vtg_tf.training.fit import fit
 from vtg_tf.training.paragraphs.bench import Bench
@@ -14,6 +15,7 @@ from vtg_tf.training.paragraphs.inputs import Batch
 from vtg_tf.training.paragraphs.passes import Describing, Paragraphs
 from vtg_tf.training.paragraphs.self_critical import REPORTED, SelfCritical
 from vtg_tf.training.stages import Stage
+from vtg_tf.training.titles.build import ready_made_scorer
 from vtg_tf.training.trainer import Objective, Trainer
 
 
@@ -25,6 +27,9 @@ class CaptionerTraining:
         describer = bench.networks.describer("true_events")
         self._describing = Describing(describer, bench.vocabulary, width=bench.train.width)
         bench.job.initialize(self._model, "captioner", bench.vocabulary)
+        self._concepts = None
+        if bench.networks.concepts:
+            self._concepts = fill_scorer(bench.job, self._model.scorer, ready_made_scorer)
 
     def cross_entropy(self) -> Stage:
         """P1: learns the true sentences, word by word, on batches of whole videos."""
@@ -34,7 +39,8 @@ class CaptionerTraining:
             return {"loss": tf.reduce_sum(losses, axis=1)}
 
         schedule = self._bench.config.captioner.train
-        return _run(self._bench, "captioner", self._model, lambda: objective, schedule, self._tell)
+        parts = (self._model, lambda: objective, schedule, self._tell)
+        return _run(self._bench, "captioner", *parts, settings=self._concepts)
 
     def self_critical(self, start: Stage) -> Stage:
         """P2: raises the CIDEr of its own sentences and paragraphs."""

@@ -4,6 +4,7 @@ import dataclasses
 
 from official.modeling import hyperparams
 
+from vtg_tf.training.concepts.config import ConceptsConfig, SubjectConfig
 from vtg_tf.training.config import Config, SamplingConfig, Schedule, added
 
 _VIDEOS_IN_80_EVENTS = 22  # ActivityNet has 3.65 events a video, and a batch holds whole videos.
@@ -30,6 +31,15 @@ class LocalizerConfig(hyperparams.Config):
 
 
 @dataclasses.dataclass
+class ScenesConfig(hyperparams.Config):
+    """The candidates of the stage find_scenes, which follow what changes in the picture."""
+
+    min_seconds: float = 4.0
+    min_change: float = 0.5  # By Ward's criterion, on rows of unit length.
+    density: float = 1.0  # A video of t seconds has at most density * sqrt(t) scenes.
+
+
+@dataclasses.dataclass
 class CaptionerConfig(hyperparams.Config):
     """The caption network, att2in."""
 
@@ -37,6 +47,7 @@ class CaptionerConfig(hyperparams.Config):
     hidden_size: int = 512
     attention_size: int = 512
     subregions: int = 10
+    hinted: bool = added(False)  # Whether it is also given each event's likeliest concepts.
     dropout: float = 0.5
     feature_dropout: float = 0.0
     max_words: int = 30
@@ -111,8 +122,11 @@ class ParagraphConfig(Config):
     lsa_topics: int = 100  # The width of semantic-sum's latent space.
     drop_worse_scst: bool = added(False)  # Keep SCST's weights only if validation improves.
     localizer: LocalizerConfig = dataclasses.field(default_factory=LocalizerConfig)
+    scenes: ScenesConfig = dataclasses.field(default_factory=ScenesConfig)
     captioner: CaptionerConfig = dataclasses.field(default_factory=CaptionerConfig)
+    concepts: ConceptsConfig = dataclasses.field(default_factory=ConceptsConfig)
     scst: SelfCriticalConfig = dataclasses.field(default_factory=SelfCriticalConfig)
     selector: SelectorConfig = dataclasses.field(default_factory=SelectorConfig)
     hierarchy: HierarchyConfig = dataclasses.field(default_factory=HierarchyConfig)
+    subject: SubjectConfig = dataclasses.field(default_factory=SubjectConfig)
     wording: WordingConfig = dataclasses.field(default_factory=WordingConfig)

@@ -1,4 +1,4 @@
-"""The stage that trains the event localiser."""
+"""The stages that ready a localiser."""
 
 import numpy as np
 import tensorflow as tf
@@ -12,6 +12,15 @@ from vtg_tf.training.stages import Stage
 from vtg_tf.training.trainer import Trainer
 
 _SIGMA_FACTORS = (1, 0, 2, 4)  # What tuning tries, as multiples of the configured sigma.
+
+
+def find_scenes(bench: Bench) -> Stage:
+    """Scenes need no training, so this only measures their recall."""
+    return bench.job.stages.run(
+        "scenes",
+        lambda _: recall_scores(bench.val, bench.localize(bench.val)),
+        config=bench.config.scenes,
+    )
 
 
 def train_localizer(bench: Bench) -> Stage:

@@ -7,6 +7,7 @@ from typing import Any
 from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.progress import log
 from vtg_tf.render import plots
+from vtg_tf.text.concepts import as_json
 from vtg_tf.training import weights
 from vtg_tf.training.board import Board
 from vtg_tf.training.job import Job
@@ -26,6 +27,7 @@ _BOTH = ("localizer", "captioner")
 # For each stage: what must exist before it, and what it makes.
 STAGES = {
     "train_localizer": ((), "localizer"),
+    "find_scenes": ((), "localizer"),
     "train_captioner": ((), "captioner"),
     "self_critical": (("captioner",), "captioner"),
     "train_selector": (_BOTH, "describer"),
@@ -56,6 +58,10 @@ class Recipe:
     def train_localizer(self) -> None:
         """Trains the network whose importance scores are grouped into candidates."""
         self._made["localizer"] = localizing.train_localizer(self._bench)
+
+    def find_scenes(self) -> None:
+        """Takes as candidates the scenes between changes in the picture."""
+        self._made["localizer"] = localizing.find_scenes(self._bench)
 
     def train_captioner(self) -> None:
         """P1: trains the caption network by cross-entropy."""
@@ -122,7 +128,10 @@ class Recipe:
 
     def finish(self) -> None:
         """Records the last describer as the run's model."""
-        outcome = {"method": self._method, "describer": self._made["describer"].name}
+        outcome: dict[str, Any] = {"method": self._method}
+        outcome["describer"] = self._made["describer"].name
+        if concepts := self._bench.networks.concepts:
+            outcome["concepts"] = as_json(concepts)
         self._job.run.finish(self._bench.vocabulary, outcome)
 
     def _build(self, method: str) -> Any:

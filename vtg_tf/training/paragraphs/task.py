@@ -11,6 +11,7 @@ from vtg_tf.models.paragraphs.describer import Describer, MoveForwardAndTell
 from vtg_tf.models.paragraphs.selector import INPUTS
 from vtg_tf.serving.graphs import Graph, paragraph_graph
 from vtg_tf.serving.results import Paragraph
+from vtg_tf.text.concepts import from_json
 from vtg_tf.training import weights
 from vtg_tf.training.job import Job
 from vtg_tf.training.origin import Origin
@@ -23,6 +24,7 @@ from vtg_tf.training.reinforce import check_sampling
 from vtg_tf.training.run import Run
 from vtg_tf.training.sources import Sources
 from vtg_tf.training.task import Evaluation, check_order
+from vtg_tf.video.backbones.sentences import check_backbone
 
 
 def check(config: ParagraphConfig, dataset: Dataset) -> None:
@@ -33,6 +35,10 @@ def check(config: ParagraphConfig, dataset: Dataset) -> None:
     if unknown := [name for name in config.selector.inputs if name not in INPUTS[:3]]:
         raise unknown_name("selector input", unknown[0], INPUTS[:3])
     check_sampling(config.scst)
+    if {"find_scenes", "train_localizer"} <= set(config.stages):
+        raise UsageError("stages: find_scenes takes the place of train_localizer. Keep one.")
+    if config.captioner.hinted:
+        check_backbone(dataset.backbone)
     if config.wording.low_confidence and "train_captioner" not in config.stages:
         raise UsageError("wording.low_confidence needs the stage train_captioner.")
     for name in ("train", "val"):
@@ -60,7 +66,8 @@ def train(job: Job) -> None:
 
 def blank(origin: Origin) -> Describer:
     """See `Task.blank`."""
-    networks = Networks(origin.config, origin.data, origin.vocabulary)
+    concepts = from_json(origin.outcome.get("concepts", ()))
+    networks = Networks(origin.config, origin.data, origin.vocabulary, concepts=concepts)
     return networks.describer(origin.outcome["method"])
 
 

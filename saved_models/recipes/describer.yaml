@@ -1,0 +1,24 @@
+# The ready-made describer. ../paragraph/README.md has the commands.
+variant: ready-made-describer
+task: paragraphs
+preset: cpu
+stages: [find_scenes, train_captioner, train_selector]
+captioner:
+  hinted: true
+  embedding_size: 160
+  hidden_size: 192
+  subregions: 2
+  feature_dropout: 0.6
+  max_words: 20
+  min_word_count: 3
+  train: {learning_rate: 4.0e-3, learning_rate_decay: 0.7, max_epochs: 6, patience: 6}
+selector:
+  inputs: [range, caption]  # Made-up frames would teach it nothing of real ones.
+  tune_threshold: false
+  train: {max_epochs: 1}
+decoding:
+  block_ngrams: 4
+  block_bad_endings: true
+wording:
+  block_stutter: 2
+  low_confidence: 0.2
