@@ -27,7 +27,7 @@ class Bench:
         self.config: ParagraphConfig = job.config
         self.train, self.val = job.dataset.split("train"), job.dataset.split("val")
         concepts = choose_concepts(job) if self.config.captioner.hinted else []
-        always = [*concept_words(concepts), *SEQUELS, "the once"] if concepts else []
+        always = [*concept_words(concepts), *sorted(SEQUELS), "the"] if concepts else []
         self.vocabulary = job.vocabulary(self.config.captioner.min_word_count, always=always)
         self.networks = Networks(self.config, job.dataset, self.vocabulary, job.dtype, concepts)
         self.localize = Localizing(self.networks.localizer, width=self.train.width)

@@ -1,0 +1,101 @@
+"""Which words the frames bear out: those of the concepts that are likely in them."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from vtg_tf.models.concepts.scorer import TOPICS, ConceptScorer
+from vtg_tf.models.layers import setting
+from vtg_tf.text import claims
+from vtg_tf.text.concepts import Role, lineage, stem, stems
+from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
+
+TYPICAL_WORDS = 16
+
+_SOMEONE = ("person", "people")
+
+
+class WordSupport(keras.layers.Layer):
+    """A word's support is the probability of all the concepts that have it, in any inflection.
+
+    A concept has the words of its own name and sentence, of its ancestors', and its typical words.
+
+    Args:
+        scorer: Its concepts are the ones meant.
+        vocabulary: The words.
+        least: The support that a word needs.
+        sure: What a word for a setting, or for a kind of person, needs instead.
+
+    Attributes:
+        stems: int32 `[vocabulary]`: each word's commonest inflection. Words that claim nothing,
+            or only who is seen, have `PAD`.
+        may_be_typical: bool `[vocabulary]`: not those, nor the names of settings.
+        named: int32 `[2, pairs]`: concepts, and the `stems` that their texts give them.
+        typical: `[concepts, TYPICAL_WORDS]`: further `stems`, which people often use of each.
+    """
+
+    def __init__(
+        self,
+        scorer: ConceptScorer,
+        vocabulary: Vocabulary,
+        *,
+        least: float,
+        sure: float,
+        **options: Any,
+    ) -> None:
+        super().__init__(autocast=False, dtype="float32", **options)
+        concepts, words = scorer.concepts, vocabulary.words
+        self._least, self._sure = least, sure
+        apart = {*words[: UNKNOWN + 1], *claims.PLAIN, *claims.SEQUELS, *claims.PEOPLE, *_SOMEONE}
+        ids = {stem(word): n for n, word in reversed([*enumerate(words)]) if word not in apart}
+        self.stems = np.array([PAD if x in apart else ids[stem(x)] for x in words], np.int32)
+
+        own = [
+            {ids[x] for x in stems(f"{concept.name} {concept.sentence}") if x in ids}
+            for concept in concepts
+        ]
+        self.named = np.array(
+            [
+                (place, word)
+                for place in range(len(concepts))
+                for word in sorted(set().union(*(own[above] for above in lineage(concepts, place))))
+            ],
+            np.int32,
+        ).T
+        is_setting = scorer.have(Role.SETTING)
+        places = [ids.get(stem(c.name.split()[-1])) for c in concepts if c.role is Role.SETTING]
+        self.may_be_typical = ~np.isin(self.stems, [PAD, *filter(None, places)])
+        self.typical = setting(self, "typical", np.zeros([len(concepts), TYPICAL_WORDS]))
+        self._weights = np.float32(scorer.have(*TOPICS) + is_setting * least / sure)
+
+        kinds = {c.name: place for place, c in enumerate(concepts) if c.role is Role.PERSON}
+        self._kinds = np.array([kinds.get(claims.PEOPLE.get(x, ""), -1) for x in words], np.int32)
+        self._is = np.array([[x == word for x in words] for word in _SOMEONE])
+        self._tells_of = np.float32([[x in c.sentence.split() for x in _SOMEONE] for c in concepts])
+        self._is_free = np.isin(words, [*claims.PLAIN]) | (np.arange(len(words)) <= UNKNOWN)
+        self._is_sequel = np.isin(words, [*claims.SEQUELS])
+        self.built = True
+
+    def call(self, own: tf.Tensor, shares: tf.Tensor, is_sequel: tf.Tensor) -> tf.Tensor:
+        """bool `[n, vocabulary]`: the words that may be said of each of `n` scenes.
+
+        Args:
+            own: `[n, concepts]`: the scorer's probabilities.
+            shares: The same, `with_descendants`.
+            is_sequel: bool `[n]`: whether the like of it has been told before.
+        """
+        typical = tf.reshape(tf.cast(self.typical.value, tf.int32), [-1])
+        concepts = tf.concat([self.named[0], tf.range(tf.size(typical)) // TYPICAL_WORDS], 0)
+        each = tf.gather(tf.transpose(own * self._weights), concepts)
+        words = tf.concat([self.named[1], typical], axis=0)
+        support = tf.transpose(tf.math.unsorted_segment_sum(each, words, len(self.stems)))
+        claimed = (tf.gather(support, self.stems, axis=1) >= self._least) & (self.stems != PAD)
+
+        one, several = tf.split(own @ self._tells_of, 2, axis=1)
+        anyone = one + several >= self._least
+        is_sure = tf.gather(shares, np.maximum(self._kinds, 0), axis=1) >= self._sure
+        who = anyone & (self._is[0] | (is_sure & (self._kinds >= 0)))
+        who |= (several >= self._least) & self._is[1]
+        return claimed | who | self._is_free | (is_sequel[:, None] & self._is_sequel)
