@@ -2,7 +2,7 @@
 variant: ready-made-describer
 task: paragraphs
 preset: cpu
-stages: [find_scenes, train_captioner, train_selector]
+stages: [find_scenes, train_captioner, train_selector, ground]
 captioner:
   hinted: true
   embedding_size: 160

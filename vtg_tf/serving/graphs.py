@@ -1,7 +1,7 @@
 """What a SavedModel computes: everything from feature rows to words and seconds."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import keras
 import tensorflow as tf
@@ -61,7 +61,8 @@ class TitleOutputs:
 
     def captions(self, tokens: tf.Tensor) -> tf.Tensor:
         """Token ids `[..., length]` to strings `[...]`."""
-        return _sentences(tokens, self.vocabulary) if self.as_sentence else self._words(tokens)
+        words = self.vocabulary.words
+        return _sentences(tokens, words) if self.as_sentence else self._words(tokens)
 
     def titles(self, tokens: tf.Tensor) -> tf.Tensor:
         """`captions`, in their headline form if there is one."""
@@ -116,25 +117,33 @@ def paragraph_graph(
         }
 
     def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
-        events, tokens = story = describer(features, num_rows)
-        sentences = tf.where(events.mask(), _sentences(tokens, vocabulary), "")
-        seconds = tf.cast(events.spans, tf.float32) / rate
+        story = describer(features, num_rows)
         return {
-            "text": tf.strings.strip(tf.strings.reduce_join(sentences, axis=1, separator=" ")),
-            "sentences": sentences,
-            "spans": tf.where(events.mask()[..., None], seconds, 0.0),
-            "num_events": events.count,
+            **story_outputs(story, vocabulary.words, rate=rate),
             **(doubts(features, story) if low_confidence else {}),
         }
 
     return Graph("paragraph", describer, serve)
 
 
-def _sentences(tokens: tf.Tensor, vocabulary: Vocabulary) -> tf.Tensor:
+def story_outputs(story: Story, words: Sequence[str], *, rate: float) -> dict[str, tf.Tensor]:
+    """The outputs that every describer has. `words` spells each token."""
+    events, tokens = story
+    sentences = tf.where(events.mask(), _sentences(tokens, words), "")
+    seconds = tf.cast(events.spans, tf.float32) / rate
+    return {
+        "text": tf.strings.strip(tf.strings.reduce_join(sentences, axis=1, separator=" ")),
+        "sentences": sentences,
+        "spans": tf.where(events.mask()[..., None], seconds, 0.0),
+        "num_events": events.count,
+    }
+
+
+def _sentences(tokens: tf.Tensor, words: Sequence[str]) -> tf.Tensor:
     """Token ids `[..., length]` to strings `[...]`: empty, or with a capital and a full stop."""
-    opening = _spell(tokens[..., :1], map(capitalize, vocabulary.words))
-    words = tf.strings.strip(opening + _spell(tokens[..., 1:], vocabulary.words))
-    return tf.where(tf.equal(words, ""), "", words + ".")
+    opening = _spell(tokens[..., :1], map(capitalize, words))
+    text = tf.strings.strip(opening + _spell(tokens[..., 1:], words))
+    return tf.where(tf.equal(text, ""), "", text + ".")
 
 
 def _spell(tokens: tf.Tensor, words: Iterable[str]) -> tf.Tensor:

@@ -8,7 +8,7 @@ PLAIN = frozenset(
 )
 """These claim next to nothing."""
 
-SEQUELS = frozenset({"again", "another", "continue", "continues", "more", "once"})
+SEQUELS = frozenset({"again", "another", "continue", "continues", "more"})
 """These claim that the like has been seen before."""
 
 PEOPLE = {

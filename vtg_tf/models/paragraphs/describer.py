@@ -10,6 +10,7 @@ from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Candidates, Events, Story
 from vtg_tf.models.paragraphs.localizer import EventLocalizer
 from vtg_tf.models.paragraphs.narration import Move, MoveForward, Narration, narrate
+from vtg_tf.models.paragraphs.scenes import SceneLocalizer
 from vtg_tf.models.paragraphs.selector import EventSelector
 from vtg_tf.models.pooling import masked_mean
 
@@ -29,7 +30,7 @@ class Describer(keras.Model):
         self,
         captioner: Att2in,
         decoder: Decoder,
-        localizer: EventLocalizer | None = None,
+        localizer: EventLocalizer | SceneLocalizer | None = None,
         **options: Any,
     ) -> None:
         super().__init__(autocast=False, **options)

@@ -66,10 +66,14 @@ class Sighter:
     def _in_context(self, own: tf.Tensor, scenes: Events) -> tf.Tensor:
         scorer, is_subject = self.finder.scorer, self.finder.scorer.have(Role.SUBJECT)
         start, end = tf.unstack(tf.cast(scenes.spans, tf.float32) / self.rate, num=2, axis=2)
-        gaps = tf.nn.relu(tf.maximum(start[:, None] - end[..., None], start[..., None] - end[:, None]))
+        gaps = tf.nn.relu(
+            tf.maximum(start[:, None] - end[..., None], start[..., None] - end[:, None])
+        )
         seconds = tf.where(scenes.mask(), tf.minimum(end - start, _REACH_SECONDS), 0.0)
         subjects = own * np.float32(is_subject)
-        around = scenes.real((tf.exp(-gaps / _REACH_SECONDS) * seconds[:, None]) @ scenes.padded(subjects))
+        around = scenes.real(
+            (tf.exp(-gaps / _REACH_SECONDS) * seconds[:, None]) @ scenes.padded(subjects)
+        )
         around = tf.math.divide_no_nan(around, tf.reduce_sum(around, axis=1, keepdims=True))
         family = scorer.with_ancestors(scorer.with_descendants(around))
         family /= scorer.with_ancestors(tf.ones([1, len(is_subject)]))

@@ -7,17 +7,21 @@ from typing import Any
 import keras
 
 from vtg_tf.data.dataset import Dataset
+from vtg_tf.models.concepts.support import WordSupport
 from vtg_tf.models.paragraphs import baselines
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.describer import Describer, MoveForwardAndTell
+from vtg_tf.models.paragraphs.grounded import GroundedDescriber
 from vtg_tf.models.paragraphs.hierarchical import HierarchicalRNN
 from vtg_tf.models.paragraphs.hinted import HintedAtt2in
 from vtg_tf.models.paragraphs.localizer import EventLocalizer
+from vtg_tf.models.paragraphs.own_sentences import OwnSentences
 from vtg_tf.models.paragraphs.scenes import SceneLocalizer
 from vtg_tf.models.paragraphs.selector import EventSelector
+from vtg_tf.models.paragraphs.sighting import Sighter
 from vtg_tf.text.concepts import Concept
 from vtg_tf.text.vocabulary import Vocabulary
-from vtg_tf.training.concepts.stage import build_scorer
+from vtg_tf.training.concepts.stage import build_finder, build_scorer
 from vtg_tf.training.decoder import build_decoder
 from vtg_tf.training.paragraphs.config import ParagraphConfig
 from vtg_tf.training.run import DataRecord
@@ -82,6 +86,8 @@ class Networks:
         parts = (self.captioner, self.decoder, self.localizer)
         if method == "selector":
             return MoveForwardAndTell(*parts, selector=self._selector())
+        if method == "grounded":
+            return GroundedDescriber(*parts, selector=self._selector(), **self._grounding())
         if method == "summary":
             return baselines.SemanticSum(*parts, topics=self._config.lsa_topics)
         dense = {"candidates": baselines.DenseCaption, "nms": baselines.DenseCaptionNMS}
@@ -113,6 +119,23 @@ class Networks:
         )
         selector.threshold.assign(settings.threshold)
         return selector
+
+    def _grounding(self) -> dict[str, Any]:
+        settings, scorer = self._config.grounding, self.captioner.scorer
+        length, sure = self.decoder.max_words, settings.sure_threshold
+        return {
+            "sighter": Sighter(
+                finder=build_finder(self._config.subject, scorer),
+                rate=self._data.rate,
+                context_weight=settings.context_weight,
+                least=settings.concept_threshold,
+            ),
+            "support": WordSupport(
+                scorer, self.vocabulary, least=settings.word_threshold, sure=sure
+            ),
+            "own_sentences": OwnSentences(self.concepts, self.vocabulary, length=length, sure=sure),
+            "least_fluency": settings.fluency_threshold,
+        }
 
     def _common(self, feature_dropout: float) -> dict[str, Any]:
         """What every network takes. It also seeds the one that is about to be built."""

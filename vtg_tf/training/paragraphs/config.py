@@ -106,6 +106,18 @@ class HierarchyConfig(hyperparams.Config):
 
 
 @dataclasses.dataclass
+class GroundingConfig(hyperparams.Config):
+    """How the stage ground holds sentences to the concepts that a scene shows."""
+
+    context_weight: float = 1.0  # How far the scenes around it decide what a scene shows.
+    concept_threshold: float = 0.4  # The share that a concept needs in order to be told of.
+    word_threshold: float = 0.3  # The share that the concepts which have a word need together.
+    sure_threshold: float = 0.7  # The share that a setting, a man or a woman needs.
+    typical_threshold: float = 0.08  # A concept has the words of this share of its sentences.
+    fluency_threshold: float = 0.25  # The least mean probability of the network's words.
+
+
+@dataclasses.dataclass
 class WordingConfig(hyperparams.Config):
     """How the finished model words a paragraph. No stage depends on these."""
 
@@ -129,4 +141,5 @@ class ParagraphConfig(Config):
     selector: SelectorConfig = dataclasses.field(default_factory=SelectorConfig)
     hierarchy: HierarchyConfig = dataclasses.field(default_factory=HierarchyConfig)
     subject: SubjectConfig = dataclasses.field(default_factory=SubjectConfig)
+    grounding: GroundingConfig = dataclasses.field(default_factory=GroundingConfig)
     wording: WordingConfig = dataclasses.field(default_factory=WordingConfig)

@@ -11,7 +11,7 @@ from vtg_tf.text.concepts import as_json
 from vtg_tf.training import weights
 from vtg_tf.training.board import Board
 from vtg_tf.training.job import Job
-from vtg_tf.training.paragraphs import captioning, localizing, selecting
+from vtg_tf.training.paragraphs import captioning, grounding, localizing, selecting
 from vtg_tf.training.paragraphs.bench import Bench, tune
 from vtg_tf.training.paragraphs.inputs import true_events
 from vtg_tf.training.paragraphs.passes import (
@@ -31,6 +31,7 @@ STAGES = {
     "train_captioner": ((), "captioner"),
     "self_critical": (("captioner",), "captioner"),
     "train_selector": (_BOTH, "describer"),
+    "ground": (_BOTH, "describer"),
     "train_hierarchy": ((), "describer"),
     "use_true_events": (("captioner",), "describer"),
     "use_equal_parts": (("captioner",), "describer"),
@@ -89,6 +90,21 @@ class Recipe:
         )
         self._settle(describer)
 
+    def ground(self) -> None:
+        """Holds Move Forward and Tell to the concepts, and learns their typical words."""
+        model, bench = self._build("grounded"), self._bench
+        weights.load(model.selector, self._made["selector"].weights)
+
+        def learn_words() -> dict[str, Any]:
+            shares = grounding.count_words(model.captioner.scorer, model.support, bench.train_truth)
+            least = bench.config.grounding.typical_threshold
+            model.support.typical.assign(
+                grounding.typical_words(shares, model.support, least=least)
+            )
+            return {}
+
+        self._settle(model, learn_words, grounding=bench.config.grounding)
+
     def train_hierarchy(self) -> None:
         """Hierarchical-RNN: trains a topic RNN, and a sentence RNN of its own."""
         describer = self._build("topics")
@@ -140,9 +156,9 @@ class Recipe:
             return self._bench.networks.describer(method)
 
     def _settle(
-        self, describer: Describer, prepare: Callable[[], Mapping[str, Any]] = dict
+        self, describer: Describer, prepare: Callable[[], Mapping[str, Any]] = dict, **inputs: Any
     ) -> None:
-        """Tunes what `prepare` returns, and saves the whole describer."""
+        """Tunes what `prepare` returns, and saves the whole describer. `inputs` also decide it."""
         bench = self._bench
         describing = Describing(describer, bench.vocabulary, width=bench.train.width)
 
@@ -165,6 +181,7 @@ class Recipe:
             method=self._method,
             topics=bench.config.lsa_topics,
             after=dict(self._made),
+            **inputs,
         )
 
     def _log_timelines(self, board: Board, describer: Describer, paragraphs: Paragraphs) -> None:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.errors import InputError, UsageError, unknown_name
+from vtg_tf.export.paragraphs import describer_graph
 from vtg_tf.metrics.protocols import score_paragraphs
 from vtg_tf.models.paragraphs.describer import Describer, MoveForwardAndTell
 from vtg_tf.models.paragraphs.selector import INPUTS
-from vtg_tf.serving.graphs import Graph, paragraph_graph
+from vtg_tf.serving.graphs import Graph
 from vtg_tf.serving.results import Paragraph
 from vtg_tf.text.concepts import from_json
 from vtg_tf.training import weights
@@ -37,6 +38,13 @@ def check(config: ParagraphConfig, dataset: Dataset) -> None:
     check_sampling(config.scst)
     if {"find_scenes", "train_localizer"} <= set(config.stages):
         raise UsageError("stages: find_scenes takes the place of train_localizer. Keep one.")
+    if "ground" in config.stages:
+        before = set(config.stages[: config.stages.index("ground")])
+        if not (config.captioner.hinted and {"find_scenes", "train_selector"} <= before):
+            raise UsageError(
+                "stages: ground needs captioner.hinted=true, and find_scenes and train_selector "
+                "before it."
+            )
     if config.captioner.hinted:
         check_backbone(dataset.backbone)
     if config.wording.low_confidence and "train_captioner" not in config.stages:
@@ -130,7 +138,7 @@ class TrainedDescriber:
     def graph(self) -> Graph | None:
         if self._true_events:
             return None
-        return paragraph_graph(
+        return describer_graph(
             self.describer,
             self._vocabulary,
             rate=self._data.rate,

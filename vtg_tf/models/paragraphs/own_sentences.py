@@ -1,0 +1,82 @@
+"""The concepts' own sentences as tokens: what a describer can always say of a scene."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from vtg_tf.text import retelling
+from vtg_tf.text.concepts import NO_PARENT, Concept, Role
+from vtg_tf.text.headlines import has_room_for_a_place
+from vtg_tf.text.vocabulary import END, PAD, Vocabulary
+
+
+class Wordings(NamedTuple):
+    """Each int32 `[n, length]`. One that a concept lacks is all `PAD`."""
+
+    placed: tf.Tensor  # With the setting.
+    plain: tf.Tensor
+    continued: tf.Tensor
+    resumed: tf.Tensor
+
+
+class OwnSentences:
+    """Words a scene's concept.
+
+    Args:
+        concepts: The tree of concepts.
+        vocabulary: Must hold their words, and `claims.SEQUELS`.
+        length: Of the rows of tokens. A sentence that does not fit is cut.
+        sure: The share that a setting, a man or a woman needs in order to be named.
+    """
+
+    def __init__(
+        self, concepts: Sequence[Concept], vocabulary: Vocabulary, *, length: int, sure: float
+    ) -> None:
+        def table(reword: Callable[[str], str]) -> np.ndarray:
+            texts = [reword(concept.sentence) for concept in concepts]
+            tokens = vocabulary.encode(texts, max_words=length - 1)
+            return np.where(tokens[:, :1] == END, PAD, tokens)
+
+        self._tables = [table(x) for x in (str, retelling.continued, retelling.resumed)]
+        self._length, self._sure = length, sure
+        self._has_room = np.array([has_room_for_a_place(c.sentence) for c in concepts])
+        self._has_room &= [concept.role is Role.SUBJECT for concept in concepts]
+        self._is_place = np.array([c.role is Role.SETTING for c in concepts])
+        self._is_place &= [concept.parent != NO_PARENT for concept in concepts]
+        ids = {word: index for index, word in enumerate(vocabulary.words)}
+        self._person = ids.get("person", -1)
+        self._kinds = [
+            (place, ids[concept.name])
+            for place, concept in enumerate(concepts)
+            if concept.role is Role.PERSON and concept.parent == NO_PARENT
+        ]
+
+    def __call__(self, concept: tf.Tensor, shares: tf.Tensor, stems: np.ndarray) -> Wordings:
+        """For `concept` `[n]`, with `shares` `[n, concepts]`. `stems` are `WordSupport`'s."""
+        who = tf.fill(tf.shape(concept), self._person)
+        for place, word in self._kinds:
+            who = tf.where(shares[:, place] >= self._sure, word, who)
+        plain, continued, resumed = (self._rows(table, concept) for table in self._tables)
+
+        is_sure = (shares >= self._sure) & self._is_place
+        where = self._rows(self._tables[0], tf.argmin(tf.where(is_sure, shares, 2.0), axis=1))
+        said, added = tf.gather(stems, plain)[..., None], tf.gather(stems, where)[:, None]
+        fits = tf.gather(self._has_room, concept) & tf.reduce_any(is_sure, axis=1)
+        fits &= ~tf.reduce_any((said == added) & (said != PAD), axis=[1, 2])
+        joined = tf.concat([tf.where(plain == END, PAD, plain), where], axis=1)
+        joined = tf.ragged.boolean_mask(joined, (joined != PAD) & fits[:, None])
+        placed = joined.to_tensor(PAD, shape=[None, self._length])
+
+        is_subject = tf.range(self._length) == 1
+        return Wordings(
+            *(
+                tf.where(is_subject & (tokens == self._person), who[:, None], tokens)
+                for tokens in (placed, plain, continued, resumed)
+            )
+        )
+
+    def _rows(self, table: np.ndarray, concepts: tf.Tensor) -> tf.Tensor:
+        rows = tf.gather(table, concepts)
+        return tf.pad(rows, [[0, 0], [0, self._length - table.shape[1]]])
