@@ -1,5 +1,6 @@
 """Counts how often a system's titles of real videos name the subject, and how often they are false.
 
+With --task=paragraphs it counts the same for each sentence of a paragraph, and scores the whole.
 benchmarks/truths/labels/README.md has the standard, and where the videos and pictures come from.
 Tune on the default part, and keep --part=unseen for a finished model.
 """
@@ -14,7 +15,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks.sides.processes import CACHE, ROOT
-from benchmarks.truths import figures, printing, systems
+from benchmarks.truths import figures, paragraphs, printing, systems
 from benchmarks.truths.items import PARTS, SOURCES, Item, read_items
 from benchmarks.truths.judging import Judge
 from benchmarks.truths.rows import feature_files
@@ -29,15 +30,20 @@ def _options() -> argparse.Namespace:
     system.add_argument("--model", default=ready_made.NAME, help="a run or an export")
     system.add_argument("--titles", type=Path, help='JSON lines of {"video": ID, "title": ...}')
     system.add_argument("--peer", type=Path, help="runs SmolVLM2, and keeps its titles here")
+    system.add_argument("--paragraphs", type=Path, help="lines of vtg describe --format=json")
+    parser.add_argument("--task", choices=["titles", "paragraphs"], default="titles")
     parser.add_argument("--part", choices=[*PARTS, "all"], default="tune")
     parser.add_argument("--only", nargs="+", choices=SOURCES, default=SOURCES, help="sources")
     parser.add_argument("--data", type=Path, default=data, help="the research data")
     parser.add_argument("--pictures", type=Path, help="holds youcook2/ and flickr8k/")
     parser.add_argument("--format", choices=["text", "json"], default="text")
-    parser.add_argument("--save", type=Path, help="also writes the titles here, for --titles")
+    parser.add_argument("--save", type=Path, help="keeps the answers, for --titles or --paragraphs")
     parser.add_argument("--unread", action="store_true", help="lists the titles with no verdict")
     parser.add_argument("--rules_only", action="store_true", help="ignores the verdicts")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.task == "paragraphs" and (options.titles or options.peer):
+        parser.error("--titles and --peer are for --task=titles.")
+    return options
 
 
 def _answers(options: argparse.Namespace, items: Sequence[Item]) -> dict[str, systems.Answer]:
@@ -49,6 +55,24 @@ def _answers(options: argparse.Namespace, items: Sequence[Item]) -> dict[str, sy
     return systems.run_model(options.model, features)
 
 
+def _report_paragraphs(options: argparse.Namespace, items: Sequence[Item]) -> None:
+    if options.paragraphs:
+        answers = paragraphs.read_answers(options.paragraphs)
+    else:
+        features = feature_files(items, options.data, (options.pictures or CACHE) / "features")
+        answers = paragraphs.run_model(options.model, features)
+    if options.save:
+        paragraphs.write_answers(options.save, answers)
+    judged = paragraphs.judge_all(items, answers, Judge.committed(verdicts=not options.rules_only))
+    if not judged:
+        raise InputError(f"No paragraph is of an item of --part={options.part}.")
+    if options.unread:
+        sys.stdout.writelines(f"{line}\n" for line in paragraphs.unread(judged))
+        return
+    rows = paragraphs.figures(judged)
+    print(json.dumps(rows, indent=2) if options.format == "json" else paragraphs.table(rows))
+
+
 def main(options: argparse.Namespace) -> None:
     """Prints the report, or the unread titles."""
     if not (options.data / "clips").is_dir():
@@ -58,6 +82,9 @@ def main(options: argparse.Namespace) -> None:
     items = read_items(options.data, options.pictures, options.part)
     if not (items := [item for item in items if item.source in options.only]):
         raise InputError(f"--part={options.part} has no item of those sources.")
+    if options.paragraphs or options.task == "paragraphs":
+        _report_paragraphs(options, items)
+        return
     answers = _answers(options, items)
     if options.save:
         systems.write_answers(options.save, answers)

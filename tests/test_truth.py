@@ -61,7 +61,7 @@ def test_phrases(phrase, title, found):
     ],
 )
 def test_rules(item, title, names, unsupported, broad):
-    assert Judge(LABELS)(item, title) == (names, bool(unsupported), broad, False, unsupported)
+    assert Judge(LABELS)(item, title)[:5] == (names, bool(unsupported), broad, False, unsupported)
 
 
 def test_a_verdict_overrules_the_rules_for_its_own_item():

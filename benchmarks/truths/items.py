@@ -12,6 +12,8 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from vtg_tf.data.annotation import Event
+
 SOURCES = ("activitynet", "clips", "youcook2", "flickr8k")
 PARTS = ("tune", "unseen")
 
@@ -29,6 +31,7 @@ class Item:
         sentences: What the data's authors had people write of it, and its class if it has one.
         media: Its video file, or its pictures. Empty if there are only features.
         actions: The spans, in seconds, in which its class is on screen.
+        events: Its sentences with their times, if they have any.
     """
 
     source: str
@@ -37,6 +40,7 @@ class Item:
     sentences: tuple[str, ...]
     media: tuple[Path, ...] = ()
     actions: tuple[tuple[float, float], ...] = ()
+    events: tuple[Event, ...] = ()
 
 
 def read_items(data: Path, pictures: Path | None, part: str) -> list[Item]:
@@ -62,7 +66,9 @@ def _activitynet(folder: Path) -> Iterator[Item]:
         sentences = (*classes, *(sentence.strip() for sentence in videos[name]["sentences"]))
         file = folder / "real" / "videos" / f"{name}.mp4"
         spans = tuple(tuple(segment["segment"]) for segment in segments)
-        yield Item("activitynet", name, part, sentences, (file,), spans)
+        timed = zip(videos[name]["timestamps"], videos[name]["sentences"], strict=True)
+        events = tuple(Event(start, end, text.strip()) for (start, end), text in timed)
+        yield Item("activitynet", name, part, sentences, (file,), spans, events)
 
 
 def _clips(data: Path) -> Iterator[Item]:

@@ -18,6 +18,7 @@ _VERDICTS = {
     "names, false": (True, True),
     "misses": (False, False),
     "misses, false": (False, True),
+    "another": (False, True, True),
 }
 
 
@@ -44,6 +45,7 @@ class Judgement(NamedTuple):
         broad: It is true and gives the item's broad kind, such as cooking, but not its subject.
         read: A verdict decided, not the rules.
         unsupported: The words that the rule finds no support for.
+        another: It is false because it names an activity that is not the item's.
     """
 
     names: bool
@@ -51,15 +53,19 @@ class Judgement(NamedTuple):
     broad: bool
     read: bool
     unsupported: tuple[str, ...]
+    another: bool = False
 
 
 class Judge:
-    """Judges titles by `labels`, and by `verdicts`: `(id, title)` to `(names, false)`."""
+    """Judges titles by `labels`, and by `verdicts`: `(id, title)` to `(names, false)`.
+
+    A verdict may add `another`. Without one, that is guessed from an unsupported word in -ing.
+    """
 
     def __init__(
         self,
         labels: Mapping[str, Label],
-        verdicts: Mapping[tuple[str, str], tuple[bool, bool]] | None = None,
+        verdicts: Mapping[tuple[str, str], tuple[bool, ...]] | None = None,
     ) -> None:
         self.labels = labels
         self._verdicts = {_key(*title): verdict for title, verdict in (verdicts or {}).items()}
@@ -72,7 +78,8 @@ class Judge:
             for name, plain, subjects, true_words in _rows(LABELS / f"{part}.txt"):
                 phrases = (one for each in words.entries(subjects) for one in words.expand(each))
                 labels[name] = Label(tuple(phrases), tuple(true_words.split()), plain == "plain")
-            for name, verdict, title in _rows(LABELS / f"{part}_verdicts.txt", columns=3):
+        for path in sorted(LABELS.glob("*_verdicts.txt")):
+            for name, verdict, title in _rows(path, columns=3):
                 read[name, title] = _VERDICTS[verdict]
         return cls(labels, read if verdicts else None)
 
@@ -81,9 +88,11 @@ class Judge:
         label = self.labels[item.id]
         unsupported = tuple(_unsupported(title, item, label))
         verdict = self._verdicts.get(_key(item.id, title))
-        names, false = verdict or (words.holds_any(title, label.subjects), bool(unsupported))
+        names = words.holds_any(title, label.subjects)
+        acts = not names and any(word.endswith("ing") for word in unsupported)
+        names, false, *another = verdict or (names, bool(unsupported), acts)
         broad = not (names or false) and words.holds_any(title, _broad(item))
-        return Judgement(names, false, broad, verdict is not None, unsupported)
+        return Judgement(names, false, broad, verdict is not None, unsupported, any(another))
 
 
 def verdict_line(item: Item, title: str, judgement: Judgement) -> str:

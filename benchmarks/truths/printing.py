@@ -26,7 +26,7 @@ def tables(report: Mapping[str, Any]) -> str:
         for part, rows in parts
         for band in rows["all"]["reliability"]
     ]
-    blocks = [_table(rows) for rows in (sources, bands) if rows]
+    blocks = [table(rows) for rows in (sources, bands) if rows]
     return "\n\n".join([*blocks, "\n".join(_notes(report))])
 
 
@@ -78,8 +78,8 @@ def _percent(value: float | None) -> str:
     return "-" if value is None else f"{value:.0f}%"
 
 
-def _table(rows: Sequence[Mapping[str, object]]) -> str:
-    """The first two columns are names, and the rest figures."""
+def table(rows: Sequence[Mapping[str, object]]) -> str:
+    """Markdown. The first two columns are names, and the rest figures."""
     columns = [[heading, *(str(row[heading]) for row in rows)] for heading in rows[0]]
     for place, column in enumerate(columns):
         width = max(map(len, column))
