@@ -1,6 +1,7 @@
 """The rules and the labels of benchmarks/truth.py."""
 
 import collections
+import dataclasses
 import json
 import subprocess
 import sys
@@ -8,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.truths import figures, printing, systems, words
+from benchmarks.truths import figures, paragraphs, printing, systems, words
 from benchmarks.truths.items import Item, deal, read_items
 from benchmarks.truths.judging import Judge, Label
 from benchmarks.truths.systems import Answer
 from vtg_tf import InputError
+from vtg_tf.data.annotation import Event
 
 POTTERY = Item("clips", "pot", "tune", ("a woman shapes clay on a wheel",), actions=((0, 4),))
 SOUP = Item("youcook2", "soup", "tune", ("chop the leeks",))
@@ -138,3 +140,25 @@ def test_the_classes_own_names_score(shared_data, tmp_path):
     report = json.loads(subprocess.check_output([sys.executable, program, *flags]))
     row = report["titles"]["tune"]["activitynet"]
     assert (row["names"], row["false"], report["untitled"]) == (18, 0, 150)
+
+
+def test_paragraphs_are_judged_sentence_by_sentence(tmp_path):
+    sentences = {
+        "pot": ["A woman shapes clay.", "A woman is bowling.", "A woman shapes a vase."],
+        "soup": ["Someone is cooking."],
+    }
+    told = {
+        name: paragraphs.Told(tuple(Event(n, n + 1, text) for n, text in enumerate(texts)))
+        for name, texts in sentences.items()
+    }
+    paragraphs.write_answers(tmp_path / "told.jsonl", told)
+    assert paragraphs.read_answers(tmp_path / "told.jsonl") == told
+    judge = Judge(LABELS, {("pot", "A woman shapes a vase."): (True, False)})
+    timed = dataclasses.replace(POTTERY, events=(Event(0, 4, POTTERY.sentences[0]),))
+    judged = paragraphs.judge_all([timed, SOUP], told, judge)
+    pot, soup = rows = paragraphs.figures(judged, java=False)
+    assert {"names": 1, "another": 1, "sentences": 3, "read": 1, "RE": 0}.items() <= pot.items()
+    assert (soup["names"], soup["false"], "RE" in soup) == (0, 0, False)
+    assert "1 (33%)" in paragraphs.table(rows)
+    unread = [line for line in paragraphs.unread(judged) if not line.startswith("#")]
+    assert "pot | another | A woman is bowling." in unread and len(unread) == 3

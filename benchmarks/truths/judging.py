@@ -97,7 +97,8 @@ class Judge:
 
 def verdict_line(item: Item, title: str, judgement: Judgement) -> str:
     """`judgement` as a line of a verdicts' file."""
-    [verdict] = (name for name, pair in _VERDICTS.items() if pair == judgement[:2])
+    found = (*judgement[:2], True) if judgement.another else judgement[:2]
+    [verdict] = (name for name, pair in _VERDICTS.items() if pair == found)
     return f"{item.id} | {verdict} | {' '.join(title.split())}"
 
 

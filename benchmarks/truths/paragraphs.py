@@ -113,7 +113,9 @@ def table(rows: Sequence[Mapping[str, Any]]) -> str:
         }
         for row in rows
     ]
-    note = "Model-labelled. Rules judged the sentences that have not been read: --unread lists them."
+    note = (
+        "Model-labelled. Rules judged the sentences that have not been read: --unread lists them."
+    )
     return f"{printing.table(cells)}\n\n{note}"
 
 
