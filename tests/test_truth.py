@@ -144,7 +144,7 @@ def test_the_classes_own_names_score(shared_data, tmp_path):
 
 def test_paragraphs_are_judged_sentence_by_sentence(tmp_path):
     sentences = {
-        "pot": ["A woman shapes clay.", "A woman is bowling.", "A woman shapes a vase."],
+        "pot": ["A woman shapes clay.", "A woman is skiing.", "A woman shapes a vase."],
         "soup": ["Someone is cooking."],
     }
     told = {
@@ -161,4 +161,4 @@ def test_paragraphs_are_judged_sentence_by_sentence(tmp_path):
     assert (soup["names"], soup["false"], "RE" in soup) == (0, 0, False)
     assert "1 (33%)" in paragraphs.table(rows)
     unread = [line for line in paragraphs.unread(judged) if not line.startswith("#")]
-    assert "pot | another | A woman is bowling." in unread and len(unread) == 3
+    assert "pot | another | A woman is skiing." in unread and len(unread) == 3

@@ -11,7 +11,7 @@ captioner:
   feature_dropout: 0.6
   max_words: 20
   min_word_count: 3
-  train: {learning_rate: 4.0e-3, learning_rate_decay: 0.7, max_epochs: 6, patience: 6}
+  train: {learning_rate: 4.0e-3, learning_rate_decay: 0.65, max_epochs: 5, patience: 5}
 selector:
   inputs: [range, caption]  # Made-up frames would teach it nothing of real ones.
   tune_threshold: false

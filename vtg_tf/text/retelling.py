@@ -22,6 +22,6 @@ def resumed(sentence: str) -> str:
     >>> resumed("a dog is barking"), resumed("a view of a lake")
     ('a dog is barking again', 'another view of a lake')
     """
-    if re.search(r" (?:is|are) ", sentence) or not re.match("an? ", sentence):
+    if re.search(r" (?:is|are) ", sentence) or not re.match("(?:an?|scenes) ", sentence):
         return f"{sentence} again"
-    return re.sub("^an?", "another", sentence)
+    return f"more {sentence}" if sentence[0] == "s" else re.sub("^an?", "another", sentence)

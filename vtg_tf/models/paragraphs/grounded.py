@@ -3,6 +3,7 @@
 import dataclasses
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from vtg_tf.decoding.step import Decoded
@@ -11,7 +12,7 @@ from vtg_tf.models.layers import LSTMState
 from vtg_tf.models.paragraphs.describer import MoveForwardAndTell
 from vtg_tf.models.paragraphs.events import Candidates, Events, Story
 from vtg_tf.models.paragraphs.narration import Move, narrate, pad_to
-from vtg_tf.models.paragraphs.own_sentences import OwnSentences
+from vtg_tf.models.paragraphs.own_sentences import OwnSentences, Wordings
 from vtg_tf.models.paragraphs.sighting import Sighter, Sightings
 from vtg_tf.models.pooling import pool_spans
 from vtg_tf.text.concepts import Role
@@ -67,21 +68,12 @@ class GroundedDescriber(MoveForwardAndTell):
         return self.ground(rows, num_rows, candidates).story
 
     def ground(self, rows: tf.Tensor, num_rows: tf.Tensor, scenes: Candidates) -> GroundedStory:
-        """`tell`, with the confidence: the mean of the scenes' own, by their length."""
-        seen = self.sighter(rows, scenes.events)
-        confidence, is_blank, share = map(
-            scenes.events.padded, (seen.confidence, seen.is_blank, seen.share)
-        )
-        start, end = tf.unstack(tf.cast(scenes.events.spans, tf.float32), num=2, axis=2)
-        seconds = tf.where(scenes.events.mask(), end - start, 0.0) / self.sighter.rate
-        shown = tf.where(is_blank, 0.0, seconds)
-        confidence = tf.math.divide_no_nan(
-            *(tf.reduce_sum(x, 1) for x in (confidence * shown, shown))
-        )
-
-        worthy = tf.where(is_blank, seconds >= _BLANK_SECONDS, share >= self.sighter.least)
-        surest = tf.argmax(share * (shown + 1e-3), axis=1, output_type=tf.int32)
-        worthy |= tf.range(tf.shape(share)[1]) == surest[:, None]
+        """`tell`, with the confidence in each video's subject."""
+        seen, confidence = self.sighter(rows, scenes.events)
+        is_blank, is_sure = map(scenes.events.padded, (seen.is_blank, seen.is_sure))
+        lengths = scenes.events.spans[..., 1] - scenes.events.spans[..., 0]
+        worthy = ~is_blank | (lengths >= round(_BLANK_SECONDS * self.sighter.rate))
+        worthy |= ~tf.reduce_any(worthy & is_sure, axis=1, keepdims=True)
         kept = scenes.events.real(worthy)
         seen = tf.nest.map_structure(lambda x: tf.boolean_mask(x, kept), seen)
         story = self._tell_scenes(rows, num_rows, scenes.keep(worthy), seen)
@@ -90,8 +82,7 @@ class GroundedDescriber(MoveForwardAndTell):
     def _tell_scenes(
         self, rows: tf.Tensor, num_rows: tf.Tensor, scenes: Candidates, seen: Sightings
     ) -> Story:
-        concepts = scenes.events.padded(seen.concept)
-        is_turn = concepts != tf.pad(concepts[:, :-1], [[0, 0], [1, 0]], constant_values=-1)
+        is_turn = _turns(*map(scenes.events.padded, (seen.concept, seen.is_sure)))
         firsts = tf.cumsum(scenes.events.count, exclusive=True)
 
         def write(move: Move, videos: tf.Tensor, state: LSTMState, said: tf.Tensor) -> Decoded:
@@ -113,7 +104,7 @@ class GroundedDescriber(MoveForwardAndTell):
     ) -> Decoded:
         """A sentence, or only `PAD`, for each of `n` scenes. `said` is `[n, sentences, length]`."""
         n, stems, length = tf.size(is_turn), self.support.stems, self.decoder.max_words
-        allowed = self.support(scene.own, scene.shares, ~is_turn)
+        allowed = self.support(scene.own, scene.shares, scene.is_sure & ~is_turn)
         decoder = dataclasses.replace(
             self.decoder, method="beam", beam_size=_BEAM, keep_all=True, refused=~allowed
         )
@@ -121,17 +112,21 @@ class GroundedDescriber(MoveForwardAndTell):
         written = tf.reshape(pad_to(beam.tokens, decoder), [n, _BEAM, length])
         log_probability = tf.reshape(beam.log_probability, [n, _BEAM])
         own = self.own_sentences(scene.concept, scene.shares, stems)
+        own = Wordings(*(tf.where(scene.is_sure[:, None], tokens, PAD) for tokens in own))
         retold = tf.where(is_turn[:, None], own.resumed, own.continued)
         offers = tf.concat([written, tf.stack([own.placed, own.plain, retold], axis=1)], axis=1)
 
         claims = tf.gather(stems, offers)
-        is_new = (claims != PAD) & ~_among(claims, tf.gather(stems, said))
+        same = (claims[..., None] == claims[:, :, None]) & np.tri(length, k=-1, dtype=bool)
+        is_echo = (claims != PAD) & tf.reduce_any(same, axis=3)
+        is_new = (claims != PAD) & ~is_echo & ~_among(claims, tf.gather(stems, said))
         is_own = _among(claims, tf.gather(stems, own.plain))
         news = tf.reduce_sum(tf.where(is_new, tf.where(is_own, 1.0, _SIDE_WORD), 0.0), axis=2)
         words = tf.math.count_nonzero(written, axis=2, dtype=tf.float32)
         is_sound = log_probability >= words * tf.math.log(self._least_fluency)
-        is_sound &= tf.reduce_any(written == END, axis=2)
-        is_sound &= tf.gather(self.captioner.scorer.have(Role.SUBJECT), scene.concept)[:, None]
+        is_sound &= tf.reduce_any(written == END, axis=2) & ~tf.reduce_any(is_echo[:, :_BEAM], 2)
+        is_subject = tf.gather(self.captioner.scorer.have(Role.SUBJECT), scene.concept)
+        is_sound &= tf.where(scene.is_sure, is_subject, ~scene.is_blank)[:, None]
         is_repeat = tf.reduce_any(tf.reduce_all(offers[:, :, None] == said[:, None], 3), axis=2)
         merit = tf.concat(
             [
@@ -157,6 +152,14 @@ class GroundedDescriber(MoveForwardAndTell):
         )
         tokens = tf.where(speaks, tf.gather(offers, best, batch_dims=1), PAD)
         return Decoded(tokens, tf.gather(beam.log_probability, hypothesis), moved)
+
+
+def _turns(concepts: tf.Tensor, is_sure: tf.Tensor) -> tf.Tensor:
+    """bool `[batch, scenes]`: the sure scenes whose concept is not that of the last sure one."""
+    sure = tf.ragged.boolean_mask(concepts, is_sure).to_tensor()
+    before = tf.cumsum(tf.cast(is_sure, tf.int32), axis=1, exclusive=True)
+    last = tf.gather(tf.pad(sure, [[0, 0], [1, 0]], constant_values=-1), before, batch_dims=1)
+    return is_sure & (concepts != last)
 
 
 def _among(values: tf.Tensor, others: tf.Tensor) -> tf.Tensor:

@@ -6,15 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from vtg_tf.models.concepts.scorer import TOPICS
 from vtg_tf.models.concepts.subject import SubjectFinder
 from vtg_tf.models.paragraphs.events import Events
 from vtg_tf.models.pooling import Clips
 from vtg_tf.text.concepts import Role, lineage
 
-_ROWS = 16  # A longer scene is judged by this many of its rows.
+_SCENE_ROWS, _VIDEO_ROWS = 16, 256  # A longer one is judged by this many of its rows.
 _REACH_SECONDS = 150.0  # A scene counts e times less as context for every so many seconds between.
-_LEAST_FIT = 0.02  # What a subject keeps that nothing else in the video shows.
 _BLANK_SHARE = 0.5
+# A concept's probability is multiplied by its fit, which is 1 for the context's main subject.
+_LEAST_FIT = 0.02
+_ASIDE_FIT = 0.45
+_DOUBT = 0.04  # What "none of these" counts for, beside those products.
 
 
 class Sightings(NamedTuple):
@@ -22,24 +26,24 @@ class Sightings(NamedTuple):
 
     own: tf.Tensor  # [n, concepts]: each one's probability among its rivals
     shares: tf.Tensor  # [n, concepts]: the same, with its descendants'
-    concept: tf.Tensor  # int32 [n]: the one to tell of
-    share: tf.Tensor  # [n]: that one's
+    concept: tf.Tensor  # int32 [n]: the narrowest one that is likely enough
+    is_sure: tf.Tensor  # bool [n]: whether there is one. Each video has such a scene.
     is_blank: tf.Tensor  # bool [n]
-    confidence: tf.Tensor  # [n]: the finder's, for the scene alone
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Sighter:
-    """Scores the concepts in each scene, and picks the narrowest one that is likely enough.
+    """Scores the concepts in each scene.
 
     A frame of a skateboarder may look as much like one of a scooter rider. The scenes around it
-    decide: a subject gains by the share that its family has in them.
+    decide: a subject gains by the share that its family has in them. If no scene is then sure of
+    the video's subject, the one that shows it best is taken to.
 
     Attributes:
-        finder: Its scorer gives the probabilities.
+        finder: Finds the video's subject. Its scorer gives the probabilities.
         rate: Rows a second.
         context_weight: The power of that gain. With 0, each scene is judged alone.
-        least: The share that a concept needs. Failing that, the likeliest is picked.
+        least: The share that a concept needs.
     """
 
     finder: SubjectFinder
@@ -47,46 +51,67 @@ class Sighter:
     context_weight: float
     least: float
 
-    def __call__(self, rows: tf.Tensor, scenes: Events) -> Sightings:
-        """For the real `scenes` of `rows` `[batch, rows, width]`, video after video."""
-        scorer, sample = self.finder.scorer, _sampled(rows, scenes)
-        own = self._in_context(scorer.pooled(sample), scenes)
-        shares = scorer.with_descendants(own)
-        blanks, told = (
-            np.float32(scorer.have(*roles)) for roles in ([Role.BLANK], [Role.SUBJECT, Role.ASIDE])
+    def __call__(self, rows: tf.Tensor, scenes: Events) -> tuple[Sightings, tf.Tensor]:
+        """Those of the real `scenes`, video after video, and the confidence in each subject.
+
+        Blank scenes have no say in the subject, unless there are no others.
+        """
+        scorer = self.finder.scorer
+        spans, videos = scenes.real(scenes.spans), scenes.videos()
+        alone = scorer.pooled(_sampled(rows, spans[:, None], videos, _SCENE_ROWS))
+        is_blank = tf.linalg.matvec(alone, np.float32(scorer.have(Role.BLANK))) > _BLANK_SHARE
+        shown = scenes.padded(~is_blank)
+        shown |= scenes.mask() & ~tf.reduce_any(shown, axis=1, keepdims=True)
+        shown_spans = tf.where(shown[..., None], scenes.spans, 0)
+        seen = self.finder(
+            _sampled(rows, shown_spans, tf.range(tf.size(scenes.count)), _VIDEO_ROWS)
         )
-        is_blank = tf.linalg.matvec(own, blanks) > _BLANK_SHARE
-        depths = np.float32([len([*lineage(scorer.concepts, n)]) for n in range(len(told))])
-        worth = tf.where(shares >= self.least, depths + shares, shares)
-        worth *= tf.where(is_blank[:, None], blanks, told)
-        concept = tf.argmax(worth, axis=1, output_type=tf.int32)
-        share = tf.gather(shares, concept, batch_dims=1)
-        return Sightings(own, shares, concept, share, is_blank, self.finder(sample).confidence)
+
+        own = tf.where(is_blank[:, None], alone, self._in_context(alone, scenes))
+        own = self._with_subject(own, alone, scenes, seen.subject)
+        shares = scorer.with_descendants(own)
+        depths = np.float32([len([*lineage(scorer.concepts, n)]) for n in range(shares.shape[1])])
+        is_likely = (shares >= self.least) & scorer.have(*TOPICS)
+        concept = tf.argmax(tf.where(is_likely, depths + shares, 0.0), 1, output_type=tf.int32)
+        is_sure = tf.reduce_any(is_likely, axis=1)
+        return Sightings(own, shares, concept, is_sure, is_blank), seen.confidence
 
     def _in_context(self, own: tf.Tensor, scenes: Events) -> tf.Tensor:
-        scorer, is_subject = self.finder.scorer, self.finder.scorer.have(Role.SUBJECT)
+        scorer = self.finder.scorer
+        subjects, asides = (np.float32(scorer.have(role)) for role in (Role.SUBJECT, Role.ASIDE))
         start, end = tf.unstack(tf.cast(scenes.spans, tf.float32) / self.rate, num=2, axis=2)
-        gaps = tf.nn.relu(
-            tf.maximum(start[:, None] - end[..., None], start[..., None] - end[:, None])
-        )
+        gaps = tf.maximum(start[:, None] - end[..., None], start[..., None] - end[:, None])
         seconds = tf.where(scenes.mask(), tf.minimum(end - start, _REACH_SECONDS), 0.0)
-        subjects = own * np.float32(is_subject)
-        around = scenes.real(
-            (tf.exp(-gaps / _REACH_SECONDS) * seconds[:, None]) @ scenes.padded(subjects)
-        )
-        around = tf.math.divide_no_nan(around, tf.reduce_sum(around, axis=1, keepdims=True))
+        weights = tf.exp(-tf.nn.relu(gaps) / _REACH_SECONDS) * seconds[:, None]
+        around = tf.square(scenes.real(weights @ scenes.padded(tf.sqrt(own * subjects))))
         family = scorer.with_ancestors(scorer.with_descendants(around))
-        family /= scorer.with_ancestors(tf.ones([1, len(is_subject)]))
-        gained = subjects * (family + _LEAST_FIT) ** self.context_weight
-        before, after = (tf.reduce_sum(x, axis=1, keepdims=True) for x in (subjects, gained))
-        return tf.where(is_subject, gained * tf.math.divide_no_nan(before, after), own)
+        family /= scorer.with_ancestors(tf.ones([1, len(subjects)]))
+        fit = tf.math.divide_no_nan(family, tf.reduce_max(family, axis=1, keepdims=True))
+        odds = own * (subjects * (fit + _LEAST_FIT) ** self.context_weight + asides * _ASIDE_FIT)
+        topics = odds / (tf.reduce_sum(odds, axis=1, keepdims=True) + _DOUBT)
+        return tf.where(scorer.have(*TOPICS), topics, own)
+
+    def _with_subject(
+        self, own: tf.Tensor, alone: tf.Tensor, scenes: Events, subjects: tf.Tensor
+    ) -> tf.Tensor:
+        scorer = self.finder.scorer
+        subject = tf.one_hot(tf.gather(subjects, scenes.videos()), own.shape[1])
+        branch = scorer.with_ancestors(subject)
+        share, evidence = (scenes.padded(tf.reduce_sum(x * branch, axis=1)) for x in (own, alone))
+        best = tf.argmax(evidence, axis=1, output_type=tf.int32)[:, None]
+        is_untold = tf.reduce_max(share, axis=1, keepdims=True) < self.least + 1e-4
+        is_taken = scenes.real(is_untold & (tf.range(tf.shape(share)[1]) == best))
+        return tf.where(is_taken[:, None] & scorer.have(*TOPICS), subject, own)
 
 
-def _sampled(rows: tf.Tensor, scenes: Events) -> Clips:
-    """Up to `_ROWS` rows of each real scene, at even steps."""
-    start, end = tf.split(scenes.real(scenes.spans), 2, axis=1)
-    count = tf.minimum(end - start, _ROWS)
+def _sampled(rows: tf.Tensor, spans: tf.Tensor, videos: tf.Tensor, most: int) -> Clips:
+    """For each of `videos` `[n]`, up to `most` rows at even steps through its `spans` `[n, k, 2]`."""
+    passed = tf.cumsum(spans[..., 1] - spans[..., 0], axis=1)
+    total = passed[:, -1:]
+    count = tf.minimum(total, most)
     steps = tf.minimum(tf.range(tf.reduce_max(count)), count - 1)
-    places = start + (2 * steps + 1) * (end - start) // (2 * count)
-    places += scenes.videos()[:, None] * tf.shape(rows)[1]
+    steps = (2 * steps + 1) * total // (2 * count)
+    span = tf.searchsorted(passed, steps, side="right")
+    places = steps + tf.gather(spans[..., 1] - passed, span, batch_dims=1)
+    places += videos[:, None] * tf.shape(rows)[1]
     return Clips(tf.gather(tf.reshape(rows, [-1, rows.shape[2]]), places), count[:, 0])

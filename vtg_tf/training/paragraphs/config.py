@@ -109,9 +109,9 @@ class HierarchyConfig(hyperparams.Config):
 class GroundingConfig(hyperparams.Config):
     """How the stage ground holds sentences to the concepts that a scene shows."""
 
-    context_weight: float = 1.0  # How far the scenes around it decide what a scene shows.
-    concept_threshold: float = 0.4  # The share that a concept needs in order to be told of.
-    word_threshold: float = 0.3  # The share that the concepts which have a word need together.
+    context_weight: float = 1.25  # How far the scenes around it decide what a scene shows.
+    concept_threshold: float = 0.55  # The share that a concept needs in order to be told of.
+    word_threshold: float = 0.45  # The share that the concepts which have a word need together.
     sure_threshold: float = 0.7  # The share that a setting, a man or a woman needs.
     typical_threshold: float = 0.08  # A concept has the words of this share of its sentences.
     fluency_threshold: float = 0.25  # The least mean probability of the network's words.
