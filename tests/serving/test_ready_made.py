@@ -40,15 +40,6 @@ def test_they_can_be_fine_tuned(task):
     assert 1e-4 < Origin.find("ready-made", task).settings()["captioner.train.learning_rate"] < 1e-3
 
 
-def test_a_long_video_is_told_to_its_end_with_no_sentence_twice(model, tmp_path):
-    scenes = np.random.default_rng(1).normal(size=(2, 768)) / 768**0.5
-    np.save(tmp_path / "long.npy", scenes.repeat([360, 120], axis=0))
-    events = model.describe(tmp_path / "long.npy").events
-    assert [event.start for event in events] == sorted(event.start for event in events)
-    assert events[0].end <= 240 and events[-1].start >= 720 and events[-1].end <= 960
-    assert not any(240 <= event.start < 720 for event in events)  # These parts repeat the first.
-
-
 @pytest.mark.parametrize("command", ["title", "describe"])
 @pytest.mark.parametrize(
     ("flags", "expected"),

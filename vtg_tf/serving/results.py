@@ -79,7 +79,7 @@ class Paragraph:
         video: The input's name.
         duration: Its length.
         events: At least one timed sentence, in the order of their starts.
-        confidence: As for a title, from an export with `wording.low_confidence`.
+        confidence: As for a title, from a model with concepts or `wording.low_confidence`.
         warning: Why it should not be trusted, if it should not.
     """
 
@@ -98,7 +98,8 @@ class Paragraph:
         """The line that `--format=json` prints."""
         fields = {"video": self.video, "duration": self.duration, "paragraph": self.paragraph}
         events = [event._asdict() for event in self.events]
-        return {**fields, "events": events, **_given(warning=self.warning)}
+        doubt = {} if self.confidence is None else {"confidence": self.confidence}
+        return {**fields, "events": events, **doubt, **_given(warning=self.warning)}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -171,7 +172,8 @@ def in_full(results: Iterable[Title | Paragraph]) -> dict[str, Any]:
     """All that is known of one video, as the web service answers it and the page shows it."""
     fields: dict[str, Any] = {}
     for result in results:
-        fields |= result.as_dict()
+        title_only = {"confidence": fields["confidence"]} if "title" in fields else {}
+        fields |= result.as_dict() | title_only
         if isinstance(result, Title):
             fields["curve"] = [round(value, 4) for value in result.curve]
             fields["clip_seconds"] = result.clip_seconds

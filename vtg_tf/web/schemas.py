@@ -32,7 +32,9 @@ class Result(BaseModel, extra="allow"):
     title: str | None = Field(None, description="From the titler.")
     caption: str | None = Field(None, description="The plain sentence, beside that headline.")
     tags: list[str] | None = Field(None, description="What the video shows, best first.")
-    confidence: float | None = Field(None, description="How sure the titler is, from 0 to 1.")
+    confidence: float | None = Field(
+        None, description="The titler's, or else the describer's: 0 to 1."
+    )
     highlight: tuple[float, float] | None = Field(None, description="The span the title tells of.")
     curve: list[float] | None = Field(None, description="Each clip's highlight probability.")
     clip_seconds: float | None = Field(None, description="The length of a clip of the curve.")

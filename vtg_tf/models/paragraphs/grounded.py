@@ -86,7 +86,8 @@ class GroundedDescriber(MoveForwardAndTell):
         firsts = tf.cumsum(scenes.events.count, exclusive=True)
 
         def write(move: Move, videos: tf.Tensor, state: LSTMState, said: tf.Tensor) -> Decoded:
-            places = tf.gather(firsts + move.position - 1, videos)
+            is_here = scenes.events.spans[..., 0] == move.span[:, :1]
+            places = tf.gather(firsts + tf.argmax(is_here, axis=1, output_type=tf.int32), videos)
             scene, turn = tf.nest.map_structure(
                 lambda x: tf.gather(x, places), (seen, scenes.events.real(is_turn))
             )
