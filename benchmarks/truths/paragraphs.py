@@ -125,7 +125,8 @@ def unread(paragraphs: Iterable[JudgedParagraph]) -> Iterator[str]:
         for (start, end, sentence), judgement in zip(told.events, judgements, strict=True):
             if not judgement.read:
                 yield verdict_line(item, sentence, judgement)
-                yield f"#   {start:.0f} to {end:.0f} s; unsupported: {' '.join(judgement.unsupported)}"
+                unsupported = " ".join(judgement.unsupported)
+                yield f"#   {start:.0f} to {end:.0f} s; unsupported: {unsupported}"
         if not all(judgement.read for judgement in judgements):
             yield from (f"#   {sentence}" for sentence in dict.fromkeys(item.sentences))
 

@@ -3,6 +3,9 @@ variant: ready-made-describer
 task: paragraphs
 preset: cpu
 stages: [find_scenes, train_captioner, train_selector, ground]
+scenes:
+  min_change: 0.3
+  density: 1.2
 captioner:
   hinted: true
   embedding_size: 160
@@ -11,7 +14,7 @@ captioner:
   feature_dropout: 0.6
   max_words: 20
   min_word_count: 3
-  train: {learning_rate: 4.0e-3, learning_rate_decay: 0.65, max_epochs: 5, patience: 5}
+  train: {learning_rate: 4.0e-3, learning_rate_decay: 0.65, max_epochs: 3, patience: 3}
 selector:
   inputs: [range, caption]  # Made-up frames would teach it nothing of real ones.
   tune_threshold: false

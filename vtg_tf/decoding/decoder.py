@@ -29,7 +29,7 @@ class Decoder:
         block_stutter: The same, within each sentence alone.
         bad_endings: Ids that no sentence ends on.
         bad_phrases: Runs of ids that are never written. One may end with `END`.
-        refused: bool `[batch, vocabulary]`: the tokens that each row's sentence may not hold.
+        further_rules: Any others that forbid tokens.
     """
 
     method: str = "greedy"
@@ -43,7 +43,7 @@ class Decoder:
     block_stutter: int = 0
     bad_endings: tuple[int, ...] = ()
     bad_phrases: tuple[tuple[int, ...], ...] = ()
-    refused: tf.Tensor | None = None
+    further_rules: tuple[Rule, ...] = ()
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -90,13 +90,11 @@ class Decoder:
         return dataclasses.replace(self, seed=tf.gather(self.seed, rows))
 
     def _rule(self, size: int, said: tf.Tensor | None) -> Rule:
-        chosen = [rules.words_only(size)]
+        chosen = [rules.words_only(size), *self.further_rules]
         if self.bad_endings:
             chosen.append(rules.no_ending_on(self.bad_endings, size, max_tokens=self.max_words))
         if self.bad_phrases:
             chosen.append(rules.no_phrases(self.bad_phrases, size))
-        if self.refused is not None:
-            chosen.append(rules.none_of(self.refused))
         if self.block_stutter:
             chosen.append(rules.no_repeated_ngrams(self.block_stutter, size))
         if self.block_ngrams:

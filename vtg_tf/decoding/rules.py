@@ -30,6 +30,11 @@ def none_of(refused: tf.Tensor) -> Rule:
     return lambda tokens: tf.repeat(refused, tf.shape(tokens)[0] // tf.shape(refused)[0], axis=0)
 
 
+def at_least(words: int, vocabulary_size: int) -> Rule:
+    """Forbids a sentence to end before it has so many `words`."""
+    return lambda tokens: tf.equal(tf.range(vocabulary_size), END) & (tf.shape(tokens)[1] < words)
+
+
 def no_ending_on(words: Sequence[int], vocabulary_size: int, *, max_tokens: int) -> Rule:
     """Forbids a sentence to end on one of `words`, by choice or by reaching `max_tokens`."""
 

@@ -96,6 +96,7 @@ class WordSupport(keras.layers.Layer):
         one, several = tf.split(own @ self._tells_of, 2, axis=1)
         anyone = one + several >= self._least
         is_sure = tf.gather(shares, np.maximum(self._kinds, 0), axis=1) >= self._sure
-        who = anyone & (self._is[0] | (is_sure & (self._kinds >= 0)))
+        is_sure &= self._kinds >= 0
+        who = anyone & tf.where(tf.reduce_any(is_sure, 1, keepdims=True), is_sure, self._is[0])
         who |= (several >= self._least) & self._is[1]
         return claimed | who | self._is_free | (is_sequel[:, None] & self._is_sequel)

@@ -13,11 +13,10 @@ from vtg_tf.text.vocabulary import END, PAD, Vocabulary
 
 
 class Wordings(NamedTuple):
-    """Each int32 `[n, length]`. One that a concept lacks is all `PAD`."""
+    """Each int32 `[n, length]`. One that a scene lacks is all `PAD`."""
 
     placed: tf.Tensor  # With the setting.
     plain: tf.Tensor
-    continued: tf.Tensor
     resumed: tf.Tensor
 
 
@@ -36,10 +35,9 @@ class OwnSentences:
     ) -> None:
         def table(reword: Callable[[str], str]) -> np.ndarray:
             texts = [reword(concept.sentence) for concept in concepts]
-            tokens = vocabulary.encode(texts, max_words=length - 1)
-            return np.where(tokens[:, :1] == END, PAD, tokens)
+            return vocabulary.encode(texts, max_words=length - 1)
 
-        self._tables = [table(x) for x in (str, retelling.continued, retelling.resumed)]
+        self._tables = [table(x) for x in (str, retelling.resumed)]
         self._length, self._sure = length, sure
         self._has_room = np.array([has_room_for_a_place(c.sentence) for c in concepts])
         self._has_room &= [concept.role is Role.SUBJECT for concept in concepts]
@@ -58,7 +56,7 @@ class OwnSentences:
         who = tf.fill(tf.shape(concept), self._person)
         for place, word in self._kinds:
             who = tf.where(shares[:, place] >= self._sure, word, who)
-        plain, continued, resumed = (self._rows(table, concept) for table in self._tables)
+        plain, resumed = (self._rows(table, concept) for table in self._tables)
 
         is_sure = (shares >= self._sure) & self._is_place
         where = self._rows(self._tables[0], tf.argmin(tf.where(is_sure, shares, 2.0), axis=1))
@@ -73,7 +71,7 @@ class OwnSentences:
         return Wordings(
             *(
                 tf.where(is_subject & (tokens == self._person), who[:, None], tokens)
-                for tokens in (placed, plain, continued, resumed)
+                for tokens in (placed, plain, resumed)
             )
         )
 

@@ -105,7 +105,7 @@ class Sighter:
 
 
 def _sampled(rows: tf.Tensor, spans: tf.Tensor, videos: tf.Tensor, most: int) -> Clips:
-    """For each of `videos` `[n]`, up to `most` rows at even steps through its `spans` `[n, k, 2]`."""
+    """For each of `videos` `[n]`, up to `most` rows evenly through its `spans` `[n, k, 2]`."""
     passed = tf.cumsum(spans[..., 1] - spans[..., 0], axis=1)
     total = passed[:, -1:]
     count = tf.minimum(total, most)

@@ -16,6 +16,7 @@ from vtg_tf.models.paragraphs.hierarchical import HierarchicalRNN
 from vtg_tf.models.paragraphs.hinted import HintedAtt2in
 from vtg_tf.models.paragraphs.localizer import EventLocalizer
 from vtg_tf.models.paragraphs.own_sentences import OwnSentences
+from vtg_tf.models.paragraphs.phrasebook import Phrasebook
 from vtg_tf.models.paragraphs.scenes import SceneLocalizer
 from vtg_tf.models.paragraphs.selector import EventSelector
 from vtg_tf.models.paragraphs.sighting import Sighter
@@ -133,6 +134,7 @@ class Networks:
             "support": WordSupport(
                 scorer, self.vocabulary, least=settings.word_threshold, sure=sure
             ),
+            "phrasebook": Phrasebook(self.vocabulary, size=settings.max_phrases),
             "own_sentences": OwnSentences(self.concepts, self.vocabulary, length=length, sure=sure),
             "least_fluency": settings.fluency_threshold,
         }

@@ -115,6 +115,8 @@ class GroundingConfig(hyperparams.Config):
     sure_threshold: float = 0.7  # The share that a setting, a man or a woman needs.
     typical_threshold: float = 0.08  # A concept has the words of this share of its sentences.
     fluency_threshold: float = 0.25  # The least mean probability of the network's words.
+    selector_threshold: float = 0.05  # The selector's, for a scene that shows nothing else.
+    max_phrases: int = 100_000  # How many runs of four words are kept for the network to use.
 
 
 @dataclasses.dataclass

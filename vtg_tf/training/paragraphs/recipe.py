@@ -91,11 +91,13 @@ class Recipe:
         self._settle(describer)
 
     def ground(self) -> None:
-        """Holds Move Forward and Tell to the concepts, and learns their typical words."""
+        """Holds Move Forward and Tell to the concepts, and learns their words and phrases."""
         model, bench = self._build("grounded"), self._bench
         weights.load(model.selector, self._made["selector"].weights)
+        model.selector.threshold.assign(bench.config.grounding.selector_threshold)
 
         def learn_words() -> dict[str, Any]:
+            model.phrasebook.learn(bench.train_truth.tokens)
             shares = grounding.count_words(model.captioner.scorer, model.support, bench.train_truth)
             least = bench.config.grounding.typical_threshold
             model.support.typical.assign(
