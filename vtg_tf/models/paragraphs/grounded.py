@@ -20,13 +20,13 @@ from vtg_tf.models.pooling import Clips, pool_spans
 from vtg_tf.text.concepts import Role
 from vtg_tf.text.vocabulary import END, PAD
 
-_BEAM, _LENGTH_PENALTY = 16, 1.0
+_BEAM, _LENGTH_PENALTY = 32, 1.0
 _FEWEST_WORDS, _FEWEST_CLAIMS = 5, 2
 _NOTICED_SECONDS = 10.0  # A shorter blank is a fade, and a shorter return needs no "again".
 # A sentence's merit is the number of new things that it says, with these corrections.
 _SIDE_WORD = 0.6  # What a new word counts for that the concept's own sentence lacks.
 _FLUENCY = 0.15  # The weight of the caption network's log-probability.
-_WORD = 0.15  # What each word adds, or that would favour the shortest.
+_WORD = 0.25  # What each word adds, or that would favour the shortest.
 _OWN_COST = 0.0  # What a concept's own sentence pays instead.
 _LAST_RESORT, _NEVER = -100.0, -200.0
 

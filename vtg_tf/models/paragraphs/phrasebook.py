@@ -36,6 +36,7 @@ class Phrasebook(keras.layers.Layer):
             known = [ids[word] for word in alike if word in ids]
             self._kinds[known] = known[:1]
         self._articles = [ids.get(word, PAD) for word in ("a", "the")]
+        self._is_copula = np.isin(vocabulary.words, ("is", "are"))
         self._someone = ids.get("person", PAD)
         self._digits = len(ids) ** np.arange(_RUN)[::-1]
         self.codes = self.add_weight((size,), "zeros", "int64", trainable=False, name="codes")
@@ -54,11 +55,16 @@ class Phrasebook(keras.layers.Layer):
         self.codes.assign(np.pad(kept, (0, size - len(kept)), constant_values=_UNUSED))
 
     def call(self, tokens: tf.Tensor) -> tf.Tensor:
-        """A decoding `Rule`: forbids what no run has after the end of `tokens` `[n, t]`."""
+        """A decoding `Rule`: forbids what no run has after the end of `tokens` `[n, t]`.
+
+        It also forbids a second "is", by which runs would join two sentences into one.
+        """
         size, codes = len(self._kinds), self.codes.value
         last = tf.pad(tokens, [[0, 0], [_RUN - 1, 0]], constant_values=START)[:, 1 - _RUN :]
         opening = tf.reduce_sum(tf.gather(self._kinds, last) * self._digits[:-1], axis=1)
         runs = tf.ragged.range(*(tf.searchsorted(codes, opening + step) for step in (0, size)))
         places = tf.stack([tf.gather(codes, runs.values) % size, runs.value_rowids()], axis=1)
         attested = tf.scatter_nd(places, tf.ones_like(runs.values), [size, runs.nrows()])
-        return tf.transpose(tf.gather(attested, self._kinds)) == 0
+        has_copula = tf.reduce_any(tf.gather(self._is_copula, tokens), axis=1, keepdims=True)
+        is_unknown = tf.gather(attested == 0, self._kinds)
+        return tf.transpose(is_unknown) | (has_copula & self._is_copula)

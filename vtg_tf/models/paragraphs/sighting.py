@@ -10,14 +10,15 @@ from vtg_tf.models.concepts.scorer import TOPICS
 from vtg_tf.models.concepts.subject import SubjectFinder
 from vtg_tf.models.paragraphs.events import Events
 from vtg_tf.models.pooling import Clips
-from vtg_tf.text.concepts import Role, lineage
+from vtg_tf.text.concepts import NO_PARENT, Role, lineage
 
 _SCENE_ROWS, _VIDEO_ROWS = 16, 256  # A longer one is judged by this many of its rows.
 _REACH_SECONDS = 150.0  # A scene counts e times less as context for every so many seconds between.
 _BLANK_SHARE = 0.5
+_OTHER_KIND_SHARE = 0.6
 # A concept's probability is multiplied by its fit, which is 1 for the context's main subject.
 _LEAST_FIT = 0.02
-_ASIDE_FIT = 0.45
+_ASIDE_FIT = 0.6
 _DOUBT = 0.04  # What "none of these" counts for, beside those products.
 
 
@@ -67,8 +68,9 @@ class Sighter:
             _sampled(rows, shown_spans, tf.range(tf.size(scenes.count)), _VIDEO_ROWS)
         )
 
-        own = tf.where(is_blank[:, None], alone, self._in_context(alone, scenes))
-        own = self._with_subject(own, alone, scenes, seen.subject)
+        subject = tf.one_hot(tf.gather(seen.subject, videos), alone.shape[1])
+        own = self._in_context(alone, scenes) * self._is_credible(alone, subject)
+        own = self._with_subject(tf.where(is_blank[:, None], alone, own), alone, scenes, subject)
         shares = scorer.with_descendants(own)
         depths = np.float32([len([*lineage(scorer.concepts, n)]) for n in range(shares.shape[1])])
         is_likely = (shares >= self.least) & scorer.have(*TOPICS)
@@ -91,11 +93,18 @@ class Sighter:
         topics = odds / (tf.reduce_sum(odds, axis=1, keepdims=True) + _DOUBT)
         return tf.where(scorer.have(*TOPICS), topics, own)
 
+    def _is_credible(self, alone: tf.Tensor, subject: tf.Tensor) -> tf.Tensor:
+        """`[n, concepts]`: 0 for another kind of subject, unless the scene alone is sure of it."""
+        scorer = self.finder.scorer
+        is_root = np.array([concept.parent == NO_PARENT for concept in scorer.concepts])
+        kinds = scorer.with_descendants(alone + subject) >= _OTHER_KIND_SHARE
+        kinds = (kinds | ~scorer.have(Role.SUBJECT)) & is_root
+        return scorer.with_ancestors(tf.cast(kinds, tf.float32))
+
     def _with_subject(
-        self, own: tf.Tensor, alone: tf.Tensor, scenes: Events, subjects: tf.Tensor
+        self, own: tf.Tensor, alone: tf.Tensor, scenes: Events, subject: tf.Tensor
     ) -> tf.Tensor:
         scorer = self.finder.scorer
-        subject = tf.one_hot(tf.gather(subjects, scenes.videos()), own.shape[1])
         branch = scorer.with_ancestors(subject)
         share, evidence = (scenes.padded(tf.reduce_sum(x * branch, axis=1)) for x in (own, alone))
         best = tf.argmax(evidence, axis=1, output_type=tf.int32)[:, None]

@@ -111,10 +111,10 @@ class GroundingConfig(hyperparams.Config):
 
     context_weight: float = 1.25  # How far the scenes around it decide what a scene shows.
     concept_threshold: float = 0.55  # The share that a concept needs in order to be told of.
-    word_threshold: float = 0.45  # The share that the concepts which have a word need together.
-    sure_threshold: float = 0.7  # The share that a setting, a man or a woman needs.
-    typical_threshold: float = 0.08  # A concept has the words of this share of its sentences.
-    fluency_threshold: float = 0.25  # The least mean probability of the network's words.
+    word_threshold: float = 0.3  # The share that the concepts which have a word need together.
+    sure_threshold: float = 0.6  # The share that a setting, a man or a woman needs.
+    typical_threshold: float = 0.05  # A concept has the words of this share of its sentences.
+    fluency_threshold: float = 0.15  # The least mean probability of the network's words.
     selector_threshold: float = 0.05  # The selector's, for a scene that shows nothing else.
     max_phrases: int = 100_000  # How many runs of four words are kept for the network to use.
 
