@@ -11,6 +11,7 @@ segments by video. CLIPS is as for titler_1_data.py. There are three kinds of vi
 """
 
 import collections
+import itertools
 import json
 import re
 import sys
@@ -35,6 +36,7 @@ _RATE = 0.5
 _ONE_IN_VALIDATION = 40
 _TYPICAL_SHARE = 0.06  # A word is typical of a class if this share of its videos have it.
 _AGREEING_CAPTIONS = 4  # And of a clip, if so many of its 20 captions have it.
+_LEAST_PAIRS = 3  # A sentence with a rarer pair of words is often a slip, and is left out.
 _CUTS_A_ROW = 0.12
 _TOURS, _SPLICES, _EVENTS = 3, 2, 4
 _AS_PERSON = 0.2
@@ -75,6 +77,10 @@ def _as_person(sentence: str) -> str:
     return re.sub(r"\b(?:his|her)\b(?= (?!and|in|on|with|to)\w)", "their", sentence)
 
 
+def _pairs(sentence: str) -> set[tuple[str, str]]:
+    return set(itertools.pairwise([*_as_person(sentence).replace(",", " ").split(), "."]))
+
+
 def _in_turn(sentences: Sequence[str]) -> list[str]:
     """`sentences`, with "the man" for "a man" who opened the one before."""
     openings = [sentence.split()[:2] for sentence in sentences]
@@ -93,6 +99,8 @@ def _timelines(
         if segments := actions.get(name, {}).get("annotations"):
             plain = [*map(reworded, video["sentences"])]
             classes[segments[0]["label"]].append({**video, "sentences": plain})
+    texts = (x for videos in classes.values() for video in videos for x in video["sentences"])
+    pairs = collections.Counter(pair for text in texts for pair in _pairs(text))
     for label, videos in classes.items():
         paragraphs = [" ".join(video["sentences"]) for video in videos]
         typical = stems(label) | _common(paragraphs, _TYPICAL_SHARE * len(videos))
@@ -102,7 +110,9 @@ def _timelines(
             for span, text in sorted(zip(video["timestamps"], video["sentences"], strict=True)):
                 named = (stems(concepts[place].name) for place in mentions(text))
                 part = plainest(text, typical.union(*named))
-                if part and not _TALK.search(part) and span[0] < min(span[1], video["duration"]):
+                if not part or min(pairs[pair] for pair in _pairs(part)) < _LEAST_PAIRS:
+                    continue
+                if not _TALK.search(part) and span[0] < min(span[1], video["duration"]):
                     told.setdefault(_as_person(part) if unsure else part, span)
             if told:
                 yield _Script(video["duration"], [*told.values()], [*told], label)
