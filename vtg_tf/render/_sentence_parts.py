@@ -29,7 +29,7 @@ _OPENING = re.compile(
         |an?\ (?:\S+\ )?(?:look\ at|glimpse\ of)
         |(?:this|it)\ is(?=\ (?:an?|the)\ )
         |{_FEW}(?:{_FILM}|intro|introduction|camera|screen)\ (?:then\ )?
-            (?:shows?|(?:leads?|cuts?|pans?|zooms?|changes?|switch(?:es)?|moves?|transitions?)
+            (?:shows?|(?:leads?|cuts?|pans?|zooms?|changes?|switch(?:es)?|moves?|transitions?|returns?)
                 \ (?:(?:back|in|out|over)\ )?(?:into|to|on|around|across|over)(?:\ show)?
             |(?:begins?|starts?|opens?|ends?)\ with|focuses\ on|captures|follows)
         |{_FEW}{_FILM}\ (?:(?:is|are)\ (?:then\ )?(?:shown|seen)\ )?of

@@ -10,8 +10,9 @@ from vtg_tf.decoding import rules
 from vtg_tf.decoding.step import IMPOSSIBLE, Decoded
 from vtg_tf.models.concepts.support import WordSupport
 from vtg_tf.models.layers import LSTMState
+from vtg_tf.models.paragraphs.covering import covering
 from vtg_tf.models.paragraphs.describer import MoveForwardAndTell
-from vtg_tf.models.paragraphs.events import Candidates, Events, Story
+from vtg_tf.models.paragraphs.events import Candidates, Story
 from vtg_tf.models.paragraphs.narration import Move, narrate, pad_to
 from vtg_tf.models.paragraphs.own_sentences import OwnSentences
 from vtg_tf.models.paragraphs.phrasebook import Phrasebook
@@ -82,8 +83,9 @@ class GroundedDescriber(MoveForwardAndTell):
         worthy |= ~tf.reduce_any(worthy & is_sure, axis=1, keepdims=True)
         kept = scenes.events.real(worthy)
         seen = tf.nest.map_structure(lambda x: tf.boolean_mask(x, kept), seen)
-        story = self._tell_scenes(rows, num_rows, scenes.keep(worthy), seen)
-        return GroundedStory(_covering(story, num_rows), confidence)
+        scenes = scenes.keep(worthy)
+        story = self._tell_scenes(rows, num_rows, scenes, seen)
+        return GroundedStory(covering(story, scenes.events, seen, num_rows), confidence)
 
     def _tell_scenes(
         self, rows: tf.Tensor, num_rows: tf.Tensor, scenes: Candidates, seen: Sightings
@@ -171,8 +173,8 @@ class GroundedDescriber(MoveForwardAndTell):
             tf.where(
                 is_sound, news[:, :_BEAM] + _WORD * words + _FLUENCY * log_probability, _NEVER
             ),
-            tf.where(news[:, _BEAM:-1] > 0, news[:, _BEAM:-1] - _OWN_COST, _NEVER),
-            tf.where(must_tell[:, None], _LAST_RESORT, _NEVER),
+            tf.where(news[:, _BEAM:-2] > 0, news[:, _BEAM:-2] - _OWN_COST, _NEVER),
+            tf.where(must_tell[:, None], [_LAST_RESORT, _LAST_RESORT - 1], _NEVER),
         ]
         is_repeat = tf.reduce_any(tf.reduce_all(offers[:, :, None] == said[:, None], 3), axis=2)
         merit = tf.where(is_repeat, _NEVER, tf.concat(merits, axis=1))
@@ -212,14 +214,3 @@ def _among(values: tf.Tensor, others: tf.Tensor) -> tf.Tensor:
     """bool: which of `values` `[n, a, b]` occur in their own row of `others` `[n, ...]`."""
     others = tf.reshape(others, [tf.shape(values)[0], 1, 1, tf.reduce_prod(tf.shape(others)[1:])])
     return tf.reduce_any(values[..., None] == others, axis=3)
-
-
-def _covering(story: Story, num_rows: tf.Tensor) -> Story:
-    """Without the events of which nothing was said. Each of the rest lasts until the next."""
-    told = story.events.mask() & (story.tokens[..., 0] != PAD)
-    starts = tf.ragged.boolean_mask(story.events.spans[..., 0], told).to_tensor(-1)
-    starts = tf.pad(starts[:, 1:], [[0, 0], [1, 0]])
-    ends = tf.pad(starts[:, 1:], [[0, 0], [0, 1]], constant_values=-1)
-    spans = tf.stack([starts, tf.where(ends < 0, num_rows[:, None], ends)], axis=2)
-    events = Events(tf.maximum(spans, 0), tf.math.count_nonzero(told, axis=1, dtype=tf.int32))
-    return Story(events, events.padded(tf.boolean_mask(story.tokens, told)))

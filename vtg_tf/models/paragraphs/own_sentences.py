@@ -18,6 +18,7 @@ class Wordings(NamedTuple):
     placed: tf.Tensor  # With the setting.
     plain: tf.Tensor
     resumed: tf.Tensor
+    returned_to: tf.Tensor
 
 
 class OwnSentences:
@@ -25,7 +26,7 @@ class OwnSentences:
 
     Args:
         concepts: The tree of concepts.
-        vocabulary: Must hold their words, and `claims.SEQUELS`.
+        vocabulary: Must hold their words, and `retelling.WORDS`.
         length: Of the rows of tokens. A sentence that does not fit is cut.
         sure: The share that a setting, a man or a woman needs in order to be named.
     """
@@ -37,7 +38,8 @@ class OwnSentences:
             texts = [reword(concept.sentence) for concept in concepts]
             return vocabulary.encode(texts, max_words=length - 1)
 
-        self._tables = [table(x) for x in (str, retelling.resumed)]
+        self._places = table(str)
+        self._tables = [*map(table, (retelling.stated, retelling.resumed, retelling.returned_to))]
         self._length, self._sure = length, sure
         self._has_room = np.array([has_room_for_a_place(c.sentence) for c in concepts])
         self._has_room &= [concept.role is Role.SUBJECT for concept in concepts]
@@ -56,10 +58,10 @@ class OwnSentences:
         who = tf.fill(tf.shape(concept), self._person)
         for place, word in self._kinds:
             who = tf.where(shares[:, place] >= self._sure, word, who)
-        plain, resumed = (self._rows(table, concept) for table in self._tables)
+        plain, *retold = (self._rows(table, concept) for table in self._tables)
 
         is_sure = (shares >= self._sure) & self._is_place
-        where = self._rows(self._tables[0], tf.argmin(tf.where(is_sure, shares, 2.0), axis=1))
+        where = self._rows(self._places, tf.argmin(tf.where(is_sure, shares, 2.0), axis=1))
         said, added = tf.gather(stems, plain)[..., None], tf.gather(stems, where)[:, None]
         fits = tf.gather(self._has_room, concept) & tf.reduce_any(is_sure, axis=1)
         fits &= ~tf.reduce_any((said == added) & (said != PAD), axis=[1, 2])
@@ -67,13 +69,12 @@ class OwnSentences:
         joined = tf.ragged.boolean_mask(joined, (joined != PAD) & fits[:, None])
         placed = joined.to_tensor(PAD, shape=[None, self._length])
 
-        is_subject = tf.range(self._length) == 1
-        return Wordings(
-            *(
-                tf.where(is_subject & (tokens == self._person), who[:, None], tokens)
-                for tokens in (placed, plain, resumed)
-            )
-        )
+        def with_who(tokens: tf.Tensor) -> tf.Tensor:
+            is_person = tokens == self._person
+            is_first = tf.cumsum(tf.cast(is_person, tf.int32), axis=1) == 1
+            return tf.where(is_person & is_first, who[:, None], tokens)
+
+        return Wordings(*map(with_who, (placed, plain, *retold)))
 
     def _rows(self, table: np.ndarray, concepts: tf.Tensor) -> tf.Tensor:
         rows = tf.gather(table, concepts)

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 import keras
 
 from vtg_tf.progress import log
+from vtg_tf.text import retelling
 from vtg_tf.text.claims import SEQUELS
+from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.board import Board
 from vtg_tf.training.concepts.stage import choose_concepts, concept_words
 from vtg_tf.training.job import Job
@@ -29,6 +31,8 @@ class Bench:
         concepts = choose_concepts(job) if self.config.captioner.hinted else []
         always = [*concept_words(concepts), *sorted(SEQUELS), "the"] if concepts else []
         self.vocabulary = job.vocabulary(self.config.captioner.min_word_count, always=always)
+        if concepts:
+            self.vocabulary += Vocabulary.build(sorted(retelling.WORDS - {*self.vocabulary.words}))
         self.networks = Networks(self.config, job.dataset, self.vocabulary, job.dtype, concepts)
         self.localize = Localizing(self.networks.localizer, width=self.train.width)
 

@@ -1,12 +1,16 @@
 """Learns which words people typically use of each concept, such as "pins" of bowling."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
 from vtg_tf.models.concepts.scorer import TOPICS, ConceptScorer
 from vtg_tf.models.concepts.support import TYPICAL_WORDS, WordSupport
-from vtg_tf.text.vocabulary import PAD
+from vtg_tf.text.concepts import MAX_WORDS, Concept
+from vtg_tf.text.retelling import is_fragment
+from vtg_tf.text.vocabulary import END, PAD, Vocabulary
 from vtg_tf.training import streams
 from vtg_tf.training.paragraphs.inputs import Truth, told
 
@@ -41,6 +45,15 @@ def typical_words(shares: np.ndarray, support: WordSupport, *, least: float) -> 
     shares[tuple(support.named)] = 0
     commonest = np.argsort(-shares, axis=1, kind="stable")[:, :TYPICAL_WORDS]
     return np.where(np.take_along_axis(shares, commonest, axis=1) >= least, commonest, PAD)
+
+
+def whole_sentences(
+    tokens: np.ndarray, concepts: Sequence[Concept], vocabulary: Vocabulary
+) -> np.ndarray:
+    """`tokens` `[n, length]`, without the concepts' sentences that have no verb."""
+    texts = [concept.sentence for concept in concepts if is_fragment(concept.sentence)]
+    fragments = {tuple(row[row > END]) for row in vocabulary.encode(texts, max_words=MAX_WORDS)}
+    return tokens[[tuple(row[row > END]) not in fragments for row in tokens]]
 
 
 def _by_event(values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:

@@ -97,7 +97,8 @@ class Recipe:
         model.selector.threshold.assign(bench.config.grounding.selector_threshold)
 
         def learn_words() -> dict[str, Any]:
-            model.phrasebook.learn(bench.train_truth.tokens)
+            tokens, concepts = bench.train_truth.tokens, bench.networks.concepts
+            model.phrasebook.learn(grounding.whole_sentences(tokens, concepts, bench.vocabulary))
             shares = grounding.count_words(model.captioner.scorer, model.support, bench.train_truth)
             least = bench.config.grounding.typical_threshold
             model.support.typical.assign(
