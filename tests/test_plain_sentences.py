@@ -33,8 +33,8 @@ def test_a_sentence_is_cut_down_to_what_is_expected(sentence, plain):
     [
         ("people are rowing", "people continue rowing", "people are rowing again"),
         ("a logo is shown", "", "a logo is shown again"),
-        ("an aerial view", "", "another aerial view"),
-        ("scenes of rain", "", "more scenes of rain"),
+        ("an aerial view", "", "the video shows an aerial view again"),
+        ("scenes of rain", "", "scenes of rain are shown again"),
     ],
 )
 def test_retellings(sentence, continued, resumed):

@@ -24,4 +24,4 @@ decoding:
   block_bad_endings: true
 wording:
   block_stutter: 2
-  low_confidence: 0.2
+  low_confidence: 0.65

@@ -103,19 +103,19 @@ def test_it_says_less_when_unsure(describe):
 
 
 def test_no_sentence_is_said_twice_and_the_events_still_cover_the_video(describe):
-    events = describe(*["dog", "card"] * 3).events
-    assert [event.sentence for event in events] == [
-        "A dog is running around.",
-        "A title card is shown.",
-        "A dog is running around again.",
-        "A title card is shown again.",
+    events = describe(*np.repeat(["zither", "card"] * 3, 3)[:-3]).events
+    assert [tuple(event) for event in events] == [
+        (0, 12, "A person is plucking the zither."),
+        (12, 24, "A title card is shown."),
+        (24, 36, "The video returns to a person plucking the zither."),
+        (36, 48, "A title card is shown again."),
+        (48, 60, "The person is plucking the zither again."),
     ]
-    assert [event[:2] for event in events] == [(0, 4), (4, 8), (8, 12), (12, 24)]
 
 
 def test_noise_gets_a_warning_but_a_fade_is_passed_over(describe):
     noise = describe("static")
-    assert (noise.paragraph, noise.confidence) == ("A screen full of static.", 0)
+    assert (noise.paragraph, noise.confidence) == ("The video shows a screen full of static.", 0)
     assert "noise" in noise.warning
     faded = describe("static", "dog")
     assert ([tuple(x) for x in faded.events], faded.warning) == (
@@ -141,7 +141,7 @@ def test_a_word_is_allowed_only_where_its_concept_is_seen(run):
     shares = describer.captioner.scorer.with_descendants(own)
     allowed = describer.support(own, shares, tf.constant([False, True])).numpy()
     violin, dog = (set(words[row]) for row in allowed)
-    assert violin - dog == {"playing", "violin", "bow", "man", "person"}
+    assert violin - dog == {"playing", "violin", "bow", "man"}
     assert {"dog", "beach", "again"} <= dog - violin and "woman" not in dog
 
 

@@ -2,11 +2,19 @@
 
 import re
 
-WORDS = frozenset({"the", "video", "shows", "returns", "to", "a", "scene", "inside", "of", "again"})
+WORDS = frozenset(
+    {"a", "again", "continue", "continues", "inside", "of", "returns", "scene", "shows", "the"}
+    | {"are", "shown", "to", "video"}
+)
 """All that the functions here may add."""
 
 _VERB = re.compile(r" (?:is|are) ")
-_PLACE = re.compile(r"(?<= (?:is|re) )(\S+.*?) (?:on|in|at|with|down|to) (?:an?|the) .*")
+_SHORTENINGS = (
+    (r"( (?:is|are) (?:shown|\S+ \S+.*?)) (?:on|in|at|with|down) (?:an?|the) .*", r"\1"),
+    (r" (?:indoors|outdoors|at home)$", ""),
+    (r"playing a game of (\w+ing)$", r"\1"),
+    (r"playing a game of", "playing"),
+)
 # What makes a headline of a thing's name, and often claims more than the frames show.
 _FRAMING = re.compile(
     r"^(?:an? (?:close )?(?:look|peek|glimpse|view|encounter|moment|visit|day in the life|day|tour"
@@ -28,17 +36,34 @@ def stated(sentence: str) -> str:
     >>> stated("time with a pony"), stated("a look inside a cave"), stated("a dog is barking")
     ('the video shows a pony', 'the video shows the inside of a cave', 'a dog is barking')
     """
+    if sentence.startswith("scenes ") and is_fragment(sentence):
+        return f"{sentence} are shown"
     return f"the video shows {_thing(sentence)}" if is_fragment(sentence) else sentence
+
+
+def set_in(place: str) -> str:
+    """For a scene of which only the setting is sure, such as "in the park"."""
+    return f"the video shows a scene {place}"
+
+
+def continued(sentence: str) -> str:
+    """For what people go on doing. It is empty for anything else.
+
+    >>> continued("a person is playing a game of bowling"), continued("a logo is shown")
+    ('the person continues bowling', '')
+    """
+    if not (found := re.fullmatch(r"(a person is|people are) (\w+ing\b.*)", _brief(sentence))):
+        return ""
+    return f"{'people continue' if found[1] == 'people are' else 'the person continues'} {found[2]}"
 
 
 def resumed(sentence: str) -> str:
     """For a scene that goes back to an earlier one. It leaves out where that was.
 
-    >>> resumed("a dog is barking in the yard"), resumed("a view of a lake")
-    ('a dog is barking again', 'the video shows a lake again')
+    >>> resumed("a dog is chasing a ball in the yard"), resumed("a view of a lake")
+    ('a dog is chasing a ball again', 'the video shows a lake again')
     """
-    shorter = _PLACE.sub(r"\1", stated(sentence))
-    return f"{re.sub('^a person', 'the person', shorter)} again"
+    return f"{re.sub('^a person', 'the person', _brief(stated(sentence)))} again"
 
 
 def returned_to(sentence: str) -> str:
@@ -47,8 +72,16 @@ def returned_to(sentence: str) -> str:
     >>> returned_to("a dog is barking"), returned_to("a logo is shown on the screen")
     ('the video returns to a dog barking', 'the video returns to a logo on the screen')
     """
-    thing = _thing(sentence) if is_fragment(sentence) else sentence
-    return f"the video returns to {re.sub(r' (?:is|are)(?: shown)?(?= |$)', '', thing, count=1)}"
+    if is_fragment(sentence):
+        return f"the video returns to {_thing(sentence)}"
+    sentence = sentence if " shown " in sentence else _brief(sentence)
+    return f"the video returns to {re.sub(r' (?:is|are)(?: shown)?(?= |$)', '', sentence, count=1)}"
+
+
+def _brief(sentence: str) -> str:
+    for pattern, replacement in _SHORTENINGS:
+        sentence = re.sub(pattern, replacement, sentence)
+    return sentence
 
 
 def _thing(fragment: str) -> str:

@@ -1,5 +1,6 @@
 """Which words the frames bear out: those of the concepts that are likely in them."""
 
+import collections
 from typing import Any
 
 import keras
@@ -14,6 +15,7 @@ from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
 TYPICAL_WORDS = 16
 
+_RARE_SHARE, _RARE_COUNT = 0.01, 3  # A keyword is in no more of the concepts than either.
 _SOMEONE = ("person", "people")
 
 
@@ -26,13 +28,15 @@ class WordSupport(keras.layers.Layer):
         scorer: Its concepts are the ones meant.
         vocabulary: The words.
         least: The support that a word needs.
-        sure: What a word for a setting, or for a kind of person, needs instead.
+        sure: What a word for a kind of person needs instead.
+        sure_place: What a word for a setting needs.
 
     Attributes:
         stems: int32 `[vocabulary]`: each word's commonest inflection. Words that claim nothing,
             or only who is seen, have `PAD`.
         may_be_typical: bool `[vocabulary]`: not those, nor the names of settings.
         named: int32 `[2, pairs]`: concepts, and the `stems` that their texts give them.
+        is_sequel: bool `[vocabulary]`: the `claims.SEQUELS`.
         typical: `[concepts, TYPICAL_WORDS]`: further `stems`, which people often use of each.
     """
 
@@ -43,6 +47,7 @@ class WordSupport(keras.layers.Layer):
         *,
         least: float,
         sure: float,
+        sure_place: float,
         **options: Any,
     ) -> None:
         super().__init__(autocast=False, dtype="float32", **options)
@@ -64,18 +69,31 @@ class WordSupport(keras.layers.Layer):
             ],
             np.int32,
         ).T
+        counts = collections.Counter(word for texts in own for word in texts)
+        self._most = most = max(_RARE_COUNT, _RARE_SHARE * len(concepts))
+        keys = {
+            (place, word)
+            for place, word in self.named.T.tolist()
+            if counts[word] <= max(most, min(map(counts.__getitem__, own[place]), default=0))
+        }
+        self._counts = np.int32([counts[word] for word in range(len(words))])
+        # An export stores a tensor once, but an array again at each use.
+        codes = sorted(place * len(words) + word for place, word in keys)
+        self._keywords = tf.constant(codes, tf.int64)
+        self._named = tf.constant(self.named)
         is_setting = scorer.have(Role.SETTING)
         places = [ids.get(stem(c.name.split()[-1])) for c in concepts if c.role is Role.SETTING]
         self.may_be_typical = ~np.isin(self.stems, [PAD, *filter(None, places)])
         self.typical = setting(self, "typical", np.zeros([len(concepts), TYPICAL_WORDS]))
-        self._weights = np.float32(scorer.have(*TOPICS) + is_setting * least / sure)
+        self._weights = np.float32(scorer.have(*TOPICS) + is_setting * least / sure_place)
 
         kinds = {c.name: place for place, c in enumerate(concepts) if c.role is Role.PERSON}
         self._kinds = np.array([kinds.get(claims.PEOPLE.get(x, ""), -1) for x in words], np.int32)
         self._is = np.array([[x == word for x in words] for word in _SOMEONE])
         self._tells_of = np.float32([[x in c.sentence.split() for x in _SOMEONE] for c in concepts])
         self._is_free = np.isin(words, [*claims.PLAIN]) | (np.arange(len(words)) <= UNKNOWN)
-        self._is_sequel = np.isin(words, [*claims.SEQUELS])
+        self._is_article = np.isin(words, ("a", "an", "the"))
+        self.is_sequel = np.isin(words, [*claims.SEQUELS])
         self.built = True
 
     def call(self, own: tf.Tensor, shares: tf.Tensor, is_sequel: tf.Tensor) -> tf.Tensor:
@@ -87,9 +105,9 @@ class WordSupport(keras.layers.Layer):
             is_sequel: bool `[n]`: whether the like of it has been told before.
         """
         typical = tf.reshape(tf.cast(self.typical.value, tf.int32), [-1])
-        concepts = tf.concat([self.named[0], tf.range(tf.size(typical)) // TYPICAL_WORDS], 0)
+        concepts = tf.concat([self._named[0], tf.range(tf.size(typical)) // TYPICAL_WORDS], 0)
         each = tf.gather(tf.transpose(own * self._weights), concepts)
-        words = tf.concat([self.named[1], typical], axis=0)
+        words = tf.concat([self._named[1], typical], axis=0)
         support = tf.transpose(tf.math.unsorted_segment_sum(each, words, len(self.stems)))
         claimed = (tf.gather(support, self.stems, axis=1) >= self._least) & (self.stems != PAD)
 
@@ -99,4 +117,24 @@ class WordSupport(keras.layers.Layer):
         is_sure &= self._kinds >= 0
         who = anyone & tf.where(tf.reduce_any(is_sure, 1, keepdims=True), is_sure, self._is[0])
         who |= (several >= self._least) & self._is[1]
-        return claimed | who | self._is_free | (is_sequel[:, None] & self._is_sequel)
+        return claimed | who | self._is_free | (is_sequel[:, None] & self.is_sequel)
+
+    def tells_of(self, concept: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
+        """bool `[n, k]`: which of `tokens` `[n, k, length]` hold a keyword of `concept` `[n]`.
+
+        Those are the words of its texts and its ancestors' that few concepts share: "bowling",
+        but not "playing" or "game". So are such typical words as follow an article: "the lane".
+        """
+        codes = tf.cast(concept, tf.int64)[:, None, None] * len(self.stems)
+        said = tf.gather(self.stems, tokens)
+        codes += tf.cast(said, tf.int64)
+        keywords, flat = self._keywords, tf.reshape(codes, [-1])
+        found = tf.searchsorted(keywords, flat, "right") > tf.searchsorted(keywords, flat)
+        typical = tf.cast(self.typical.value, tf.int32)
+        counts = tf.math.unsorted_segment_sum(tf.ones_like(typical), typical, len(self.stems))
+        is_typical = tf.reduce_any(said[..., None] == tf.gather(typical, concept)[:, None, None], 3)
+        is_typical &= (tf.gather(counts + self._counts, said) <= int(self._most)) & (said != PAD)
+        is_typical &= tf.pad(
+            tf.gather(self._is_article, tokens[..., 1:-1]), [[0, 0], [0, 0], [2, 0]]
+        )
+        return tf.reduce_any(tf.reshape(found, tf.shape(codes)) | is_typical, axis=2)

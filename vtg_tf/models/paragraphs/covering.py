@@ -25,17 +25,14 @@ def covering(story: Story, scenes: Events, seen: Sightings, num_rows: tf.Tensor)
     starts, ends = tf.unstack(scenes.spans, num=2, axis=2)
     is_here = story.events.spans[..., :1] == starts[:, None]
     places = tf.argmax(is_here, axis=2, output_type=tf.int32)
-    concept, is_sure = (
-        tf.gather(scenes.padded(x), places, batch_dims=1) for x in (seen.concept, seen.is_sure)
-    )
+    concept = tf.gather(scenes.padded(seen.concept), places, batch_dims=1)
     spans = _end_to_end(story.events, num_rows).spans[:, None]
     inside = (spans[..., 0] <= starts[..., None]) & (starts[..., None] < spans[..., 1])
     rows = tf.cast(tf.where(inside, (ends - starts)[..., None], 0), tf.float32)
     shares = tf.gather(scenes.padded(seen.shares), concept, axis=2, batch_dims=1)
     own = tf.reduce_sum(rows[..., 1:] * shares[..., 1:], axis=1)  # [batch, events - 1]
     earlier = tf.reduce_sum(rows[..., 1:] * shares[..., :-1], axis=1)
-    misleads = is_sure[:, 1:] & is_sure[:, :-1] & (earlier > _BETTER_FIT * own)
-    story = _only(story, ~tf.pad(misleads, [[0, 0], [1, 0]]))
+    story = _only(story, ~tf.pad(earlier > _BETTER_FIT * own, [[0, 0], [1, 0]]))
     return story._replace(events=_end_to_end(story.events, num_rows))
 
 

@@ -1,6 +1,6 @@
 """The concepts' own sentences as tokens: what a describer can always say of a scene."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ class Wordings(NamedTuple):
 
     placed: tf.Tensor  # With the setting.
     plain: tf.Tensor
+    continued: tf.Tensor
     resumed: tf.Tensor
     returned_to: tf.Tensor
 
@@ -28,25 +29,36 @@ class OwnSentences:
         concepts: The tree of concepts.
         vocabulary: Must hold their words, and `retelling.WORDS`.
         length: Of the rows of tokens. A sentence that does not fit is cut.
-        sure: The share that a setting, a man or a woman needs in order to be named.
+        sure: The share that a man or a woman needs in order to be named.
+        sure_place: The same, for a setting.
     """
 
     def __init__(
-        self, concepts: Sequence[Concept], vocabulary: Vocabulary, *, length: int, sure: float
+        self,
+        concepts: Sequence[Concept],
+        vocabulary: Vocabulary,
+        *,
+        length: int,
+        sure: float,
+        sure_place: float,
     ) -> None:
-        def table(reword: Callable[[str], str]) -> np.ndarray:
-            texts = [reword(concept.sentence) for concept in concepts]
-            return vocabulary.encode(texts, max_words=length - 1)
+        def table(texts: Iterable[str]) -> tf.Tensor:
+            tokens = vocabulary.encode([*texts], max_words=length - 1)
+            tokens = np.where(tokens[:, :1] == END, PAD, tokens)
+            # An export stores a tensor once, but an array again at each use.
+            return tf.constant(tokens, tf.int16 if len(vocabulary) < 2**15 else tf.int32)
 
-        self._places = table(str)
-        self._tables = [*map(table, (retelling.stated, retelling.resumed, retelling.returned_to))]
-        self._length, self._sure = length, sure
+        self._places = table(c.sentence if c.role is Role.SETTING else "" for c in concepts)
+        self._tables = [*map(table, zip(*map(_wordings, concepts), strict=True))]
+        self._length, self._sure, self._sure_place = length, sure, sure_place
         self._has_room = np.array([has_room_for_a_place(c.sentence) for c in concepts])
         self._has_room &= [concept.role is Role.SUBJECT for concept in concepts]
         self._is_place = np.array([c.role is Role.SETTING for c in concepts])
         self._is_place &= [concept.parent != NO_PARENT for concept in concepts]
         ids = {word: index for index, word in enumerate(vocabulary.words)}
         self._person = ids.get("person", -1)
+        self._a, self._the = ids.get("a", -1), ids.get("the", -1)
+        self._is_someone = np.isin(vocabulary.words, ("person", "man", "woman", "boy", "girl"))
         self._kinds = [
             (place, ids[concept.name])
             for place, concept in enumerate(concepts)
@@ -60,7 +72,7 @@ class OwnSentences:
             who = tf.where(shares[:, place] >= self._sure, word, who)
         plain, *retold = (self._rows(table, concept) for table in self._tables)
 
-        is_sure = (shares >= self._sure) & self._is_place
+        is_sure = (shares >= self._sure_place) & self._is_place
         where = self._rows(self._places, tf.argmin(tf.where(is_sure, shares, 2.0), axis=1))
         said, added = tf.gather(stems, plain)[..., None], tf.gather(stems, where)[:, None]
         fits = tf.gather(self._has_room, concept) & tf.reduce_any(is_sure, axis=1)
@@ -76,6 +88,21 @@ class OwnSentences:
 
         return Wordings(*map(with_who, (placed, plain, *retold)))
 
-    def _rows(self, table: np.ndarray, concepts: tf.Tensor) -> tf.Tensor:
-        rows = tf.gather(table, concepts)
+    def with_article(self, tokens: tf.Tensor, last: tf.Tensor) -> tf.Tensor:
+        """`tokens` `[n, k, length]`, with "the man" only if `last` `[n, length]` was about one."""
+        first, who = tokens[..., :1], tokens[..., 1:2]
+        opens = ((first == self._a) | (first == self._the)) & tf.gather(self._is_someone, who)
+        article = tf.where(who == last[:, None, 1:2], self._the, self._a)
+        return tf.concat([tf.where(opens, article, first), tokens[..., 1:]], axis=2)
+
+    def _rows(self, table: tf.Tensor, concepts: tf.Tensor) -> tf.Tensor:
+        rows = tf.cast(tf.gather(table, concepts), tf.int32)
         return tf.pad(rows, [[0, 0], [0, self._length - table.shape[1]]])
+
+
+def _wordings(concept: Concept) -> tuple[str, ...]:
+    """The last four of `Wordings`, as text. A setting is told only once."""
+    if concept.role is Role.SETTING:
+        return retelling.set_in(concept.sentence), "", "", ""
+    ways = (retelling.stated, retelling.continued, retelling.resumed, retelling.returned_to)
+    return tuple(way(concept.sentence) for way in ways)

@@ -12,20 +12,21 @@ import tensorflow as tf
 
 from vtg_tf.text.vocabulary import PAD, START, Vocabulary
 
-_RUN = 4
+_RUN = 5
+_MODULUS = 2**44 - 17  # A prime, which leaves room in an int64 for one more digit.
 _ALIKE = (("person", "man", "woman", "boy", "girl"), ("their", "his", "her"))
 _UNUSED = np.iinfo(np.int64).max
 
 
 class Phrasebook(keras.layers.Layer):
-    """Runs of four tokens, with a sentence's start and end. It does not tell a man from a woman.
+    """Runs of five tokens, with a sentence's start and end. It does not tell a man from a woman.
 
     Args:
         vocabulary: The words.
         size: The most runs that it holds.
 
     Attributes:
-        codes: int64 `[size]`, in order: each run as a number, with a digit for each token.
+        codes: int64 `[size]`, in order: each run as a hash of its opening, and then its last token.
     """
 
     def __init__(self, vocabulary: Vocabulary, *, size: int, **options: Any) -> None:
@@ -38,7 +39,7 @@ class Phrasebook(keras.layers.Layer):
         self._articles = [ids.get(word, PAD) for word in ("a", "the")]
         self._is_copula = np.isin(vocabulary.words, ("is", "are"))
         self._someone = ids.get("person", PAD)
-        self._digits = len(ids) ** np.arange(_RUN)[::-1]
+        self._digits = len(ids) ** np.arange(_RUN - 1)
         self.codes = self.add_weight((size,), "zeros", "int64", trainable=False, name="codes")
         self.built = True
 
@@ -49,7 +50,9 @@ class Phrasebook(keras.layers.Layer):
         about[:, 0] = sum(self._articles) - about[:, 0]
         tokens = np.pad(np.vstack([tokens, about]), [(0, 0), (_RUN - 1, 0)], constant_values=START)
         runs = np.lib.stride_tricks.sliding_window_view(tokens, _RUN, axis=1)
-        codes, counts = np.unique(runs[runs[..., -1] != PAD] @ self._digits, return_counts=True)
+        runs = runs[runs[..., -1] != PAD]
+        openings = self._code(runs[:, :-1] @ self._digits)
+        codes, counts = np.unique(openings + runs[:, -1], return_counts=True)
         size = self.codes.shape[0]
         kept = np.sort(codes[np.argsort(-counts, kind="stable")[:size]])
         self.codes.assign(np.pad(kept, (0, size - len(kept)), constant_values=_UNUSED))
@@ -61,10 +64,13 @@ class Phrasebook(keras.layers.Layer):
         """
         size, codes = len(self._kinds), self.codes.value
         last = tf.pad(tokens, [[0, 0], [_RUN - 1, 0]], constant_values=START)[:, 1 - _RUN :]
-        opening = tf.reduce_sum(tf.gather(self._kinds, last) * self._digits[:-1], axis=1)
+        opening = self._code(tf.reduce_sum(tf.gather(self._kinds, last) * self._digits, axis=1))
         runs = tf.ragged.range(*(tf.searchsorted(codes, opening + step) for step in (0, size)))
         places = tf.stack([tf.gather(codes, runs.values) % size, runs.value_rowids()], axis=1)
         attested = tf.scatter_nd(places, tf.ones_like(runs.values), [size, runs.nrows()])
         has_copula = tf.reduce_any(tf.gather(self._is_copula, tokens), axis=1, keepdims=True)
         is_unknown = tf.gather(attested == 0, self._kinds)
         return tf.transpose(is_unknown) | (has_copula & self._is_copula)
+
+    def _code(self, opening: Any) -> Any:
+        return opening % _MODULUS * len(self._kinds)

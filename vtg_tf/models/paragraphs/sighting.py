@@ -19,6 +19,7 @@ _OTHER_KIND_SHARE = 0.6
 # A concept's probability is multiplied by its fit, which is 1 for the context's main subject.
 _LEAST_FIT = 0.02
 _ASIDE_FIT = 0.6
+_LEAST_EXPECTED = 0.2  # The share that the asides or the subject need, where nothing is likely.
 _DOUBT = 0.04  # What "none of these" counts for, beside those products.
 
 
@@ -27,9 +28,8 @@ class Sightings(NamedTuple):
 
     own: tf.Tensor  # [n, concepts]: each one's probability among its rivals
     shares: tf.Tensor  # [n, concepts]: the same, with its descendants'
-    concept: tf.Tensor  # int32 [n]: the narrowest one that is likely enough
+    concept: tf.Tensor  # int32 [n]: the narrowest topic that is likely enough, or else setting
     is_sure: tf.Tensor  # bool [n]: whether there is one. Each video has such a scene.
-    is_blank: tf.Tensor  # bool [n]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -44,13 +44,15 @@ class Sighter:
         finder: Finds the video's subject. Its scorer gives the probabilities.
         rate: Rows a second.
         context_weight: The power of that gain. With 0, each scene is judged alone.
-        least: The share that a concept needs.
+        least: The share that a topic needs.
+        least_setting: The share that a setting needs, where no topic has enough.
     """
 
     finder: SubjectFinder
     rate: float
     context_weight: float
     least: float
+    least_setting: float
 
     def __call__(self, rows: tf.Tensor, scenes: Events) -> tuple[Sightings, tf.Tensor]:
         """Those of the real `scenes`, video after video, and the confidence in each subject.
@@ -70,13 +72,16 @@ class Sighter:
 
         subject = tf.one_hot(tf.gather(seen.subject, videos), alone.shape[1])
         own = self._in_context(alone, scenes) * self._is_credible(alone, subject)
-        own = self._with_subject(tf.where(is_blank[:, None], alone, own), alone, scenes, subject)
+        own = tf.where(is_blank[:, None], alone, self._or_expected(own, subject))
+        own = self._with_subject(own, alone, scenes, subject)
         shares = scorer.with_descendants(own)
         depths = np.float32([len([*lineage(scorer.concepts, n)]) for n in range(shares.shape[1])])
         is_likely = (shares >= self.least) & scorer.have(*TOPICS)
-        concept = tf.argmax(tf.where(is_likely, depths + shares, 0.0), 1, output_type=tf.int32)
+        is_likely |= (shares >= self.least_setting) & (scorer.have(Role.SETTING) & (depths > 1))
+        ranks = depths + (depths.max() + 1) * np.float32(scorer.have(*TOPICS))
+        concept = tf.argmax(tf.where(is_likely, ranks + shares, 0.0), 1, output_type=tf.int32)
         is_sure = tf.reduce_any(is_likely, axis=1)
-        return Sightings(own, shares, concept, is_sure, is_blank), seen.confidence
+        return Sightings(own, shares, concept, is_sure), seen.confidence
 
     def _in_context(self, own: tf.Tensor, scenes: Events) -> tf.Tensor:
         scorer = self.finder.scorer
@@ -100,6 +105,18 @@ class Sighter:
         kinds = scorer.with_descendants(alone + subject) >= _OTHER_KIND_SHARE
         kinds = (kinds | ~scorer.have(Role.SUBJECT)) & is_root
         return scorer.with_ancestors(tf.cast(kinds, tf.float32))
+
+    def _or_expected(self, own: tf.Tensor, subject: tf.Tensor) -> tf.Tensor:
+        """Where nothing is likely, a fair share is enough for the subject or for the asides."""
+        scorer = self.finder.scorer
+        topics = scorer.have(*TOPICS)
+        asides = own * np.float32(scorer.have(Role.ASIDE))
+        branch = own * scorer.with_ancestors(subject)
+        totals = [tf.reduce_sum(x, axis=1, keepdims=True) for x in (asides, branch)]
+        expected, total = tf.where(totals[0] > totals[1], asides, branch), tf.maximum(*totals)
+        best = tf.reduce_max(scorer.with_descendants(own) * np.float32(topics), 1, keepdims=True)
+        will_do = (best < self.least) & (total >= tf.maximum(_LEAST_EXPECTED, best / 2))
+        return tf.where(will_do & topics, tf.math.divide_no_nan(expected, total), own)
 
     def _with_subject(
         self, own: tf.Tensor, alone: tf.Tensor, scenes: Events, subject: tf.Tensor

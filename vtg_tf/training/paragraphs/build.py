@@ -123,19 +123,19 @@ class Networks:
 
     def _grounding(self) -> dict[str, Any]:
         settings, scorer = self._config.grounding, self.captioner.scorer
-        length, sure = self.decoder.max_words, settings.sure_threshold
+        length = self.decoder.max_words
+        sure = {"sure": settings.person_threshold, "sure_place": settings.setting_threshold}
         return {
             "sighter": Sighter(
                 finder=build_finder(self._config.subject, scorer),
                 rate=self._data.rate,
                 context_weight=settings.context_weight,
                 least=settings.concept_threshold,
+                least_setting=settings.setting_threshold,
             ),
-            "support": WordSupport(
-                scorer, self.vocabulary, least=settings.word_threshold, sure=sure
-            ),
+            "support": WordSupport(scorer, self.vocabulary, least=settings.word_threshold, **sure),
             "phrasebook": Phrasebook(self.vocabulary, size=settings.max_phrases),
-            "own_sentences": OwnSentences(self.concepts, self.vocabulary, length=length, sure=sure),
+            "own_sentences": OwnSentences(self.concepts, self.vocabulary, length=length, **sure),
             "least_fluency": settings.fluency_threshold,
         }
 

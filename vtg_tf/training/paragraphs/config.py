@@ -110,13 +110,14 @@ class GroundingConfig(hyperparams.Config):
     """How the stage ground holds sentences to the concepts that a scene shows."""
 
     context_weight: float = 1.25  # How far the scenes around it decide what a scene shows.
-    concept_threshold: float = 0.55  # The share that a concept needs in order to be told of.
+    concept_threshold: float = 0.5  # The share that a concept needs in order to be told of.
     word_threshold: float = 0.3  # The share that the concepts which have a word need together.
-    sure_threshold: float = 0.6  # The share that a setting, a man or a woman needs.
-    typical_threshold: float = 0.05  # A concept has the words of this share of its sentences.
-    fluency_threshold: float = 0.15  # The least mean probability of the network's words.
-    selector_threshold: float = 0.05  # The selector's, for a scene that shows nothing else.
-    max_phrases: int = 100_000  # How many runs of four words are kept for the network to use.
+    person_threshold: float = 0.6  # The share that a man or a woman needs.
+    setting_threshold: float = 0.65  # The share that a setting needs.
+    typical_threshold: float = 0.04  # A concept has the words of this share of its sentences.
+    fluency_threshold: float = 0.14  # The least mean probability of the network's words.
+    selector_threshold: float = 0.02  # The selector's, for a scene that shows nothing else.
+    max_phrases: int = 100_000  # How many runs of five words are kept for the network to use.
 
 
 @dataclasses.dataclass

@@ -50,10 +50,10 @@ def typical_words(shares: np.ndarray, support: WordSupport, *, least: float) -> 
 def whole_sentences(
     tokens: np.ndarray, concepts: Sequence[Concept], vocabulary: Vocabulary
 ) -> np.ndarray:
-    """`tokens` `[n, length]`, without the concepts' sentences that have no verb."""
+    """`tokens` `[n, length]`, without the concepts' sentences that have no verb, by any article."""
     texts = [concept.sentence for concept in concepts if is_fragment(concept.sentence)]
-    fragments = {tuple(row[row > END]) for row in vocabulary.encode(texts, max_words=MAX_WORDS)}
-    return tokens[[tuple(row[row > END]) not in fragments for row in tokens]]
+    fragments = {tuple(row[row > END][1:]) for row in vocabulary.encode(texts, max_words=MAX_WORDS)}
+    return tokens[[tuple(row[row > END][1:]) not in fragments for row in tokens]]
 
 
 def _by_event(values: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
