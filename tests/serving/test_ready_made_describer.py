@@ -11,8 +11,11 @@ from vtg_tf.data.annotation import Event
 from vtg_tf.metrics.protocols import score_paragraphs
 from vtg_tf.render import subtitles
 from vtg_tf.serving.ready_made import BUNDLE
+from vtg_tf.text import concepts, retelling
+from vtg_tf.training.catalogue import CONCEPTS
 
 BOWLING, FLUTE, PAINTBALL = "v_DLJqhYP-C0k", "v_o1WPnnvs00I", "v_9DVsv84awMg"
+PAINTING = "v_qF3EbR8y8go"
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +42,19 @@ def stories(describe, real):
 def test_noise_gets_a_warning_and_no_story(describe):
     story = describe(np.random.default_rng(0).normal(size=(6, 768)).repeat(8, axis=0))
     assert (story.confidence, len(story.events)) == (0, 1) and "noise" in story.warning
+
+
+def test_a_black_video_gets_a_warning(describe, real):
+    story = describe(real[PAINTING][:1].repeat(30, axis=0))  # That video opens on black.
+    assert story.confidence == 0 and "blank" in story.warning and "black" in story.paragraph
+
+
+def test_every_concept_is_stated_with_a_verb_in_words_that_the_describer_has():
+    for concept in concepts.read_folder(CONCEPTS):
+        text = concept.sentence
+        ways = (retelling.stated, retelling.continued, retelling.resumed, retelling.returned_to)
+        assert {*" ".join(way(text) for way in ways).split()} <= {*text.split(), *retelling.WORDS}
+        assert {"is", "are", "shows"} & {*retelling.stated(text).split()}
 
 
 def test_it_is_small_and_holds_no_path():
