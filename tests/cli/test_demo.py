@@ -105,7 +105,8 @@ def test_the_saved_model_gives_the_titles_that_were_scored(vtg, hl, tmp_path):
     for video, line in zip(videos, lines, strict=True):
         scored = stored_results(hl)[video.stem]
         fields = {name: scored[name] for name in ("duration", "title", "highlight")}
-        assert line == {"video": str(video), **fields}
+        assert 0 < line.pop("confidence") <= 1
+        assert line == {"video": str(video), **fields, "caption": scored["title"], "tags": []}
 
 
 def test_an_export_runs_in_a_plain_session_on_a_padded_batch(vtg, hl, tmp_path):
