@@ -1,5 +1,6 @@
 """Fixtures that every test folder shares."""
 
+import gc
 import os
 import shutil
 import uuid
@@ -12,6 +13,7 @@ from playwright.sync_api import sync_playwright
 
 from vtg_tf.cli.main import main
 
+gc.set_threshold(200_000, 30, 100)  # Tracing makes millions of objects, and few are garbage.
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50
 )

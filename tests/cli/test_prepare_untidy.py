@@ -47,7 +47,7 @@ def test_each_id_finds_its_own_file(prepare):
     files |= {"._007.avi": 0}
     ids = ["may/clip", "june\\clip.mp4", "june_clip", "take.mov", "caf\u00e9: 1", "7"]
     done = prepare(files, [f"{name},a title" for name in ids])
-    assert (done.code, done.err) == (0, "")
+    assert (done.code, done.err.count("\n")) == (0, 1) and "1 hidden" in done.err
     expected = {"may/clip": 20, "june\\clip": 30, "june_clip": 40, "take": 50, "caf\u00e9: 1": 70}
     assert done.greys == expected | {"7": 80}
 

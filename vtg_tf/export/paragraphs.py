@@ -19,6 +19,7 @@ def describer_graph(
     words = spellings(vocabulary, (c.sentence for c in describer.captioner.scorer.concepts))
 
     def serve(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
+        assert describer.localizer
         scenes = describer.localizer(features, num_rows)
         story, confidence = describer.ground(features, num_rows, scenes)
         return {

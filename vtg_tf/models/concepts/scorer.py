@@ -59,7 +59,9 @@ class ConceptScorer(keras.Model):
         )
         self.log_priors = setting(self, "log_priors", np.zeros(len(concepts)))
         self.mean_frame = setting(self, "mean_frame", np.zeros(feature_width))
-        self.log_commonness = commonness_weight * np.float32([c.commonness for c in concepts])
+        self.log_commonness = commonness_weight * np.array(
+            [c.commonness for c in concepts], np.float32
+        )
         self._roles = np.array([concept.role for concept in concepts])
         # An export stores a tensor once, but an array again at each use.
         rivals = np.stack([self.have(*roles) for roles in _RIVALS], axis=1)
@@ -81,7 +83,9 @@ class ConceptScorer(keras.Model):
         rows = tf.math.l2_normalize(rows, axis=1)
         is_picture = tf.linalg.matvec(rows, self.mean_frame)[:, None] > _LEAST_LIKENESS
         cosines = tf.matmul(rows, self.table(), transpose_b=True)
-        cosines = tf.where(is_picture, cosines, _NO_PICTURE * np.float32(self.have(Role.BLANK)))
+        cosines = tf.where(
+            is_picture, cosines, _NO_PICTURE * np.array(self.have(Role.BLANK), np.float32)
+        )
         return self.sharpness * cosines + (
             self.log_commonness - self.prior_weight * self.log_priors
         )

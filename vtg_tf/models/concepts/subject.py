@@ -71,7 +71,7 @@ class SubjectFinder:
                 tf.math.log(tf.reduce_max(worth, axis=1) + 1e-6),
                 100 * tf.reduce_max(tf.nn.relu(match), axis=1),
                 tf.math.log(tf.cast(tf.clip_by_value(clips.count, 1, _ENOUGH_ROWS), tf.float32)),
-                tf.gather(np.float32([c.commonness for c in scorer.concepts]), subject),
+                tf.gather(np.array([c.commonness for c in scorer.concepts], np.float32), subject),
             ],
             axis=1,
         )
@@ -81,7 +81,7 @@ class SubjectFinder:
 
     def _likeliest_sibling(self, shares: tf.Tensor) -> tf.Tensor:
         """`[batch, concepts]`: the greatest of `shares` among each one's siblings."""
-        parents = np.int32([concept.parent for concept in self.scorer.concepts])
+        parents = np.array([concept.parent for concept in self.scorer.concepts], np.int32)
         families = np.where(parents == NO_PARENT, np.arange(len(parents)) + len(parents), parents)
         families = tf.constant(families, tf.int32)
 

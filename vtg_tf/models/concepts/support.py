@@ -76,7 +76,7 @@ class WordSupport(keras.layers.Layer):
             for place, word in self.named.T.tolist()
             if counts[word] <= max(most, min(map(counts.__getitem__, own[place]), default=0))
         }
-        self._counts = np.int32([counts[word] for word in range(len(words))])
+        self._counts = np.array([counts[word] for word in range(len(words))], np.int32)
         # An export stores a tensor once, but an array again at each use.
         codes = sorted(place * len(words) + word for place, word in keys)
         self._keywords = tf.constant(codes, tf.int64)
@@ -85,12 +85,14 @@ class WordSupport(keras.layers.Layer):
         places = [ids.get(stem(c.name.split()[-1])) for c in concepts if c.role is Role.SETTING]
         self.may_be_typical = ~np.isin(self.stems, [PAD, *filter(None, places)])
         self.typical = setting(self, "typical", np.zeros([len(concepts), TYPICAL_WORDS]))
-        self._weights = np.float32(scorer.have(*TOPICS) + is_setting * least / sure_place)
+        self._weights = np.array(scorer.have(*TOPICS) + is_setting * least / sure_place, np.float32)
 
         kinds = {c.name: place for place, c in enumerate(concepts) if c.role is Role.PERSON}
         self._kinds = np.array([kinds.get(claims.PEOPLE.get(x, ""), -1) for x in words], np.int32)
         self._is = np.array([[x == word for x in words] for word in _SOMEONE])
-        self._tells_of = np.float32([[x in c.sentence.split() for x in _SOMEONE] for c in concepts])
+        self._tells_of = np.array(
+            [[x in c.sentence.split() for x in _SOMEONE] for c in concepts], np.float32
+        )
         self._is_free = np.isin(words, [*claims.PLAIN]) | (np.arange(len(words)) <= UNKNOWN)
         self._is_article = np.isin(words, ("a", "an", "the"))
         self.is_sequel = np.isin(words, [*claims.SEQUELS])

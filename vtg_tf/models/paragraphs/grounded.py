@@ -13,6 +13,7 @@ from vtg_tf.models.layers import LSTMState
 from vtg_tf.models.paragraphs.covering import covering
 from vtg_tf.models.paragraphs.describer import MoveForwardAndTell
 from vtg_tf.models.paragraphs.events import Candidates, Events, Story
+from vtg_tf.models.paragraphs.hinted import HintedAtt2in
 from vtg_tf.models.paragraphs.narration import Move, narrate, pad_to
 from vtg_tf.models.paragraphs.own_sentences import OwnSentences
 from vtg_tf.models.paragraphs.phrasebook import Phrasebook
@@ -148,6 +149,7 @@ class GroundedDescriber(MoveForwardAndTell):
             keep_all=True,
             further_rules=(rules.none_of(~allowed), long_enough, self.phrasebook.call),
         )
+        assert isinstance(self.captioner, HintedAtt2in)
         observed = self.captioner.observe(clips, hints=self.captioner.scorer.hints(scene.shares))
         return self.captioner.decode(observed, decoder, state=state, said=said)
 

@@ -62,7 +62,9 @@ class Sighter:
         scorer = self.finder.scorer
         spans, videos = scenes.real(scenes.spans), scenes.videos()
         alone = scorer.pooled(_sampled(rows, spans[:, None], videos, _SCENE_ROWS))
-        is_blank = tf.linalg.matvec(alone, np.float32(scorer.have(Role.BLANK))) > _BLANK_SHARE
+        is_blank = (
+            tf.linalg.matvec(alone, np.array(scorer.have(Role.BLANK), np.float32)) > _BLANK_SHARE
+        )
         shown = scenes.padded(~is_blank)
         shown |= scenes.mask() & ~tf.reduce_any(shown, axis=1, keepdims=True)
         shown_spans = tf.where(shown[..., None], scenes.spans, 0)
@@ -75,17 +77,21 @@ class Sighter:
         own = tf.where(is_blank[:, None], alone, self._or_expected(own, subject))
         own = self._with_subject(own, alone, scenes, subject)
         shares = scorer.with_descendants(own)
-        depths = np.float32([len([*lineage(scorer.concepts, n)]) for n in range(shares.shape[1])])
+        depths = np.array(
+            [len([*lineage(scorer.concepts, n)]) for n in range(shares.shape[1])], np.float32
+        )
         is_likely = (shares >= self.least) & scorer.have(*TOPICS)
         is_likely |= (shares >= self.least_setting) & (scorer.have(Role.SETTING) & (depths > 1))
-        ranks = depths + (depths.max() + 1) * np.float32(scorer.have(*TOPICS))
+        ranks = depths + (depths.max() + 1) * np.array(scorer.have(*TOPICS), np.float32)
         concept = tf.argmax(tf.where(is_likely, ranks + shares, 0.0), 1, output_type=tf.int32)
         is_sure = tf.reduce_any(is_likely, axis=1)
         return Sightings(own, shares, concept, is_sure), seen.confidence
 
     def _in_context(self, own: tf.Tensor, scenes: Events) -> tf.Tensor:
         scorer = self.finder.scorer
-        subjects, asides = (np.float32(scorer.have(role)) for role in (Role.SUBJECT, Role.ASIDE))
+        subjects, asides = (
+            np.array(scorer.have(role), np.float32) for role in (Role.SUBJECT, Role.ASIDE)
+        )
         start, end = tf.unstack(tf.cast(scenes.spans, tf.float32) / self.rate, num=2, axis=2)
         gaps = tf.maximum(start[:, None] - end[..., None], start[..., None] - end[:, None])
         seconds = tf.where(scenes.mask(), tf.minimum(end - start, _REACH_SECONDS), 0.0)
@@ -110,11 +116,13 @@ class Sighter:
         """Where nothing is likely, a fair share is enough for the subject or for the asides."""
         scorer = self.finder.scorer
         topics = scorer.have(*TOPICS)
-        asides = own * np.float32(scorer.have(Role.ASIDE))
+        asides = own * np.array(scorer.have(Role.ASIDE), np.float32)
         branch = own * scorer.with_ancestors(subject)
         totals = [tf.reduce_sum(x, axis=1, keepdims=True) for x in (asides, branch)]
         expected, total = tf.where(totals[0] > totals[1], asides, branch), tf.maximum(*totals)
-        best = tf.reduce_max(scorer.with_descendants(own) * np.float32(topics), 1, keepdims=True)
+        best = tf.reduce_max(
+            scorer.with_descendants(own) * np.array(topics, np.float32), 1, keepdims=True
+        )
         will_do = (best < self.least) & (total >= tf.maximum(_LEAST_EXPECTED, best / 2))
         return tf.where(will_do & topics, tf.math.divide_no_nan(expected, total), own)
 

@@ -28,12 +28,16 @@ class Fluency:
 
     def __init__(self, ngrams: str, vocabulary: Vocabulary) -> None:
         ids = {word: index for index, word in enumerate(vocabulary.words)}
-        self._kinds = np.int64([ids.get(_ALIKE.get(word, word), own) for word, own in ids.items()])
+        self._kinds = np.array(
+            [ids.get(_ALIKE.get(word, word), own) for word, own in ids.items()], np.int64
+        )
         self._digits = len(ids) ** np.arange(_N)
         ids[_STOP] = END
         runs = (ngram.split() for ngram in ngrams.split(_SEPARATOR) if ngram)
         known = [[ids[word] for word in run] for run in runs if ids.keys() >= {*run}]
-        self._codes = tf.constant(np.sort(np.int64(known) @ self._digits)) if known else None
+        self._codes = (
+            tf.constant(np.sort(np.array(known, np.int64) @ self._digits)) if known else None
+        )
 
     def __call__(self, tokens: tf.Tensor) -> tf.Tensor:
         """bool `[batch, n]`: which of `tokens` `[batch, n, length]` hold only common 4-grams."""

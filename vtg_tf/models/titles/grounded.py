@@ -13,6 +13,7 @@ from vtg_tf.models.paragraphs.narration import pad_to
 from vtg_tf.models.pooling import Clips, masked_mean, pool_fixed, pool_spans
 from vtg_tf.models.titler import Titler, Titles
 from vtg_tf.models.titles.fluency import Fluency
+from vtg_tf.models.titles.hinted import HintedCaptioner
 from vtg_tf.text.vocabulary import PAD, Vocabulary
 
 _BEAM = 12
@@ -124,6 +125,7 @@ class GroundedTitler(Titler):
 
     def _observe(self, rows: tf.Tensor, span: tf.Tensor, seen: Seen) -> Any:
         """The highlight's clips, with the whole video's hints."""
+        assert isinstance(self.captioner, HintedCaptioner)
         hints = self.finder.scorer.hints(seen.shares)
         return self.captioner.observe(pool_spans(rows, span, self.max_clips), hints=hints)
 

@@ -21,7 +21,7 @@ _DOUBT = 6.0  # Every concept is taken to have so many further events, with none
 
 def count_words(scorer: ConceptScorer, support: WordSupport, truth: Truth) -> np.ndarray:
     """`[concepts, vocabulary]`: the share of a concept's events whose sentence has each stem."""
-    split, topics = truth.split, np.float32(scorer.have(*TOPICS))
+    split, topics = truth.split, np.array(scorer.have(*TOPICS), np.float32)
     specs = [tf.TensorSpec([None], tf.int32), streams.rows_signature(split.width)[0]]
 
     @tf.function(input_signature=specs)

@@ -42,9 +42,10 @@ def train_selector(
     describing = Describing(describer, bench.vocabulary, width=bench.train.width)
 
     def objective(batch: tuple[streams.Videos, Candidates, tf.Tensor]) -> dict[str, tf.Tensor]:
-        videos, *labelled = batch
+        (_, rows, num_rows), events, labels = batch
         options = {"balance": config.balance, "teacher_forcing": config.teacher_forcing}
-        return {"loss": describer.selection_cross_entropy(*videos[1:], *labelled, **options)}
+        loss = describer.selection_cross_entropy(rows, num_rows, events, labels, **options)
+        return {"loss": loss}
 
     def score() -> dict[str, float]:
         return validation_scores(bench.val, describing.own_events(bench.val))

@@ -67,7 +67,7 @@ def sequence_examples(truth: Truth, candidates: Path, config: SelectorConfig) ->
 
     def attach(seed: int) -> Callable[[tf.Tensor, streams.Videos], Any]:
         random = np.random.default_rng(seed)
-        places = [] if config.redraw else np.flatnonzero(np.diff(offsets))
+        places = np.flatnonzero([] if config.redraw else np.diff(offsets))
         for_the_epoch = {place: draw(place, random) for place in places}
 
         def drawn(places: Sequence[int], seeds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
