@@ -19,10 +19,6 @@ pytest_by_folder(
             _MAIN,
             "//vtg_tf/models",
         ],
-        "models": [
-            _MAIN,
-            "//vtg_tf/models",
-        ],
         "reference": [
             _MAIN,
             "//:project_files",

@@ -55,6 +55,6 @@ def countdown(total: int, *, label: str) -> Iterator[Callable[[float], None]]:
                 due = now + _LINE_SECONDS
         shown.update(done - shown.n)
 
-    options = {"total": total, "bar_format": _COUNTDOWN, "disable": not is_terminal}
-    with bar(label=label, unit="video", **options) as shown:
+    options: dict[str, Any] = {"bar_format": _COUNTDOWN, "disable": not is_terminal}
+    with bar(label=label, unit="video", total=total, **options) as shown:
         yield report
