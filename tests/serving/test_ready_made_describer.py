@@ -87,6 +87,10 @@ def test_real_videos_are_named_without_tics_or_repetition(stories, shared_data):
     assert score_paragraphs(told, references, java=False).scores["RE"] < 5
 
 
+def test_a_scene_with_no_sure_subject_is_told_by_its_setting(stories):
+    assert any("shows a scene in " in story.paragraph for story in stories.values())
+
+
 def test_their_subtitles_and_chapters_can_be_published(stories):
     for story in stories.values():
         for form in ("srt", "chapters"):

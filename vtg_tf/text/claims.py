@@ -11,6 +11,9 @@ PLAIN = frozenset(
 SEQUELS = frozenset({"again", "another", "continue", "continues", "more"})
 """These claim that the like has been seen before."""
 
+MOVES = frozenset({"walk", "run", "jump", "fall", "sit", "stop"})
+"""Any video may hold these, so only a concept that names one bears it out."""
+
 PEOPLE = {
     **{word: word for word in ("man", "woman", "boy", "girl")},
     **dict.fromkeys(("he", "his", "him", "himself", "men", "guy"), "man"),

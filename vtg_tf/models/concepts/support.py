@@ -34,7 +34,7 @@ class WordSupport(keras.layers.Layer):
     Attributes:
         stems: int32 `[vocabulary]`: each word's commonest inflection. Words that claim nothing,
             or only who is seen, have `PAD`.
-        may_be_typical: bool `[vocabulary]`: not those, nor the names of settings.
+        may_be_typical: bool `[vocabulary]`: not those, `claims.MOVES` or the names of settings.
         named: int32 `[2, pairs]`: concepts, and the `stems` that their texts give them.
         is_sequel: bool `[vocabulary]`: the `claims.SEQUELS`.
         typical: `[concepts, TYPICAL_WORDS]`: further `stems`, which people often use of each.
@@ -83,7 +83,8 @@ class WordSupport(keras.layers.Layer):
         self._named = tf.constant(self.named)
         is_setting = scorer.have(Role.SETTING)
         places = [ids.get(stem(c.name.split()[-1])) for c in concepts if c.role is Role.SETTING]
-        self.may_be_typical = ~np.isin(self.stems, [PAD, *filter(None, places)])
+        moves = [ids.get(stem(word)) for word in claims.MOVES]
+        self.may_be_typical = ~np.isin(self.stems, [PAD, *filter(None, [*places, *moves])])
         self.typical = setting(self, "typical", np.zeros([len(concepts), TYPICAL_WORDS]))
         self._weights = np.array(scorer.have(*TOPICS) + is_setting * least / sure_place, np.float32)
 

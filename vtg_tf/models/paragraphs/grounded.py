@@ -32,7 +32,7 @@ _FLUENCY = 0.15  # The weight of the caption network's log-probability.
 _WORD = 0.3  # What each word adds, or that would favour the shortest.
 _ECHO = 1.0  # What it loses for each run of four words that has been used before.
 _OWN_GAIN = 0.5  # What a concept's own sentence gets instead.
-_REWORDED = -0.5  # Of the last resorts, "again" is better than the same thing in other words.
+_REWORDED = -1.5  # Of the last resorts, "again" is better than the same thing in other words.
 _LAST_RESORT, _NEVER = -100.0, -200.0
 
 

@@ -19,7 +19,7 @@ _OTHER_KIND_SHARE = 0.6
 # A concept's probability is multiplied by its fit, which is 1 for the context's main subject.
 _LEAST_FIT = 0.02
 _ASIDE_FIT = 0.6
-_LEAST_EXPECTED = 0.2  # The share that the asides or the subject need, where nothing is likely.
+_LEAST_EXPECTED = 0.25  # The share that the asides or the subject need, where nothing is likely.
 _DOUBT = 0.04  # What "none of these" counts for, beside those products.
 
 
