@@ -6,6 +6,8 @@ from vtg_tf.render import subtitles
 NAMES = {
     "A person is chopping an onion.": "Chopping an Onion",
     "People are playing a game of beach volleyball on the beach.": "Playing Beach Volleyball",
+    "A man is playing a game of bowling.": "Playing a Game of Bowling",
+    "Words are shown on the screen.": "On-Screen Text",
     "A title card is shown on the screen.": "Title Card",
     "A man speaks to the camera.": "Speaking to the Camera",
     "Then he is throwing the shot put.": "Throwing the Shot Put",

@@ -20,6 +20,8 @@ _SMALL = english.ARTICLES | english.words("and or as at by for from in into of o
 def name(sentence: str) -> str:
     """Two to six words in title case, with no punctuation of a sentence."""
     words = _phrase(sentence, _FEWEST_WORDS, _MOST_WORDS) or ["Untitled", "Scene"]
+    if words in (["Words"], ["Text"]):
+        return "On-Screen Text"
     if len(words) < _FEWEST_WORDS:
         noun = words[0].lower() not in CLOSED | english.PRONOUNS | english.OBJECT_PRONOUNS
         words = ["The", *words] if noun else [*words, "Scene"]

@@ -39,7 +39,7 @@ _OPENING = re.compile(
 # Words that a name is better without.
 _PADDING = re.compile(
     r"""\b(?:(?:an?|the)\ (?:large\ |small\ )?(?:group|bunch|couple|number|variety)\ of
-        |(?<=\ )(?:an?|the)\ (?:game|round)\ of(?!\ the)
+        |(?<=\ )(?:an?|the)\ (?:game|round)\ of(?!\ the|\ \w+ing\b)
         |(?:from\ )?side\ to\ side|a\ (?:little\ )?bit(?!\ of)
         |(?:an?|the)\ (?:pair|set)\ of|(?:on|across|onto)\ (?:the\ )?screen
         |in\ the\ (?:back|fore)ground|(?:of|in)\ the\ (?:video|clip)(?!\ game)
