@@ -20,7 +20,7 @@ def common_ngrams(sentences: Iterable[str], *, least: int) -> str:
     for sentence in sentences:
         words = [*[_STOP] * (_N - 1), *(_ALIKE.get(x, x) for x in tokenize(sentence)), _STOP]
         counts.update(" ".join(words[at : at + _N]) for at in range(len(words) - _N + 1))
-    return _SEPARATOR.join(ngram for ngram, count in counts.items() if count >= least)
+    return _SEPARATOR.join(sorted(ngram for ngram, count in counts.items() if count >= least))
 
 
 class Fluency:
