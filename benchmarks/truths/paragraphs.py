@@ -2,19 +2,16 @@
 
 import json
 import statistics
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import vtg_tf
-from benchmarks.truths import printing
+from benchmarks.truths import printing, systems
 from benchmarks.truths.items import PARTS, SOURCES, Item
 from benchmarks.truths.judging import Judge, Judgement, verdict_line
-from vtg_tf import progress
 from vtg_tf.data.annotation import Event
 from vtg_tf.metrics.protocols import score_paragraphs
-from vtg_tf.serving import ready_made
+from vtg_tf.serving.model import Model
 
 _SCORES = ("METEOR", "CIDEr", "RE")
 
@@ -36,32 +33,19 @@ class JudgedParagraph(NamedTuple):
 
 
 def run_model(model: str, features: Mapping[str, Path]) -> dict[str, Told]:
-    """Describes each feature file. A first paragraph, which loads the model, is not timed."""
-    describer = vtg_tf.load(None if model == ready_made.NAME else model)
-    describer.describe(next(iter(features.values())))
-    answers = {}
-    for name, path in progress.bar(features.items(), label="Describing", unit="item"):
-        start = time.process_time()
-        story = describer.describe(path)
-        answers[name] = Told(story.events, story.warning, time.process_time() - start)
-    return answers
+    """Describes each feature file."""
+    stories = systems.timed(model, features, Model.describe, label="Describing")
+    return {name: Told(story.events, story.warning, seconds) for name, story, seconds in stories}
 
 
 def read_answers(path: Path) -> dict[str, Told]:
     """Reads the lines of `vtg describe --format=json`. One with an `error` has no sentence."""
-    answers = {}
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
-        if not line.strip():
-            continue
-        try:
-            fields = json.loads(line)
-            events = () if "error" in fields else tuple(Event(**one) for one in fields["events"])
-            warning = fields.get("error") or fields.get("warning")
-            answers[Path(fields["video"]).stem] = Told(events, warning, fields.get("cpu_seconds"))
-        except (ValueError, KeyError, TypeError) as error:
-            expected = 'expected {"video": ..., "events": [...]}'
-            raise vtg_tf.InputError(f"{path}, line {number}: {expected}.") from error
-    return answers
+
+    def parse(fields: Mapping[str, Any]) -> Told:
+        events = () if "error" in fields else tuple(Event(**one) for one in fields["events"])
+        return Told(events, fields.get("error") or fields.get("warning"), fields.get("cpu_seconds"))
+
+    return systems.read_lines(path, parse, expected='{"video": ..., "events": [...]}')
 
 
 def write_answers(path: Path, answers: Mapping[str, Told]) -> None:

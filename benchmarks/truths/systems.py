@@ -4,15 +4,18 @@ import dataclasses
 import json
 import subprocess
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import vtg_tf
 from benchmarks.sides.processes import ROOT, python_for
 from benchmarks.truths.items import Item
 from vtg_tf import progress
 from vtg_tf.serving import ready_made
+from vtg_tf.serving.model import Model
+
+_T = TypeVar("_T")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,17 +43,24 @@ class Answer:
         return cls(**{f.name: fields[f.name] for f in dataclasses.fields(cls) if f.name in fields})
 
 
-def run_model(model: str, features: Mapping[str, Path]) -> dict[str, Answer]:
-    """Titles each feature file. A first title, which loads the model, is not timed."""
-    titler = vtg_tf.load(None if model == ready_made.NAME else model)
-    titler.title(next(iter(features.values())))
-    answers = {}
-    for name, path in progress.bar(features.items(), label="Titling", unit="item"):
+def timed(
+    model: str, features: Mapping[str, Path], ask: Callable[[Model, Path], _T], *, label: str
+) -> Iterator[tuple[str, _T, float]]:
+    """Each item's id, its result and its CPU-seconds. A first call loads the model, untimed."""
+    loaded = vtg_tf.load(None if model == ready_made.NAME else model)
+    ask(loaded, next(iter(features.values())))
+    for name, path in progress.bar(features.items(), label=label, unit="item"):
         start = time.process_time()
-        title = titler.title(path)
-        seconds = time.process_time() - start
-        answers[name] = Answer.of({**dataclasses.asdict(title), "cpu_seconds": seconds})
-    return answers
+        result = ask(loaded, path)
+        yield name, result, time.process_time() - start
+
+
+def run_model(model: str, features: Mapping[str, Path]) -> dict[str, Answer]:
+    """Titles each feature file."""
+    return {
+        name: Answer.of({**dataclasses.asdict(title), "cpu_seconds": seconds})
+        for name, title, seconds in timed(model, features, Model.title, label="Titling")
+    }
 
 
 def run_peer(out: Path, items: Iterable[Item]) -> dict[str, Answer]:
@@ -74,23 +84,27 @@ def run_peer(out: Path, items: Iterable[Item]) -> dict[str, Answer]:
     return read_answers(out)
 
 
-def read_answers(path: Path) -> dict[str, Answer]:
-    """Reads a line of JSON for each item, whose `video` is its id or a file of that name.
-
-    A line with an `error` counts as an empty title.
-    """
+def read_lines(path: Path, parse: Callable[[Any], _T], *, expected: str) -> dict[str, _T]:
+    """Parses a line of JSON for each item, whose `video` is its id or a file of that name."""
     answers = {}
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
         if not line.strip():
             continue
         try:
             fields = json.loads(line)
-            answer = Answer("", warning=fields["error"]) if "error" in fields else Answer.of(fields)
-            answers[Path(fields["video"]).stem] = answer
+            answers[Path(fields["video"]).stem] = parse(fields)
         except (ValueError, KeyError, TypeError) as error:
-            expected = 'expected {"video": ..., "title": ...}'
-            raise vtg_tf.InputError(f"{path}, line {number}: {expected}.") from error
+            raise vtg_tf.InputError(f"{path}, line {number}: expected {expected}.") from error
     return answers
+
+
+def read_answers(path: Path) -> dict[str, Answer]:
+    """Reads a title for each item. A line with an `error` counts as an empty title."""
+
+    def parse(fields: Mapping[str, Any]) -> Answer:
+        return Answer("", warning=fields["error"]) if "error" in fields else Answer.of(fields)
+
+    return read_lines(path, parse, expected='{"video": ..., "title": ...}')
 
 
 def write_answers(path: Path, answers: Mapping[str, Answer]) -> None:
