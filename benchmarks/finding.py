@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vtg_tf.serving.inputs import Observed
-from vtg_tf.serving.moments import best_moments
+from vtg_tf.inference.inputs import Observed
+from vtg_tf.inference.moments import best_moments
 from vtg_tf.video.backbones.sentences import SentenceEncoder
-from vtg_tf.video.features import open_features
+from vtg_tf.video.features.store import open_features
 
 
 class _Query(NamedTuple):

@@ -15,26 +15,26 @@ import numpy as np
 from vtg_tf.data.annotation import Event
 from vtg_tf.data.dataset import Split
 from vtg_tf.metrics.events import temporal_iou
-from vtg_tf.training.paragraphs import passes
-from vtg_tf.training.paragraphs.inputs import Truth, true_events
+from vtg_tf.training.paragraphs import inference
+from vtg_tf.training.paragraphs.data import Truth, true_events
 from vtg_tf.training.paragraphs.sequences import label_candidates
 from vtg_tf.training.paragraphs.task import TrainedDescriber
-from vtg_tf.training.run import Run
+from vtg_tf.training.runs.run import Run
 
 _COLUMNS = {"CIDEr": "CIDEr", "Bleu_4": "BLEU-4", "RE": "RE", "sentences": "sentences"}
 
 
-def with_oracles(run: Run, split: Split) -> dict[str, passes.Paragraphs]:
+def with_oracles(run: Run, split: Split) -> dict[str, inference.Paragraphs]:
     """By the name of what is perfect, the paragraphs of `split`."""
     describer, vocabulary = TrainedDescriber(run).describer, run.vocabulary()
     if describer.localizer is None:
         sys.exit(f"{run.path}: {run.config().variant} has no candidates to select from.")
-    describing = passes.Describing(describer, vocabulary, width=split.width)
-    proposals = passes.Localizing(describer.localizer, width=split.width)(split)
+    describing = inference.Describing(describer, vocabulary, width=split.width)
+    proposals = inference.Localizing(describer.localizer, width=split.width)(split)
     truth = Truth(split, vocabulary, max_words=describer.decoder.max_words)
     true = {p: truth.spans[truth.offsets[p] : truth.offsets[p + 1]] for p in proposals}
-    best = {place: _positives(proposal, true[place]) for place, proposal in proposals.items()}
-    distinct = {place: np.unique(spans, axis=0) for place, spans in true.items()}
+    best = {index: _positives(proposal, true[index]) for index, proposal in proposals.items()}
+    distinct = {index: np.unique(spans, axis=0) for index, spans in true.items()}
     own = describing.own_events(split)
     return {
         "nothing": own,
@@ -42,13 +42,13 @@ def with_oracles(run: Run, split: Split) -> dict[str, passes.Paragraphs]:
         "the events, each span once": describing.given_events(split, distinct),
         "the events": describing.true_events(truth),
         "the caption network": {
-            place: [_retold(event, true_events(split.videos[place])) for event in events]
-            for place, events in own.items()
+            index: [_retold(event, true_events(split.videos[index])) for event in events]
+            for index, events in own.items()
         },
     }
 
 
-def _positives(proposal: passes.Proposal, true: np.ndarray) -> np.ndarray:
+def _positives(proposal: inference.Proposal, true: np.ndarray) -> np.ndarray:
     """The positive candidates' spans. With none it falls back as the selector does."""
     labels = label_candidates(proposal.spans, true)
     return proposal.spans[labels if labels.any() else [proposal.confidence.argmax()]]
@@ -59,11 +59,11 @@ def _retold(event: Event, true: list[Event]) -> Event:
     return event._replace(sentence=true[overlaps.argmax()].sentence) if overlaps.any() else event
 
 
-def table(split: Split, rows: Mapping[str, passes.Paragraphs]) -> str:
+def table(split: Split, rows: Mapping[str, inference.Paragraphs]) -> str:
     """The scores of each of `rows`, in Markdown."""
     lines = [["what is perfect", *_COLUMNS.values()], [":--", *["--:"] * len(_COLUMNS)]]
     for name, paragraphs in rows.items():
-        scores = passes.validation_scores(split, paragraphs)
+        scores = inference.validation_scores(split, paragraphs)
         lines.append([name, *(f"{scores[column]:.2f}" for column in _COLUMNS)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from vtg_tf import files
 from vtg_tf.cli.main import main as vtg
-from vtg_tf.training.tables import TABLES
+from vtg_tf.training.config.tables import TABLES
 
 
 def _stage_minutes(run: Path) -> dict[str, float]:

@@ -10,9 +10,9 @@ import statistics
 import sys
 from pathlib import Path
 
+from vtg_tf.evaluation.references import read_references
+from vtg_tf.evaluation.systems import load_systems
 from vtg_tf.metrics.meteor import Meteor
-from vtg_tf.metrics.references import read_references
-from vtg_tf.metrics.systems import load_systems
 
 SGCAP = {"Bleu_1": 80.97, "Bleu_2": 69.71, "Bleu_3": 59.90, "Bleu_4": 50.13}
 SGCAP |= {"METEOR": 38.04, "ROUGE_L": 71.92, "CIDEr": 91.52}

@@ -20,7 +20,7 @@ from benchmarks.truths.items import PARTS, SOURCES, Item, read_items
 from benchmarks.truths.judging import Judge
 from benchmarks.truths.rows import feature_files
 from vtg_tf import InputError, VtgError
-from vtg_tf.serving import ready_made
+from vtg_tf.export import ready_made
 
 
 def _options() -> argparse.Namespace:

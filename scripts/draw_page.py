@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
-from vtg_tf.video.cutting import save_clip
+from vtg_tf.video.media.cutting import save_clip
 
 _ROOT = Path(__file__).parents[1]
 _PARTS = {"skyline": (0, 1.6), "first-rockets": (2, 6), "finale": (9, 16)}

@@ -5,9 +5,9 @@ import pytest
 from vtg_tf.data.augmentation.corpus import Corpus
 from vtg_tf.data.readers import read_annotations
 from vtg_tf.errors import InputError
-from vtg_tf.metrics.predictions import read_predictions
-from vtg_tf.metrics.references import read_references
-from vtg_tf.training.overrides import read_yaml
+from vtg_tf.evaluation.predictions import read_predictions
+from vtg_tf.evaluation.references import read_references
+from vtg_tf.training.config.overrides import read_yaml
 
 
 def titles(found):

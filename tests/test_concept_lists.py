@@ -5,7 +5,7 @@ import collections
 import pytest
 
 from vtg_tf.text import concepts, headlines
-from vtg_tf.training import catalogue
+from vtg_tf.training.config import catalogue
 
 
 @pytest.fixture(scope="module")

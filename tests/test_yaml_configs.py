@@ -3,7 +3,7 @@
 import pytest
 
 from vtg_tf.errors import UsageError, VtgError
-from vtg_tf.training.resolve import resolve_config
+from vtg_tf.training.config.resolve import resolve_config
 
 DEEP = "[" * 5000 + "]" * 5000
 ALIAS_BOMB = "a0: &a0 {x: 1}\n" + "".join(

@@ -8,17 +8,20 @@ Example:
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from vtg_tf import _moved
 from vtg_tf.errors import InputError, ServerError, UsageError, VtgError
 from vtg_tf.files import StrPath
 
 if TYPE_CHECKING:
-    from vtg_tf.serving.model import Model
-    from vtg_tf.serving.server import Server
+    from vtg_tf.inference.model import Model
+    from vtg_tf.inference.remote.server import Server
     from vtg_tf.video.cache import FeatureCache
     from vtg_tf.video.frames import Frames
 
 __version__ = "0.1.0"
 __all__ = ["Frames", "InputError", "ServerError", "UsageError", "VtgError", "load"]
+
+_moved.install()
 
 
 def load(
@@ -38,16 +41,16 @@ def load(
             `model_card` signature needs it.
         backbone_weights: Files or folders that hold the backbone, in place of a download.
         server: Runs the model on TF-Serving: an address such as "grpc://localhost:8500", or a
-            `vtg_tf.serving.server.Server`, which also sets deadlines and retries.
+            `vtg_tf.inference.remote.server.Server`, which also sets deadlines and retries.
         crop_bars: Whether to crop black bars. By default it does, unless the model's own features
             were extracted with that turned off.
         tone_map: Likewise, whether to map HDR to SDR.
         cache: Whether to share the commands' cache of features. A `vtg_tf.video.cache.FeatureCache`
             gives another place or size.
     """
-    from vtg_tf.serving import ready_made
-    from vtg_tf.serving.model import Model
-    from vtg_tf.serving.server import Server
+    from vtg_tf.export import ready_made
+    from vtg_tf.inference.model import Model
+    from vtg_tf.inference.remote.server import Server
     from vtg_tf.video.cache import FeatureCache
 
     default = ready_made.BUNDLE if server is None else ()

@@ -22,15 +22,15 @@ from benchmarks.sides import workload
 from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.metrics.captions import caption_statistics
 from vtg_tf.metrics.reward import CiderReward
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.paragraphs.att2in import Att2in
-from vtg_tf.models.pooling import Clips
 from vtg_tf.text.vocabulary import END, PAD, UNKNOWN, Vocabulary
-from vtg_tf.training.config import Schedule
+from vtg_tf.training.config.base import Schedule
+from vtg_tf.training.engine.streams import Videos
+from vtg_tf.training.engine.trainer import Trainer
 from vtg_tf.training.paragraphs.config import ParagraphConfig
-from vtg_tf.training.paragraphs.inputs import Batch
-from vtg_tf.training.paragraphs.self_critical import REPORTED, SelfCritical
-from vtg_tf.training.streams import Videos
-from vtg_tf.training.trainer import Trainer
+from vtg_tf.training.paragraphs.data import Batch
+from vtg_tf.training.paragraphs.scst import REPORTED, SelfCritical
 from vtg_tf.video.extract import Extractor
 
 

@@ -17,8 +17,8 @@ from vtg_tf.metrics.tokenizers import python_ptb
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Events, Story
 from vtg_tf.text.vocabulary import END, PAD, UNKNOWN, Vocabulary
-from vtg_tf.training.config import Schedule
-from vtg_tf.training.trainer import Trainer
+from vtg_tf.training.config.base import Schedule
+from vtg_tf.training.engine.trainer import Trainer
 
 WIDTH, SUBREGIONS = 2048, 10
 BATCHES = 3

@@ -10,8 +10,8 @@ from benchmarks.truths import printing, systems
 from benchmarks.truths.items import PARTS, SOURCES, Item
 from benchmarks.truths.judging import Judge, Judgement, verdict_line
 from vtg_tf.data.annotation import Event
-from vtg_tf.metrics.protocols import score_paragraphs
-from vtg_tf.serving.model import Model
+from vtg_tf.evaluation.protocols import score_paragraphs
+from vtg_tf.inference.model import Model
 
 _SCORES = ("METEOR", "CIDEr", "RE")
 

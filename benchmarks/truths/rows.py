@@ -12,7 +12,7 @@ from vtg_tf import progress
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.extract import DEFAULT_RATE
-from vtg_tf.video.features import FeatureSpec, open_features, write_spec
+from vtg_tf.video.features.store import FeatureSpec, open_features, write_spec
 
 _STORED = {"activitynet": "activitynet/real", "clips": "clips"}
 

@@ -12,8 +12,8 @@ import vtg_tf
 from benchmarks.sides.processes import ROOT, python_for
 from benchmarks.truths.items import Item
 from vtg_tf import progress
-from vtg_tf.serving import ready_made
-from vtg_tf.serving.model import Model
+from vtg_tf.export import ready_made
+from vtg_tf.inference.model import Model
 
 _T = TypeVar("_T")
 

@@ -17,9 +17,9 @@ from benchmarks.truths.items import read_items
 from benchmarks.truths.judging import Judge
 from benchmarks.truths.rows import feature_files
 from vtg_tf.export.headlines import ConceptTexts
-from vtg_tf.models.pooling import Clips
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.training.concepts.stage import build_finder
-from vtg_tf.training.origin import Origin
+from vtg_tf.training.runs.origin import Origin
 from vtg_tf.training.titles.build import restore_titler
 
 _KEYS = ("worth_weight", "match_weight", "rows_weight", "commonness_weight")

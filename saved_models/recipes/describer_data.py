@@ -28,8 +28,8 @@ from vtg_tf.data.augmentation.mentions import Mentions
 from vtg_tf.text import concepts as lists
 from vtg_tf.text.concepts import Concept, Role, stems
 from vtg_tf.text.headlines import has_room_for_a_place
-from vtg_tf.training import catalogue
 from vtg_tf.training.concepts import table
+from vtg_tf.training.config import catalogue
 from vtg_tf.video.backbones.sentences import SentenceEncoder
 
 _RATE = 0.5

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from vtg_tf.data.annotation import Annotation, Event
-from vtg_tf.metrics.protocols import score_captions, score_paragraphs
-from vtg_tf.metrics.run_results import write_results
+from vtg_tf.evaluation.protocols import score_captions, score_paragraphs
+from vtg_tf.evaluation.run_results import write_results
 
 TITLES = {f"clip{n // 2}-{n % 2}": f"the dog{n} jumps over wall{n}" for n in range(20)}
 

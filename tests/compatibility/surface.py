@@ -3,67 +3,77 @@
     python -m tests.compatibility.surface
 
 adds the present ones to surface.txt. It never removes a line. The file holds every name of the
-first release, and of later ones the names that an `__all__` offers.
+first release. Of later releases it holds only the names that a public `__all__` offers.
 """
 
 import ast
 import importlib
+import inspect
 import pkgutil
-import re
 from pathlib import Path
 
 from absl import flags
 
 import vtg_tf
 from vtg_tf.cli.main import COMMANDS
-from vtg_tf.serving.model import Model
-from vtg_tf.training import catalogue
-from vtg_tf.training.overrides import flatten
-from vtg_tf.training.resolve import default_config
+from vtg_tf.inference.model import Model
+from vtg_tf.training.config import catalogue
+from vtg_tf.training.config.overrides import flatten
+from vtg_tf.training.config.resolve import default_config
 from vtg_tf.web.app import create_app
 from vtg_tf.web.settings import Settings
 
 PINNED = Path(__file__).with_name("surface.txt")
 
 
-def definitions(body, prefix):
-    """A function's line names its parameters, with ? after those that may be left out."""
-    for node in body:
-        name = getattr(node, "name", None) or getattr(getattr(node, "target", None), "id", "_")
-        if name.startswith("_") and name not in ("__init__", "__call__"):
-            continue
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            given = node.args
-            needed = len(given.args) - len(given.defaults)
-            by_place = [a.arg + "?" * (n >= needed) for n, a in enumerate(given.args)]
-            pairs = zip(given.kwonlyargs, given.kw_defaults, strict=True)
-            by_name = [f"*{a.arg}{'?' * (default is not None)}" for a, default in pairs]
-            yield " ".join([f"{prefix}.{name}", *by_place, *by_name])
-        else:
-            yield f"{prefix}.{name}"
-            yield from definitions(getattr(node, "body", ()), f"{prefix}.{name}")
+def parameters(member):
+    """A function's parameters, with * before the keyword-only and ? after the optional ones."""
+    for inner in ("fget", "func", "__func__"):  # Properties, and class and static methods.
+        member = getattr(member, inner, member)
+    if not inspect.isfunction(inspect.unwrap(member)):
+        return []
+    return [
+        "*" * (p.kind is p.KEYWORD_ONLY) + name + "?" * (p.default is not p.empty)
+        for name, p in inspect.signature(member).parameters.items()
+        if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+    ]
 
 
-def modules():
+def parameters_now(name):
+    """Those of a dotted Python name, wherever it has moved to. None if it is gone."""
+    path, _, last = name.rpartition(".")
+    try:
+        owner = pkgutil.resolve_name(path)
+        if not inspect.isclass(owner):
+            return parameters(getattr(owner, last))
+        if any(last in inspect.get_annotations(base) for base in owner.__mro__):
+            return []
+        return parameters(inspect.getattr_static(owner, last))
+    except (AttributeError, ImportError):
+        return None
+
+
+def public_names():
+    """The names in the `__all__` of each public module, and the members of those classes."""
     root = Path(vtg_tf.__file__).parent
     for path in root.rglob("*.py"):
-        parts = path.relative_to(root.parent).with_suffix("").parts
-        parts = parts[:-1] if parts[-1] == "__init__" else parts
-        if not any(part.startswith("_") for part in parts):
-            yield ".".join(parts), path.read_text("utf-8")
+        module = ".".join(path.relative_to(root.parent).with_suffix("").parts)
+        module = module.removesuffix(".__init__")
+        if "._" in module or "\n__all__ = " not in path.read_text("utf-8"):
+            continue
+        for name in importlib.import_module(module).__all__:
+            yield f"{module}.{name}"
+            found = pkgutil.resolve_name(f"{module}:{name}")
+            if inspect.isclass(found) and found.__module__.startswith("vtg_tf."):
+                yield from (f"{module}.{name}.{member}" for member in own_members(found))
 
 
-def listed_names(text):
-    listed = re.search(r"^__all__ = (\[.*?\])", text, re.M | re.S)
-    return {*ast.literal_eval(listed[1])} if listed else set()
-
-
-def python_names():
-    for module, text in modules():
-        body = ast.parse(text).body
-        yield from definitions(body, module)
-        imported = listed_names(text) - {getattr(node, "name", "") for node in body}
-        yield from (f"{module}.{name}" for name in imported)
+def own_members(kind):
+    """The public fields and methods that a class's own source gives it."""
+    for node in ast.parse(inspect.getsource(kind)).body[0].body:
+        name = getattr(node, "name", None) or getattr(getattr(node, "target", None), "id", "_")
+        if not name.startswith("_") or name in ("__init__", "__call__"):
+            yield name
 
 
 def settings():
@@ -83,17 +93,8 @@ def routes():
 
 
 def present():
-    return sorted({*python_names(), *settings(), *routes()})
-
-
-def offered(lines):
-    """Those of `present`'s `lines` that are no Python name, or that lie under an `__all__`."""
-    homes = set()
-    for module, text in modules():
-        for name in listed_names(text):
-            found = pkgutil.resolve_name(f"{module}:{name}")
-            homes |= {f"{module}.{name}.", f"{getattr(found, '__module__', module)}.{name}."}
-    return [x for x in lines if ":" in x or f"{x.split()[0]}.".startswith(tuple(homes))]
+    names = (" ".join([name, *parameters_now(name)]) for name in public_names())
+    return sorted({*names, *settings(), *routes()})
 
 
 def still_holds(pinned, now):
@@ -107,4 +108,4 @@ def still_holds(pinned, now):
 
 if __name__ == "__main__":
     before = PINNED.read_text().splitlines() if PINNED.exists() else []
-    PINNED.write_text("".join(f"{line}\n" for line in sorted({*before, *offered(present())})))
+    PINNED.write_text("".join(f"{line}\n" for line in sorted({*before, *present()})))

@@ -9,10 +9,12 @@ import yaml
 
 from tests import toy
 from vtg_tf.errors import UsageError
-from vtg_tf.training import catalogue, fit, workflow
-from vtg_tf.training.resolve import resolve_config
-from vtg_tf.training.run import Run
-from vtg_tf.training.sources import Sources
+from vtg_tf.training import workflow
+from vtg_tf.training.config import catalogue
+from vtg_tf.training.config.resolve import resolve_config
+from vtg_tf.training.engine import fit
+from vtg_tf.training.runs.run import Run
+from vtg_tf.training.runs.sources import Sources
 
 
 @pytest.fixture

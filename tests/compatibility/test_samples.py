@@ -10,10 +10,11 @@ import pytest
 
 import vtg_tf
 from vtg_tf.data.dataset import Dataset
-from vtg_tf.metrics.run_results import read_results
-from vtg_tf.training import fit, workflow
-from vtg_tf.training.run import Run
-from vtg_tf.video.features import open_features
+from vtg_tf.evaluation.run_results import read_results
+from vtg_tf.training import workflow
+from vtg_tf.training.engine import fit
+from vtg_tf.training.runs.run import Run
+from vtg_tf.video.features.store import open_features
 from vtg_tf.video.preprocessing import FIRST
 
 ARCHIVES = sorted(Path(__file__).with_name("samples").glob("*.tar.xz"))

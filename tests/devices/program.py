@@ -22,8 +22,9 @@ if distribution == "mirrored":
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 
 from tests import toy
-from vtg_tf.training import fit, workflow
-from vtg_tf.training.resolve import resolve_config
+from vtg_tf.training import workflow
+from vtg_tf.training.config.resolve import resolve_config
+from vtg_tf.training.engine import fit
 
 NETWORKS = {
     "hl": ["captioner", "detector"],

@@ -18,7 +18,7 @@ import vtg_tf
 from tests import toy
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.errors import InputError
-from vtg_tf.serving.card import versions
+from vtg_tf.export.card import versions
 
 KILLS = int(os.environ.get("VTG_KILLS", 0))
 FEW, MANY = max(1, KILLS // 10), max(1, KILLS * 4 // 10)

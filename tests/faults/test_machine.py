@@ -12,8 +12,8 @@ import pytest
 
 import vtg_tf
 from tests import toy
-from vtg_tf.training import fit
-from vtg_tf.training.run import Run
+from vtg_tf.training.engine import fit
+from vtg_tf.training.runs.run import Run
 
 LONG_EPOCHS = "--params_override=captioner.train.min_epoch_steps=60,captioner.train.max_epochs=2"
 

@@ -14,9 +14,9 @@ import av
 import numpy as np
 
 from vtg_tf.cli.main import main
-from vtg_tf.serving import model
-from vtg_tf.serving.card import ModelCard
-from vtg_tf.serving.predictor import Predictor, Source
+from vtg_tf.export.card import ModelCard
+from vtg_tf.inference import model
+from vtg_tf.inference.predictor import Predictor, Source
 from vtg_tf.video.backbones import DEFAULT_BACKBONE, View
 from vtg_tf.video.backbones.network import Network
 

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.library.colours import write_video
-from vtg_tf.serving.inputs import Observed
-from vtg_tf.serving.moments import best_moments
+from vtg_tf.inference.inputs import Observed
+from vtg_tf.inference.moments import best_moments
 
 
 def test_moments_of_videos_and_features_come_best_first_and_can_be_saved(vtg):

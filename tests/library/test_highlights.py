@@ -14,10 +14,10 @@ from PIL import Image, ImageDraw, ImageFilter
 
 import vtg_tf
 from tests.library.colours import FPS, picture, write_video
-from vtg_tf.serving.highlights import Interest
-from vtg_tf.serving.inputs import Observed
-from vtg_tf.video.cutting import save_reel
-from vtg_tf.video.thumbnail import thumbnail_jpeg, thumbnail_time
+from vtg_tf.inference.highlights import Interest
+from vtg_tf.inference.inputs import Observed
+from vtg_tf.video.media.cutting import save_reel
+from vtg_tf.video.media.thumbnail import thumbnail_jpeg, thumbnail_time
 
 
 def colours_of(path):

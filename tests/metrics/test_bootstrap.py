@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vtg_tf.metrics.bootstrap import Estimate, estimate
+from vtg_tf.evaluation.bootstrap import Estimate, estimate
 from vtg_tf.metrics.captions import caption_statistics
 from vtg_tf.metrics.statistic import Statistic
 

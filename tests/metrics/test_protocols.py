@@ -11,9 +11,9 @@ from pycocoevalcap.rouge.rouge import Rouge
 
 from vtg_tf.data.annotation import Event
 from vtg_tf.errors import InputError
-from vtg_tf.metrics import _java
+from vtg_tf.evaluation.protocols import score_captions, score_dense, score_paragraphs
+from vtg_tf.metrics import java
 from vtg_tf.metrics.meteor import Meteor
-from vtg_tf.metrics.protocols import score_captions, score_dense, score_paragraphs
 
 TITLES = {"a": ["A dog runs on the grass."], "b": ["The cat sleeps on a sofa."]}
 PERFECT = {video: titles[0] for video, titles in TITLES.items()}
@@ -164,7 +164,7 @@ def test_without_a_working_java_the_other_scores_still_come(tmp_path, monkeypatc
         (tmp_path / "java").write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / "java").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(_java, "PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(java, "PATIENCE_SECONDS", 0.5)
     more_than_a_pipe_holds = {"c": ["word " * 30_000]}
     report = score_captions(PERFECT, TITLES | more_than_a_pipe_holds)
     assert report.tokenizer == "python-ptb"

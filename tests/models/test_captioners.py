@@ -5,9 +5,9 @@ from scipy.special import expit, log_softmax, softmax
 
 from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.models.captioner import word_losses
-from vtg_tf.models.pooling import Clips
-from vtg_tf.models.s2vt import S2VT
-from vtg_tf.models.soft_attention import SoftAttention
+from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.titles.s2vt import S2VT
+from vtg_tf.models.titles.soft_attention import SoftAttention
 from vtg_tf.text.vocabulary import END, PAD, START
 
 COUNTS = [2, 6, 1, 4]

@@ -10,7 +10,7 @@ from vtg_tf.export.headlines import ConceptTexts, of_captions
 from vtg_tf.models.concepts.scorer import TOPICS, ConceptScorer
 from vtg_tf.models.concepts.subject import SubjectFinder
 from vtg_tf.models.concepts.wording import ConceptWords
-from vtg_tf.models.pooling import Clips
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.text import concepts
 from vtg_tf.text.vocabulary import Vocabulary
 

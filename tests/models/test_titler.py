@@ -4,14 +4,14 @@ import pytest
 import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
-from vtg_tf.models import titler as titler_module
-from vtg_tf.models.bidirectional import BidirectionalLSTM
-from vtg_tf.models.highlight_detector import HighlightDetector
-from vtg_tf.models.pooling import Clips, pool_fixed, pool_spans
-from vtg_tf.models.s2vt import S2VT
-from vtg_tf.models.soft_attention import SoftAttention
-from vtg_tf.models.titler import Titler
-from vtg_tf.models.windows import Windows
+from vtg_tf.models.layers.bidirectional import BidirectionalLSTM
+from vtg_tf.models.layers.pooling import Clips, pool_fixed, pool_spans
+from vtg_tf.models.titles import titler as titler_module
+from vtg_tf.models.titles.detector import HighlightDetector
+from vtg_tf.models.titles.s2vt import S2VT
+from vtg_tf.models.titles.soft_attention import SoftAttention
+from vtg_tf.models.titles.titler import Titler
+from vtg_tf.models.titles.windows import Windows
 
 LENGTHS = [13, 1, 6, 7, 20]
 ROWS = np.random.default_rng(0).normal(size=(5, 20, 4)).astype(np.float32)

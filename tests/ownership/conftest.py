@@ -9,7 +9,7 @@ import pytest
 from tests import toy
 from vtg_tf.data.demo import prepare_demo
 from vtg_tf.training import workflow
-from vtg_tf.training.resolve import resolve_config
+from vtg_tf.training.config.resolve import resolve_config
 
 
 @pytest.fixture(scope="session")

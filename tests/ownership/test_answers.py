@@ -11,9 +11,9 @@ import pytest
 import vtg_tf
 from tests import toy
 from vtg_tf.cli.report import print_scores
-from vtg_tf.metrics import run_results
-from vtg_tf.training.sources import Sources
-from vtg_tf.training.stages import Stages
+from vtg_tf.evaluation import run_results
+from vtg_tf.training.runs.sources import Sources
+from vtg_tf.training.runs.stages import Stages
 from vtg_tf.video.extract import Extractor
 from vtg_tf.video.finder import find_videos
 

@@ -16,8 +16,8 @@ from benchmarks.sides.protocol import BEAM_SIZE
 from benchmarks.sides.workload import named_weights
 from vtg_tf.decoding.beam import beam_search
 from vtg_tf.decoding.sampling import greedy
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.paragraphs.att2in import Att2in
-from vtg_tf.models.pooling import Clips
 from vtg_tf.text.vocabulary import END, PAD, START
 
 BATCH, CLIPS, WIDTH, SIZE, VOCABULARY, MAX_WORDS = 48, 6, 10, 16, 14, 12

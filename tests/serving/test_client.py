@@ -10,8 +10,8 @@ import pytest
 import vtg_tf
 from tests.serving import untrained
 from tests.serving.model_server import GRPC_LIMIT, Loaded
-from vtg_tf.serving import server as client
-from vtg_tf.serving.server import Server
+from vtg_tf.inference.remote import server as client
+from vtg_tf.inference.remote.server import Server
 
 
 @pytest.fixture(params=["grpc", "http"])

@@ -12,8 +12,8 @@ from tensorflow_serving.config import model_server_config_pb2
 
 from tests import toy
 from vtg_tf.cli import serve as command
-from vtg_tf.serving import bundle as bundles
-from vtg_tf.serving.card import backbone_name
+from vtg_tf.export import bundle as bundles
+from vtg_tf.export.card import backbone_name
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 
 ROOT = Path(__file__).parents[2]

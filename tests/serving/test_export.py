@@ -15,10 +15,10 @@ from tensorflow_serving.apis import prediction_log_pb2
 
 from tests.serving import untrained
 from vtg_tf.errors import VtgError
-from vtg_tf.serving import checks, signatures
-from vtg_tf.serving.export import write_version
-from vtg_tf.serving.frames import sample_pictures
-from vtg_tf.serving.graphs import Graph
+from vtg_tf.export import checks, signatures
+from vtg_tf.export.graphs import Graph
+from vtg_tf.export.saved_model import write_version
+from vtg_tf.export.signatures import sample_pictures
 from vtg_tf.video.backbones.network import Network
 
 

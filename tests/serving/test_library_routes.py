@@ -13,10 +13,10 @@ import urllib3
 from PIL import Image
 
 import vtg_tf
+from vtg_tf.inference.remote.server import Server
 from vtg_tf.library.sheet import sheet_bytes
 from vtg_tf.render import subtitles
-from vtg_tf.serving.server import Server
-from vtg_tf.video.timeline import scan
+from vtg_tf.video.media.timeline import scan
 from vtg_tf.web import cuts
 from vtg_tf.web.settings import Settings
 

@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from vtg_tf.render import subtitles, viewer
-from vtg_tf.video.timeline import scan
+from vtg_tf.video.media.timeline import scan
 
 NAME = '<img src=x onerror="alert(1)"> caf\xe9.webm'
 STORED_PARTS = """() => new Promise((resolve) => {

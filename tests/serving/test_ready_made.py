@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import vtg_tf
-from vtg_tf.serving.ready_made import BUNDLE
-from vtg_tf.training.origin import Origin
+from vtg_tf.export.ready_made import BUNDLE
+from vtg_tf.training.runs.origin import Origin
 
 
 @pytest.fixture(scope="module")

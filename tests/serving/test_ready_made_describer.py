@@ -8,11 +8,11 @@ import pytest
 
 import vtg_tf
 from vtg_tf.data.annotation import Event
-from vtg_tf.metrics.protocols import score_paragraphs
+from vtg_tf.evaluation.protocols import score_paragraphs
+from vtg_tf.export.ready_made import BUNDLE
 from vtg_tf.render import subtitles
-from vtg_tf.serving.ready_made import BUNDLE
 from vtg_tf.text import concepts, retelling
-from vtg_tf.training.catalogue import CONCEPTS
+from vtg_tf.training.config.catalogue import CONCEPTS
 
 BOWLING, FLUTE, PAINTBALL = "v_DLJqhYP-C0k", "v_o1WPnnvs00I", "v_9DVsv84awMg"
 PAINTING = "v_qF3EbR8y8go"

@@ -12,12 +12,12 @@ from benchmarks.truths.judging import Judge
 from benchmarks.truths.rows import feature_files
 from vtg_tf.data.prepare import prepare_features
 from vtg_tf.data.readers import read_annotations
-from vtg_tf.metrics.protocols import score_captions
-from vtg_tf.serving.ready_made import BUNDLE
+from vtg_tf.evaluation.protocols import score_captions
+from vtg_tf.export.ready_made import BUNDLE
 from vtg_tf.training import workflow
-from vtg_tf.training.origin import Origin
-from vtg_tf.training.resolve import resolve_config
-from vtg_tf.training.sources import Sources
+from vtg_tf.training.config.resolve import resolve_config
+from vtg_tf.training.runs.origin import Origin
+from vtg_tf.training.runs.sources import Sources
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 
 FIRST = BUNDLE / "title" / "1"

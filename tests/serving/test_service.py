@@ -18,8 +18,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2
 
 import vtg_tf
+from vtg_tf.inference.remote.server import Server
 from vtg_tf.render import subtitles
-from vtg_tf.serving.server import Server
 
 LINES = {"Accept": "application/x-ndjson"}
 ROWS = np.random.default_rng(0).normal(size=(5, 432)).astype(np.float32)

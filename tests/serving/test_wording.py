@@ -8,8 +8,8 @@ import pytest
 
 import vtg_tf
 from tests.serving import untrained
-from vtg_tf.serving.candidates import most_different
-from vtg_tf.serving.export import write_version
+from vtg_tf.export.saved_model import write_version
+from vtg_tf.inference.candidates import most_different
 
 
 def write_plain_video(path, level):

@@ -5,7 +5,7 @@ import numpy as np
 
 from tests import toy
 from vtg_tf import runtime
-from vtg_tf.serving.card import ModelCard
+from vtg_tf.export.card import ModelCard
 from vtg_tf.text.vocabulary import Vocabulary
 
 WIDTH, RATE = 432, 1.0
@@ -21,10 +21,10 @@ def card(task):
 
 def graph(task, *, method="selector", detector=True, captioner=None, overrides=()):
     runtime.start()
-    from vtg_tf.models.windows import Windows
-    from vtg_tf.serving import graphs
+    from vtg_tf.export import graphs
+    from vtg_tf.models.titles.windows import Windows
+    from vtg_tf.training.config.resolve import resolve_config
     from vtg_tf.training.paragraphs.build import Networks
-    from vtg_tf.training.resolve import resolve_config
     from vtg_tf.training.titles.build import build_titler
 
     words = Vocabulary(dict.fromkeys(_WORDS, 1))
@@ -45,8 +45,8 @@ def graph(task, *, method="selector", detector=True, captioner=None, overrides=(
 def bundle(folder):
     """A titler, a describer and their backbone."""
     runtime.start()
-    from vtg_tf.serving.export import write_version
-    from vtg_tf.serving.export_backbone import write_backbone
+    from vtg_tf.export.backbone import write_backbone
+    from vtg_tf.export.saved_model import write_version
 
     write_version(graph("title"), card("title"), folder / "title")
     write_version(graph("paragraph", method="equal_parts"), card("paragraph"), folder / "paragraph")

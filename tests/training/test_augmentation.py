@@ -9,13 +9,15 @@ import tensorflow as tf
 from tests import toy, toy_siglip
 from vtg_tf.data.augmentation import bridge
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.models.pooling import Clips
-from vtg_tf.training import weights, workflow
-from vtg_tf.training.job import Job
-from vtg_tf.training.resolve import resolve_config
-from vtg_tf.training.run import Run
-from vtg_tf.training.sources import Sources
-from vtg_tf.training.titles import captioning, self_critical
+from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.training import workflow
+from vtg_tf.training.config.resolve import resolve_config
+from vtg_tf.training.engine import weights
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.run import Run
+from vtg_tf.training.runs.sources import Sources
+from vtg_tf.training.titles import captioner as captioning
+from vtg_tf.training.titles import scst
 from vtg_tf.training.titles.recipe import Recipe
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.backbones.sentences import SentenceEncoder
@@ -202,12 +204,10 @@ def test_scst_alone_raises_a_titlers_reward(dataset, tmp_path, baseline):
         recipe._captioning._titles,
         dataset.split("train"),
     )
-    objective = self_critical.SelfCritical(model, titles, recipe._vocabulary, config)
-    trainer = captioning.Trainer(
-        model, objective, recipe._job.strategy, reported=self_critical.REPORTED
-    )
+    objective = scst.SelfCritical(model, titles, recipe._vocabulary, config)
+    trainer = captioning.Trainer(model, objective, recipe._job.strategy, reported=scst.REPORTED)
     trainer.optimizer.follow(config.captioner.train, 0)
-    examples = self_critical.video_examples(train, titles, train.whole_spans, max_clips=5)
+    examples = scst.video_examples(train, titles, train.whole_spans, max_clips=5)
     trainer.feed(examples.batches(20, 0, 100))
     early, _, late = (trainer.train(tf.constant(steps))["train/reward"] for steps in (5, 100, 20))
     assert late > 2 * early

@@ -1,8 +1,8 @@
 import pytest
 
 from vtg_tf.errors import UsageError
-from vtg_tf.training import catalogue
-from vtg_tf.training.resolve import resolve_config
+from vtg_tf.training.config import catalogue
+from vtg_tf.training.config.resolve import resolve_config
 
 
 def test_the_paper_preset_has_the_papers_figures():

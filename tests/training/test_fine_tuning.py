@@ -7,10 +7,10 @@ import vtg_tf
 from tests import toy
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.training import workflow
-from vtg_tf.training.origin import Origin
-from vtg_tf.training.resolve import resolve_config
-from vtg_tf.training.run import Run
-from vtg_tf.training.sources import Sources
+from vtg_tf.training.config.resolve import resolve_config
+from vtg_tf.training.runs.origin import Origin
+from vtg_tf.training.runs.run import Run
+from vtg_tf.training.runs.sources import Sources
 from vtg_tf.training.titles.build import load_titler
 
 WORDING = "wording.as_sentence=true,wording.low_confidence=0.9999"

@@ -11,13 +11,13 @@ from tests import toy, toy_concepts
 from vtg_tf.data.prepare import prepare_features
 from vtg_tf.data.readers import read_annotations
 from vtg_tf.errors import UsageError
-from vtg_tf.serving import signatures
+from vtg_tf.export import signatures
 from vtg_tf.training import workflow
 from vtg_tf.training.concepts import stage
-from vtg_tf.training.origin import Origin
+from vtg_tf.training.config.resolve import resolve_config
 from vtg_tf.training.paragraphs.task import TrainedDescriber
-from vtg_tf.training.resolve import resolve_config
-from vtg_tf.training.sources import Sources
+from vtg_tf.training.runs.origin import Origin
+from vtg_tf.training.runs.sources import Sources
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 
 SETTINGS = (

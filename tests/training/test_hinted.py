@@ -9,9 +9,8 @@ import vtg_tf
 from tests import toy, toy_concepts
 from vtg_tf.errors import UsageError
 from vtg_tf.training import workflow
-from vtg_tf.training.concepts import stage
-from vtg_tf.training.resolve import resolve_config
-from vtg_tf.training.titles import phrases
+from vtg_tf.training.concepts import phrases, stage
+from vtg_tf.training.config.resolve import resolve_config
 
 SETTINGS = (
     "concepts.measure_priors=true,concepts.prior_weight=0.01,wording.headline=subject,"

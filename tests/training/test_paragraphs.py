@@ -12,12 +12,13 @@ import vtg_tf
 from benchmarks import oracles
 from tests import toy
 from vtg_tf.errors import UsageError
-from vtg_tf.training import fit, weights, workflow
-from vtg_tf.training.job import Job
+from vtg_tf.training import workflow
+from vtg_tf.training.config.resolve import resolve_config
+from vtg_tf.training.engine import fit, weights
 from vtg_tf.training.paragraphs.recipe import Recipe
 from vtg_tf.training.paragraphs.task import TrainedDescriber
-from vtg_tf.training.resolve import resolve_config
-from vtg_tf.training.run import Run
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.run import Run
 
 BASELINES = ["sentence-concat", "dense-caption", "dense-caption-nms", "semantic-sum"]
 
@@ -111,7 +112,7 @@ def test_scst_is_kept_only_if_validation_improves(mft, dataset, tmp_path, gain, 
     recipe = Recipe(Job(configure("gt-event", f"drop_worse_scst={drop}"), dataset, run))
     recipe.train_captioner()
     recipe.self_critical()
-    weights.save(recipe._bench.networks.captioner, tmp_path / weights.FILE_NAME)
+    weights.save(recipe._context.networks.captioner, tmp_path / weights.FILE_NAME)
     assert recipe._made["captioner"].name == kept
     stored = [toy.stored_arrays(run.weights(f"captioner-{n}")) for n in (1, 2)]
     assert stored[0] != stored[1]

@@ -15,11 +15,11 @@ from vtg_tf.models.paragraphs.baselines import DenseCaptionNMS
 from vtg_tf.models.paragraphs.describer import MoveForwardAndTell
 from vtg_tf.models.paragraphs.events import Candidates, Events
 from vtg_tf.models.paragraphs.selector import INPUTS, EventSelector
+from vtg_tf.training.config.resolve import resolve_config
 from vtg_tf.training.paragraphs.config import SelectorConfig
-from vtg_tf.training.paragraphs.inputs import Truth
+from vtg_tf.training.paragraphs.data import Truth
 from vtg_tf.training.paragraphs.sequences import sequence_examples
 from vtg_tf.training.paragraphs.threshold import match_sentences
-from vtg_tf.training.resolve import resolve_config
 
 IDLE, THROW, CATCH, RALLY = KINDS = range(4)
 SCENES = 5
@@ -146,16 +146,16 @@ def test_each_pass_of_an_epoch_draws_its_own_sequences(scheme, tmp_path):
     dataset = toy.write_dataset(tmp_path)
     truth = Truth(dataset.split("train"), dataset.vocabulary(), max_words=5)
     spans = [[start, end] for start in range(6) for end in range(start + 1, 8)]
-    places, path = np.arange(len(truth.counts)).repeat(len(spans)), tmp_path / "candidates.npz"
+    indices, path = np.arange(len(truth.counts)).repeat(len(spans)), tmp_path / "candidates.npz"
     spans = np.array(spans * len(truth.counts), np.int32)
-    np.savez(path, places=places, spans=spans, confidence=np.arange(len(spans), dtype=np.float32))
+    np.savez(path, places=indices, spans=spans, confidence=np.arange(len(spans), dtype=np.float32))
 
     def epoch(redraw):
         examples = sequence_examples(truth, path, SelectorConfig(sequences=scheme, redraw=redraw))
         drawn = {}
         for videos, found, _ in examples.batches(8, 0, 4).as_numpy_iterator():
-            for place, ids, n in zip(videos.places, found.confidence, found[0].count, strict=True):
-                assert set(places[ids[:n].astype(int)]) == {place}
+            for place, ids, n in zip(videos.indices, found.confidence, found[0].count, strict=True):
+                assert set(indices[ids[:n].astype(int)]) == {place}
                 drawn.setdefault(place, set()).add(tuple(ids[:n]))
         return drawn
 

@@ -6,12 +6,12 @@ import tensorflow as tf
 from tests import toy
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.text.vocabulary import END, PAD, START, UNKNOWN
-from vtg_tf.training.config import Schedule
-from vtg_tf.training.paragraphs.inputs import Truth
-from vtg_tf.training.paragraphs.self_critical import REPORTED, Rewards, SelfCritical
+from vtg_tf.training.config.base import Schedule
+from vtg_tf.training.config.resolve import resolve_config
+from vtg_tf.training.engine.trainer import Trainer
+from vtg_tf.training.paragraphs.data import Truth
+from vtg_tf.training.paragraphs.scst import REPORTED, Rewards, SelfCritical
 from vtg_tf.training.paragraphs.sequences import draw_sequence, label_candidates
-from vtg_tf.training.resolve import resolve_config
-from vtg_tf.training.trainer import Trainer
 
 BASELINES = ["scst.baseline=greedy", "scst.baseline=mean,scst.samples=4"]
 
@@ -47,9 +47,9 @@ def test_zero_advantage_gives_zero_gradient(dataset, truth, baseline):
         )
 
     assert gradient_norm() > 0.1
-    objective._rewards = lambda places, tokens: (
+    objective._rewards = lambda indices, tokens: (
         np.full(tokens.shape[:2], 0.5, np.float32),
-        places.astype(np.float32),  # Rewards differ between videos, but not between samples.
+        indices.astype(np.float32),  # Rewards differ between videos, but not between samples.
     )
     assert gradient_norm() == 0
 
@@ -75,15 +75,15 @@ def test_tokens_that_are_never_sampled_get_no_gradient(dataset, truth):
 
 
 def test_a_cut_off_sentence_earns_less_than_the_whole_one(truth):
-    places = np.arange(len(truth.counts), dtype=np.int32)
-    story, rewards = truth.story(places), Rewards(truth)
+    indices = np.arange(len(truth.counts), dtype=np.int32)
+    story, rewards = truth.story(indices), Rewards(truth)
     whole, real = story.tokens.numpy(), story.events.mask().numpy()
     early_end, no_end = whole.copy(), np.where(whole == END, PAD, whole)
     early_end[real, 2:] = [END, PAD]
-    best = rewards(places, whole)
+    best = rewards(indices, whole)
     assert not best[0][~real].any()
     for cut in (early_end, no_end):
-        by_sentence, by_paragraph = rewards(places, cut)
+        by_sentence, by_paragraph = rewards(indices, cut)
         assert (by_sentence[real] < best[0][real]).all()
         assert (by_paragraph < best[1]).all()
 

@@ -10,10 +10,11 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 from tests import toy
 from vtg_tf.errors import InputError, UsageError, VtgError
-from vtg_tf.training import fit, workflow
-from vtg_tf.training.job import Job
-from vtg_tf.training.resolve import resolve_config
-from vtg_tf.training.run import Run
+from vtg_tf.training import workflow
+from vtg_tf.training.config.resolve import resolve_config
+from vtg_tf.training.engine import fit
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.run import Run
 from vtg_tf.training.titles import task
 from vtg_tf.training.titles.build import load_titler
 from vtg_tf.training.titles.recipe import Recipe

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from vtg_tf.models.pooling import Clips
-from vtg_tf.models.s2vt import S2VT
-from vtg_tf.training.board import Board
-from vtg_tf.training.config import Schedule
-from vtg_tf.training.optimizer import Adam, Momentum
-from vtg_tf.training.trainer import Trainer
+from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.titles.s2vt import S2VT
+from vtg_tf.training.config.base import Schedule
+from vtg_tf.training.engine.board import Board
+from vtg_tf.training.engine.optimizer import Adam, Momentum
+from vtg_tf.training.engine.trainer import Trainer
 
 
 def test_adam_equals_keras_own():

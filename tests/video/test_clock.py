@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from vtg_tf.video.timeline import scan
+from vtg_tf.video.media.timeline import scan
 
 ENDINGS = ["mp4", "mkv", "webm", "ts"]
 HELD = [*range(20), *range(620, 640)]  # The frame at 1.9 s stays for a minute.

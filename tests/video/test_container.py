@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from vtg_tf.errors import InputError
-from vtg_tf.video.timeline import scan
+from vtg_tf.video.media.timeline import scan
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from vtg_tf.video.cutting import save_part
 from vtg_tf.video.extract import Extractor
+from vtg_tf.video.media.cutting import save_part
 
 
 def cut(video, span, at):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from vtg_tf.errors import InputError
-from vtg_tf.video import decoding
-from vtg_tf.video.timeline import Timeline, scan
+from vtg_tf.video.media import decoding
+from vtg_tf.video.media.timeline import Timeline, scan
 
 WHOLE = list(range(5, 200, 10))
 

@@ -8,7 +8,7 @@ import pytest
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.extract import Extractor, extract_videos
-from vtg_tf.video.features import FeatureSpec, open_features
+from vtg_tf.video.features.store import FeatureSpec, open_features
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from vtg_tf.errors import InputError
-from vtg_tf.video.features import FeatureSpec, open_features
+from vtg_tf.video.features.store import FeatureSpec, open_features
 
 ROWS = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
 ROWS[0, 0] = 0

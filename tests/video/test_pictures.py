@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from vtg_tf.video.backbones import View
-from vtg_tf.video.cutting import save_part
+from vtg_tf.video.media.cutting import save_part
 from vtg_tf.video.preprocessing import CURRENT, Preprocessing
 from vtg_tf.video.sampling import Sampler
 

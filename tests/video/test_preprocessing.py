@@ -9,11 +9,11 @@ import pytest
 
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.errors import InputError
-from vtg_tf.serving.card import ModelCard, backbone_name
-from vtg_tf.serving.inputs import InputReader
+from vtg_tf.export.card import ModelCard, backbone_name
+from vtg_tf.inference.inputs import InputReader
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.extract import Extractor
-from vtg_tf.video.features import FeatureSpec, open_features, read_spec, write_spec
+from vtg_tf.video.features.store import FeatureSpec, open_features, read_spec, write_spec
 from vtg_tf.video.preprocessing import CURRENT, FIRST, Preprocessing
 
 UNCROPPED = Preprocessing(crop_bars=False)

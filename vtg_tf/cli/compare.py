@@ -11,11 +11,11 @@ from absl import flags
 
 from vtg_tf.cli import _scoring
 from vtg_tf.errors import InputError, UsageError, unknown_name
-from vtg_tf.metrics import comparison
-from vtg_tf.metrics.predictions import read_predictions
-from vtg_tf.metrics.references import read_references
-from vtg_tf.metrics.report import Report
-from vtg_tf.metrics.systems import System, common_protocol, load_systems
+from vtg_tf.evaluation import comparison
+from vtg_tf.evaluation.predictions import read_predictions
+from vtg_tf.evaluation.references import read_references
+from vtg_tf.evaluation.report import Report
+from vtg_tf.evaluation.systems import System, common_protocol, load_systems
 from vtg_tf.progress import log
 from vtg_tf.render import tables
 from vtg_tf.render.per_video import write_per_video

@@ -17,8 +17,8 @@ from absl import flags
 from vtg_tf import runtime
 from vtg_tf.cli.arguments import refuse_arguments
 from vtg_tf.errors import UsageError
+from vtg_tf.export import bundle, card
 from vtg_tf.progress import log
-from vtg_tf.serving import bundle, card
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
@@ -52,7 +52,7 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     if (options.out is None) == (options.bundle is None):
         raise UsageError("Give either --out or --bundle. See `vtg export --help`.")
     runtime.start()
-    from vtg_tf.training.run import Run
+    from vtg_tf.training.runs.run import Run
 
     if options.out is not None:
         print(_export(options, Path(options.out)))
@@ -81,7 +81,7 @@ def _export(options: flags.FlagValues, out: Path) -> Path:
 
 
 def _add_backbone(model: card.ModelCard, folder: Path, options: flags.FlagValues) -> None:
-    from vtg_tf.serving.export_backbone import write_backbone
+    from vtg_tf.export.backbone import write_backbone
 
     if not model.reads_videos:
         log.warning("warning: The run's backbone is not one of ours, so it takes only features.")

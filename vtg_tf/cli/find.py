@@ -17,9 +17,9 @@ from vtg_tf.cli.model_flags import define_cache_flag, define_model_flags, load_m
 from vtg_tf.cli.printing import stem
 from vtg_tf.cli.saving import Saver
 from vtg_tf.errors import UsageError
+from vtg_tf.inference.moments import Moment
 from vtg_tf.progress import log
-from vtg_tf.serving.moments import Moment
-from vtg_tf.video.cutting import save_clip, save_reel
+from vtg_tf.video.media.cutting import save_clip, save_reel
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.serving import media
-from vtg_tf.serving.inputs import Clip
-from vtg_tf.video.feature_files import is_feature_file
+from vtg_tf.inference import media
+from vtg_tf.inference.inputs import Clip
+from vtg_tf.video.features.files import is_feature_file
 
 STDIN = "stdin"
 

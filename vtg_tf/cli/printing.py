@@ -10,9 +10,9 @@ from absl import flags
 from vtg_tf import files, ownership
 from vtg_tf.cli.inputs import STDIN, video_file
 from vtg_tf.errors import UsageError
+from vtg_tf.inference.results import Failure, Paragraph, Title, in_full
 from vtg_tf.progress import log
 from vtg_tf.render.viewer import standalone_page
-from vtg_tf.serving.results import Failure, Paragraph, Title, in_full
 
 _Result = TypeVar("_Result", Title, Paragraph)
 _ENDINGS = {"text": ".txt", "chapters": ".chapters.txt"}

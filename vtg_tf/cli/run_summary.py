@@ -7,9 +7,9 @@ from typing import Any
 
 from vtg_tf.cli.arguments import command_line
 from vtg_tf.data.dataset import Split
-from vtg_tf.metrics import run_results
-from vtg_tf.serving import card
-from vtg_tf.training.run import Run
+from vtg_tf.evaluation import run_results
+from vtg_tf.export import card
+from vtg_tf.training.runs.run import Run
 
 _SAMPLES, _LONGEST = 5, 300
 _KEPT = {

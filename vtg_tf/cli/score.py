@@ -10,8 +10,8 @@ from absl import flags
 
 from vtg_tf.cli import _scoring, report
 from vtg_tf.errors import UsageError
-from vtg_tf.metrics.references import read_references
-from vtg_tf.metrics.systems import load_systems
+from vtg_tf.evaluation.references import read_references
+from vtg_tf.evaluation.systems import load_systems
 from vtg_tf.progress import log
 from vtg_tf.render.per_video import write_per_video
 

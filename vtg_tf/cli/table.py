@@ -22,10 +22,10 @@ from vtg_tf.cli.training_flags import (
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.progress import log
 from vtg_tf.render import tables
-from vtg_tf.training.tables import variants_of
+from vtg_tf.training.config.tables import variants_of
 
 if TYPE_CHECKING:
-    from vtg_tf.training.config import Config
+    from vtg_tf.training.config.base import Config
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
@@ -90,7 +90,7 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
 
 def _configs(options: flags.FlagValues, variants: list[str]) -> dict[str, "Config"]:
     """Each run's config, by the name of its folder."""
-    from vtg_tf.training.resolve import resolve_config
+    from vtg_tf.training.config.resolve import resolve_config
 
     def resolve(variant: str, captioner: str | None = None) -> "Config":
         return resolve_config(

@@ -16,10 +16,10 @@ from vtg_tf.cli.inputs import Inputs, opened_inputs
 from vtg_tf.cli.model_flags import define_cache_flag, define_model_flags, load_model
 from vtg_tf.cli.printing import aside, define_printing_flags, free_name, print_results
 from vtg_tf.cli.saving import Saver
+from vtg_tf.inference.results import Failure, Title
 from vtg_tf.progress import log
-from vtg_tf.serving.results import Failure, Title
-from vtg_tf.video.cutting import save_clip, save_reel
-from vtg_tf.video.thumbnail import thumbnail_jpeg
+from vtg_tf.video.media.cutting import save_clip, save_reel
+from vtg_tf.video.media.thumbnail import thumbnail_jpeg
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:

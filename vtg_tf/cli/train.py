@@ -20,10 +20,10 @@ from vtg_tf.cli.training_flags import (
     saying_how_to_resume,
 )
 from vtg_tf.progress import log
-from vtg_tf.training import catalogue
+from vtg_tf.training.config import catalogue
 
 if TYPE_CHECKING:
-    from vtg_tf.training.config import Config
+    from vtg_tf.training.config.base import Config
 
 _NAMED = ("variant", "captioner", "preset")
 
@@ -54,7 +54,7 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
             catalogue.find(kind, name)
     runtime.start()
     from vtg_tf.cli.run_summary import print_summary
-    from vtg_tf.training import cluster
+    from vtg_tf.training.engine import cluster
     from vtg_tf.training.workflow import train
 
     config = _config(options)
@@ -72,9 +72,9 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
 
 
 def _config(options: flags.FlagValues) -> "Config":
-    from vtg_tf.training.origin import Origin
-    from vtg_tf.training.resolve import resolve_config
-    from vtg_tf.training.run import Run
+    from vtg_tf.training.config.resolve import resolve_config
+    from vtg_tf.training.runs.origin import Origin
+    from vtg_tf.training.runs.run import Run
 
     config_file = Path(options.config_file) if options.config_file else None
     on_demo_data = options.data is None

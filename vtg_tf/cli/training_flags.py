@@ -7,7 +7,7 @@ from pathlib import Path
 from absl import flags
 
 from vtg_tf.progress import log
-from vtg_tf.training.sources import Sources
+from vtg_tf.training.runs.sources import Sources
 
 _SINGLE = {
     "data": "A dataset from `vtg prepare`.",

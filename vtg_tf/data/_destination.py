@@ -8,7 +8,7 @@ from typing import Any
 
 from vtg_tf import files, ownership
 from vtg_tf.data.dataset import MANIFEST, VOCABULARY
-from vtg_tf.video.feature_files import dataset_members
+from vtg_tf.video.features.files import dataset_members
 
 
 def move_in(written: Sequence[Path], out: Path, manifest: Mapping[str, Any]) -> None:

@@ -9,8 +9,8 @@ from vtg_tf.data.dataset import Dataset
 from vtg_tf.data.plan import Measures, Plan
 from vtg_tf.data.writer import DatasetWriter
 from vtg_tf.video.extract import Extractor, ExtractSummary, extract_videos
-from vtg_tf.video.features import FeatureStore
-from vtg_tf.video.row_times import stretched
+from vtg_tf.video.features.row_times import stretched
+from vtg_tf.video.features.store import FeatureStore
 
 
 class Engine:

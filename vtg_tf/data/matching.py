@@ -8,7 +8,7 @@ from pathlib import Path
 from vtg_tf.data.readers import Annotations, match_ids
 from vtg_tf.data.readers._ids import near_misses
 from vtg_tf.errors import InputError
-from vtg_tf.video.feature_streams import without_stream
+from vtg_tf.video.features.streams import without_stream
 
 
 @dataclasses.dataclass

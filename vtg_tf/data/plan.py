@@ -16,7 +16,7 @@ from vtg_tf.data.matching import Matches
 from vtg_tf.data.readers import Annotations
 from vtg_tf.data.splits import assign_splits
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.video.features import FeatureSpec
+from vtg_tf.video.features.store import FeatureSpec
 
 _T = TypeVar("_T")
 _VIDEOS_SAMPLED = 200  # To estimate a rate or a width.

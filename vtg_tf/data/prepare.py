@@ -12,7 +12,7 @@ from vtg_tf.data.readers import Annotations
 from vtg_tf.data.writer import check_destination
 from vtg_tf.errors import InputError
 from vtg_tf.video.extract import Extractor
-from vtg_tf.video.features import FeatureSpec, FeatureStore, open_features
+from vtg_tf.video.features.store import FeatureSpec, FeatureStore, open_features
 from vtg_tf.video.finder import find_videos
 
 

@@ -6,9 +6,10 @@ python_library(
     name = "export",
     srcs = package_files(),
     deps = [
+        "//:saved_models",
         "//vtg_tf",
         "//vtg_tf/models",
-        "//vtg_tf/serving",
         "//vtg_tf/text",
+        "//vtg_tf/video",
     ],
 )

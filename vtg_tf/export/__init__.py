@@ -1,1 +1,1 @@
-"""What the SavedModels of the models that are grounded in concepts compute."""
+"""From a Keras model to a SavedModel, with its signatures, its card and its checks."""

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import tensorflow as tf
 
+from vtg_tf.export.graphs import Graph, paragraph_graph, story_outputs
 from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.models.paragraphs.grounded import GroundedDescriber
-from vtg_tf.serving.graphs import Graph, paragraph_graph, story_outputs
 from vtg_tf.text.vocabulary import Vocabulary
 
 

@@ -5,11 +5,11 @@ from typing import Any
 import tensorflow as tf
 
 from vtg_tf.export import headlines
-from vtg_tf.models.pooling import Clips
-from vtg_tf.models.titler import Titler
+from vtg_tf.export.graphs import Graph, TitleOutputs, title_graph
+from vtg_tf.export.signatures import MAX_CANDIDATES
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.titles.grounded import GroundedTitler
-from vtg_tf.serving.graphs import Graph, TitleOutputs, title_graph
-from vtg_tf.serving.signatures import MAX_CANDIDATES
+from vtg_tf.models.titles.titler import Titler
 from vtg_tf.text.vocabulary import Vocabulary
 
 

@@ -7,7 +7,7 @@ python_library(
     srcs = package_files(),
     deps = [
         "//vtg_tf",
-        "//vtg_tf/serving",
+        "//vtg_tf/inference",
         "//vtg_tf/video",
     ],
 )

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vtg_tf.errors import InputError
+from vtg_tf.inference.inputs import Clip, Entry, Stored
+from vtg_tf.inference.results import Failure
 from vtg_tf.library._journal import Journal, Record
 from vtg_tf.library._merging import plain
-from vtg_tf.serving.inputs import Clip, Entry, Stored
-from vtg_tf.serving.results import Failure
 from vtg_tf.video import identity
 
 

@@ -13,17 +13,17 @@ from pathlib import Path
 from vtg_tf import files, ownership, progress
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.files import StrPath
+from vtg_tf.inference import media
+from vtg_tf.inference.inputs import Clip, Entry
+from vtg_tf.inference.media import Video
+from vtg_tf.inference.model import Model
+from vtg_tf.inference.results import Analysis, Failure
 from vtg_tf.library import _journal, sheet
 from vtg_tf.library._documents import Document, open_document
 from vtg_tf.library._journal import Journal, Record
 from vtg_tf.library._merging import merge, plain, rows_by_video
 from vtg_tf.library._planning import Item, Planner
 from vtg_tf.progress import log
-from vtg_tf.serving import media
-from vtg_tf.serving.inputs import Clip, Entry
-from vtg_tf.serving.media import Video
-from vtg_tf.serving.model import Model
-from vtg_tf.serving.results import Analysis, Failure
 from vtg_tf.video import identity
 
 __all__ = ["Summary", "update_sheet"]

@@ -15,7 +15,7 @@ from typing import IO, Self
 import numpy as np
 
 from vtg_tf import progress
-from vtg_tf.metrics import _java
+from vtg_tf.metrics import java
 from vtg_tf.metrics.statistic import Statistic
 
 # The jar's parameters for English. The weights are for exact, stem, synonym and paraphrase matches.
@@ -76,7 +76,7 @@ class Meteor:
 
 
 def _field(sentence: str) -> str:
-    return _java.one_line(sentence).replace("|||", " ")
+    return java.one_line(sentence).replace("|||", " ")
 
 
 def _formula(counts: np.ndarray) -> np.ndarray:
@@ -97,8 +97,8 @@ class _Jar:
     """The running program. Threads feed and drain its pipes, so that neither side can block."""
 
     def __init__(self) -> None:
-        command = _java.command(
-            *("-Xms1G", "-Xmx2G", "-jar", _java.jar("meteor/meteor-1.5.jar")),
+        command = java.command(
+            *("-Xms1G", "-Xmx2G", "-jar", java.jar("meteor/meteor-1.5.jar")),
             *("-", "-", "-stdio", "-l", "en", "-norm"),
         )
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
@@ -108,7 +108,7 @@ class _Jar:
             )
         except OSError as error:
             self._stderr.close()
-            raise _java.JavaError(f"Java did not start ({error})") from error
+            raise java.JavaError(f"Java did not start ({error})") from error
         self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._drain, args=[self._process.stdout], daemon=True).start()
 
@@ -132,16 +132,16 @@ class _Jar:
 
     def _next_answer(self) -> list[float]:
         try:
-            line = self._answers.get(timeout=_java.PATIENCE_SECONDS)
+            line = self._answers.get(timeout=java.PATIENCE_SECONDS)
         except queue.Empty:
-            raise _java.JavaError(
-                f"METEOR gave no answer in {_java.PATIENCE_SECONDS:g} seconds"
+            raise java.JavaError(
+                f"METEOR gave no answer in {java.PATIENCE_SECONDS:g} seconds"
             ) from None
         with contextlib.suppress(ValueError):
             if len(counts := [float(word) for word in line.split()]) == _COUNTS:
                 return counts
         self._stderr.seek(0)
-        raise _java.failure("METEOR", self._stderr.read() + line)
+        raise java.failure("METEOR", self._stderr.read() + line)
 
     def _feed(self, pipe: IO[bytes], requests: Sequence[str]) -> None:
         with contextlib.suppress(OSError, ValueError):  # Java has gone, and `ask` reports that.

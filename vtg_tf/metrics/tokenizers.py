@@ -6,7 +6,7 @@ import subprocess
 import unicodedata
 from collections.abc import Sequence
 
-from vtg_tf.metrics import _java
+from vtg_tf.metrics import java
 
 # pycocoevalcap also lists "-LRB-" and its kin, but in capitals, so brackets do stay as tokens.
 _PUNCTUATION = frozenset(["''", "'", "``", "`", ".", "?", "!", ",", ":", "-", "--", "...", ";"])
@@ -47,9 +47,9 @@ _TOKEN = re.compile(
 
 def ptb(sentences: Sequence[str]) -> list[str]:
     """Stanford's Penn Treebank tokens without punctuation, as pycocoevalcap's. Needs Java."""
-    lines = [_TAG_WITH_QUOTE.sub("< ", _java.one_line(sentence)) for sentence in sentences]
-    command = _java.command(
-        *("-cp", _java.jar("tokenizer/stanford-corenlp-3.4.1.jar")),
+    lines = [_TAG_WITH_QUOTE.sub("< ", java.one_line(sentence)) for sentence in sentences]
+    command = java.command(
+        *("-cp", java.jar("tokenizer/stanford-corenlp-3.4.1.jar")),
         *("edu.stanford.nlp.process.PTBTokenizer", "-preserveLines", "-lowerCase"),
     )
     try:
@@ -57,23 +57,23 @@ def ptb(sentences: Sequence[str]) -> list[str]:
             command,
             input="".join(f"{line}\n" for line in lines).encode(),
             capture_output=True,
-            timeout=_java.PATIENCE_SECONDS,
+            timeout=java.PATIENCE_SECONDS,
         )
     except subprocess.TimeoutExpired as error:
-        raise _java.JavaError(f"the PTB tokenizer took over {error.timeout:g} seconds") from error
+        raise java.JavaError(f"the PTB tokenizer took over {error.timeout:g} seconds") from error
     except OSError as error:
-        raise _java.JavaError(f"Java did not start ({error})") from error
+        raise java.JavaError(f"Java did not start ({error})") from error
     if done.returncode:
-        raise _java.failure("the PTB tokenizer", done.stdout[-300:] + b"\n" + done.stderr)
+        raise java.failure("the PTB tokenizer", done.stdout[-300:] + b"\n" + done.stderr)
     answers = done.stdout.decode(errors="replace").split("\n")[:-1]
     if len(answers) != len(lines):
-        raise _java.JavaError(f"the PTB tokenizer gave {len(answers)} lines for {len(lines)}")
+        raise java.JavaError(f"the PTB tokenizer gave {len(answers)} lines for {len(lines)}")
     return [_without_punctuation(answer.rstrip().split(" ")) for answer in answers]
 
 
 def python_ptb(sentence: str) -> str:
     """Nearly the tokens of `ptb`, with no Java."""
-    text = unicodedata.normalize("NFC", _java.one_line(sentence))
+    text = unicodedata.normalize("NFC", java.one_line(sentence))
     if "&" in text:
         text = _LONE_AMPERSAND.sub(" & ", html.unescape(text))
     text = _NEGATION.sub(" n't", _TWO_WORDS.sub(r"\1 ", text.lower().translate(_PLAIN_MARKS)))

@@ -10,9 +10,10 @@ import tensorflow as tf
 from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.decoding.rules import not_words
 from vtg_tf.decoding.step import IMPOSSIBLE, Decoded, State
-from vtg_tf.models.layers import FeatureProjection, dense
-from vtg_tf.models.packing import Packing, Recurrence
-from vtg_tf.models.pooling import Clips
+from vtg_tf.models.layers.core import dense
+from vtg_tf.models.layers.packing import Packing, Recurrence
+from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.layers.projection import FeatureProjection
 from vtg_tf.text.vocabulary import PAD, START
 
 Pointer = Callable[[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
@@ -116,6 +117,10 @@ class Captioner(keras.Model):
     def pointer(self, projected: Clips) -> Pointer:
         """What favours the words that each example offers to be copied. By default, nothing."""
         return lambda logits, *_: logits
+
+    def rate_multipliers(self) -> list[tuple[keras.Variable, np.ndarray]]:
+        """Weights that learn faster or slower than the rest, each with a factor on its updates."""
+        return getattr(self, "paces", list)()  # The first release's name for this method.
 
     def dummy_observation(self) -> np.ndarray:
         """`[feature_width]`: the standardised clip that goes with a sentence that has no video.

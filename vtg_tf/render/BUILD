@@ -8,6 +8,7 @@ python_library(
     deps = [
         "//vtg_tf",
         "//vtg_tf/data:annotations",
+        "//vtg_tf/evaluation",
         "//vtg_tf/metrics",
         "//vtg_tf/video",
     ],

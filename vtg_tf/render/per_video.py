@@ -7,10 +7,10 @@ from typing import Any
 
 from vtg_tf.data.annotation import Event
 from vtg_tf.errors import unknown_name
-from vtg_tf.metrics.references import References
-from vtg_tf.metrics.report import Report
+from vtg_tf.evaluation.references import References
+from vtg_tf.evaluation.report import Report
+from vtg_tf.evaluation.systems import System
 from vtg_tf.metrics.statistic import LOWER_IS_BETTER
-from vtg_tf.metrics.systems import System
 from vtg_tf.render.records import write_records
 
 

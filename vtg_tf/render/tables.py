@@ -4,9 +4,9 @@ import dataclasses
 import re
 from collections.abc import Callable, Sequence
 
+from vtg_tf.evaluation.bootstrap import Estimate
+from vtg_tf.evaluation.comparison import Comparison
 from vtg_tf.files import json_text
-from vtg_tf.metrics.bootstrap import Estimate
-from vtg_tf.metrics.comparison import Comparison
 from vtg_tf.metrics.statistic import LOWER_IS_BETTER
 from vtg_tf.render.cells import aligned, csv_text, latex_text, markdown_text
 

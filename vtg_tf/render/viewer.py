@@ -12,9 +12,9 @@ from typing import Any
 from vtg_tf import files
 from vtg_tf.errors import InputError
 from vtg_tf.files import json_text
-from vtg_tf.video.container import open_container
-from vtg_tf.video.cutting import save_clip
-from vtg_tf.video.timeline import picture_streams
+from vtg_tf.video.media.container import open_container
+from vtg_tf.video.media.cutting import save_clip
+from vtg_tf.video.media.timeline import picture_streams
 
 FILES = Path(__file__).with_name("viewer_files")
 _LARGEST_EMBEDDED = 32 * 2**20

@@ -8,6 +8,6 @@ python_library(
     deps = [
         "//vtg_tf",
         "//vtg_tf/data:annotations",
-        "//vtg_tf/metrics",
+        "//vtg_tf/evaluation",
     ],
 )

@@ -15,7 +15,7 @@ from typing import NamedTuple, Self, TypeVar
 from vtg_tf import files
 from vtg_tf.data.annotation import Event
 from vtg_tf.errors import InputError
-from vtg_tf.metrics.predictions import untimed_events
+from vtg_tf.evaluation.predictions import untimed_events
 
 _FORMAT_VERSION = 1
 _FILE = "study.json"

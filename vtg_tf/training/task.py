@@ -8,12 +8,12 @@ from typing import Any, Protocol
 from vtg_tf.data.annotation import Annotation
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.errors import UsageError, unknown_name
-from vtg_tf.serving.graphs import Graph
-from vtg_tf.training.config import Config
-from vtg_tf.training.job import Job
-from vtg_tf.training.origin import Origin
-from vtg_tf.training.run import Run
-from vtg_tf.training.sources import Sources
+from vtg_tf.export.graphs import Graph
+from vtg_tf.training.config.base import Config
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.origin import Origin
+from vtg_tf.training.runs.run import Run
+from vtg_tf.training.runs.sources import Sources
 
 
 @dataclasses.dataclass

@@ -19,25 +19,26 @@ from vtg_tf import runtime
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.data.demo import prepare_demo
 from vtg_tf.errors import InputError, UsageError
+from vtg_tf.evaluation import run_results
+from vtg_tf.export import card, publish
+from vtg_tf.export.graphs import Graph
+from vtg_tf.export.saved_model import write_version
 from vtg_tf.files import StrPath, listed
-from vtg_tf.metrics import run_results
+from vtg_tf.inference.local import LocalPredictor
 from vtg_tf.progress import log
-from vtg_tf.serving import card, publish
-from vtg_tf.serving.export import write_version
-from vtg_tf.serving.graphs import Graph
-from vtg_tf.serving.local import LocalPredictor
-from vtg_tf.training import cluster, resuming
-from vtg_tf.training.config import Config
-from vtg_tf.training.job import Job
-from vtg_tf.training.origin import ORIGIN_FILE, Origin
-from vtg_tf.training.overrides import flatten
+from vtg_tf.training.concepts.phrases import add_phrases
+from vtg_tf.training.config.base import Config
+from vtg_tf.training.config.overrides import flatten
+from vtg_tf.training.engine import cluster
 from vtg_tf.training.paragraphs import task as paragraphs
-from vtg_tf.training.run import DataRecord, Run
-from vtg_tf.training.sources import Sources
+from vtg_tf.training.runs import resuming
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.origin import ORIGIN_FILE, Origin
+from vtg_tf.training.runs.run import DataRecord, Run
+from vtg_tf.training.runs.sources import Sources
+from vtg_tf.training.runs.transfer import Pretrained
 from vtg_tf.training.task import Evaluation, Task, Trained
 from vtg_tf.training.titles import task as titles
-from vtg_tf.training.titles.phrases import add_phrases
-from vtg_tf.training.transfer import Pretrained
 
 _TASKS: Mapping[str, Task] = {"titles": titles, "paragraphs": paragraphs}
 

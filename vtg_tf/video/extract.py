@@ -21,14 +21,14 @@ from vtg_tf import files, progress
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.video.backbones import DEFAULT_BACKBONE, View, catalog
 from vtg_tf.video.backbones.network import Network
-from vtg_tf.video.features import FeatureSpec, read_spec
-from vtg_tf.video.folder import FeatureFolder
+from vtg_tf.video.features.folder import FeatureFolder
+from vtg_tf.video.features.sources import Source
+from vtg_tf.video.features.store import FeatureSpec, read_spec
 from vtg_tf.video.frames import Frames
+from vtg_tf.video.media.views import is_plain
 from vtg_tf.video.prefetch import prefetched
 from vtg_tf.video.preprocessing import CURRENT, FIRST, Preprocessing
 from vtg_tf.video.sampling import Sampler
-from vtg_tf.video.sources import Source
-from vtg_tf.video.views import is_plain
 
 DEFAULT_RATE = 0.5
 

@@ -10,9 +10,9 @@ import av
 from vtg_tf.errors import InputError
 from vtg_tf.files import listed
 from vtg_tf.progress import log
-from vtg_tf.video.container import open_container
-from vtg_tf.video.feature_files import FEATURE_SUFFIXES
-from vtg_tf.video.timeline import picture_streams
+from vtg_tf.video.features.files import FEATURE_SUFFIXES
+from vtg_tf.video.media.container import open_container
+from vtg_tf.video.media.timeline import picture_streams
 
 VIDEO_SUFFIXES = frozenset(
     {".3g2", ".3gp", ".asf", ".avi", ".dv", ".f4v", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov"}

@@ -8,7 +8,7 @@ import av
 import numpy as np
 
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.video.timeline import Timeline
+from vtg_tf.video.media.timeline import Timeline
 
 
 class Frames:

@@ -10,13 +10,13 @@ import numpy as np
 from PIL import Image
 
 from vtg_tf.errors import InputError
-from vtg_tf.video import _bars
 from vtg_tf.video.backbones import View
-from vtg_tf.video.decoding import Decoder
 from vtg_tf.video.frames import FrameReader, Frames
+from vtg_tf.video.media import bars
+from vtg_tf.video.media.decoding import Decoder
+from vtg_tf.video.media.timeline import scan
+from vtg_tf.video.media.views import Painter
 from vtg_tf.video.preprocessing import CURRENT, Preprocessing
-from vtg_tf.video.timeline import scan
-from vtg_tf.video.views import Painter
 
 MAX_ROWS = 1_000_000
 
@@ -86,7 +86,7 @@ class Sampler:
         middles = np.minimum((np.arange(self.num_rows) + 0.5) / self._rate, self.duration)
         times = (middles[:, None] + [offset for _, offset in slots]).ravel()  # [rows * slots]
         order = np.argsort(times, kind="stable")  # Clips of neighbouring rows can overlap.
-        box = _bars.find_picture(self._probes()) if self._preprocessing.crop_bars else _bars.WHOLE
+        box = bars.find_picture(self._probes()) if self._preprocessing.crop_bars else bars.WHOLE
         painter = Painter(tone_map=self._preprocessing.tone_map, box=box)
         unfinished: dict[int, dict[int, np.ndarray]] = collections.defaultdict(dict)
         for index, frame in zip(order, self._frames_at(times[order]), strict=True):

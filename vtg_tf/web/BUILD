@@ -8,9 +8,10 @@ python_library(
     deps = [
         "//vtg_tf",
         "//vtg_tf/data:annotations",
+        "//vtg_tf/export",
+        "//vtg_tf/inference",
         "//vtg_tf/library",
         "//vtg_tf/render",
-        "//vtg_tf/serving",
         "//vtg_tf/video",
     ],
 )

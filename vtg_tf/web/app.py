@@ -12,10 +12,10 @@ from fastapi.staticfiles import StaticFiles
 import vtg_tf
 from vtg_tf import runtime
 from vtg_tf.errors import VtgError
+from vtg_tf.export.signatures import CANDIDATES, MAX_CANDIDATES
+from vtg_tf.inference.local import LocalSource
+from vtg_tf.inference.model import Model
 from vtg_tf.render import viewer
-from vtg_tf.serving.local import LocalSource
-from vtg_tf.serving.model import Model
-from vtg_tf.serving.signatures import CANDIDATES, MAX_CANDIDATES
 from vtg_tf.sockets import is_loopback
 from vtg_tf.web import bodies, guards, monitoring, refusals, schemas
 from vtg_tf.web.cuts import cutting_routes

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self, TypeVar
 from fastapi import HTTPException
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from vtg_tf.video.timeline import MAX_SECONDS
+from vtg_tf.video.media.timeline import MAX_SECONDS
 from vtg_tf.web.features import Features
 
 MAX_HIGHLIGHTS = 20

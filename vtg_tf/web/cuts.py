@@ -9,8 +9,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
-from vtg_tf.video.cutting import save_clip, save_reel
-from vtg_tf.video.thumbnail import thumbnail_jpeg
+from vtg_tf.video.media.cutting import save_clip, save_reel
+from vtg_tf.video.media.thumbnail import thumbnail_jpeg
 from vtg_tf.web import receiving, responses
 from vtg_tf.web.bodies import MAX_HIGHLIGHTS
 from vtg_tf.web.receiving import Name, Upload

@@ -7,9 +7,9 @@ import numpy as np
 from fastapi import HTTPException
 from pydantic import BaseModel, Field
 
-from vtg_tf.serving.card import ModelCard
-from vtg_tf.serving.inputs import Observed
-from vtg_tf.video.timeline import MAX_SECONDS
+from vtg_tf.export.card import ModelCard
+from vtg_tf.inference.inputs import Observed
+from vtg_tf.video.media.timeline import MAX_SECONDS
 
 _FORMAT_VERSION = 1
 _STORED = np.dtype("<f4")

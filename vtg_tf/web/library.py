@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from pydantic import BaseModel
 
 from vtg_tf.data.annotation import Event
+from vtg_tf.inference.inputs import Observed
+from vtg_tf.inference.model import Model
 from vtg_tf.library.sheet import sheet_bytes
 from vtg_tf.render import chapter_lists, subtitles
-from vtg_tf.serving.inputs import Observed
-from vtg_tf.serving.model import Model
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.web import bodies, features, refusals, responses, schemas
 from vtg_tf.web.settings import Settings

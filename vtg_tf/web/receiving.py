@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from fastapi import HTTPException, Query, Request
 
 from vtg_tf.errors import InputError
-from vtg_tf.video.timeline import scan
+from vtg_tf.video.media.timeline import scan
 from vtg_tf.web import schemas
 from vtg_tf.web.responses import LINES
 from vtg_tf.web.settings import Settings

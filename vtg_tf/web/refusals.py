@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from vtg_tf.errors import ServerError, UsageError, VtgError
+from vtg_tf.inference.remote.transport import DeadlineError, UnavailableError
 from vtg_tf.progress import log
-from vtg_tf.serving.transport import DeadlineError, UnavailableError
 
 _UPSTREAM = {DeadlineError: 504, UnavailableError: 503}
 

@@ -4,7 +4,7 @@ import dataclasses
 import math
 
 from vtg_tf.errors import UsageError
-from vtg_tf.serving.server import MAX_REQUEST_MB, check_token
+from vtg_tf.inference.remote.server import MAX_REQUEST_MB, check_token
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

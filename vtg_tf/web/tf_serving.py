@@ -11,8 +11,9 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from google.protobuf import json_format
 from tensorflow.core.protobuf import saved_model_pb2
 
-from vtg_tf.serving import json_tensors, signatures
-from vtg_tf.serving.local import LocalPredictor, LocalSource
+from vtg_tf.export import signatures
+from vtg_tf.inference.local import LocalPredictor, LocalSource
+from vtg_tf.inference.remote import json_tensors
 from vtg_tf.web.settings import Settings
 from vtg_tf.web.uploads import save_body
 from vtg_tf.web.work import Job, Queue

@@ -11,11 +11,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from vtg_tf.errors import InputError
-from vtg_tf.serving.highlights import check_request
-from vtg_tf.serving.model import Model
-from vtg_tf.serving.results import Analysis, Title, in_full
-from vtg_tf.serving.signatures import CANDIDATES, MAX_CANDIDATES
-from vtg_tf.video.thumbnail import thumbnail_jpeg
+from vtg_tf.export.signatures import CANDIDATES, MAX_CANDIDATES
+from vtg_tf.inference.highlights import check_request
+from vtg_tf.inference.model import Model
+from vtg_tf.inference.results import Analysis, Title, in_full
+from vtg_tf.video.media.thumbnail import thumbnail_jpeg
 from vtg_tf.web import features, receiving, refusals, responses, schemas
 from vtg_tf.web.bodies import MAX_HIGHLIGHTS
 from vtg_tf.web.monitoring import Metrics

@@ -7,13 +7,13 @@ import tensorflow as tf
 from scipy.special import expit, log_softmax, softmax
 
 from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.paragraphs import baselines
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Candidates, Events, Story
 from vtg_tf.models.paragraphs.hierarchical import HierarchicalRNN
 from vtg_tf.models.paragraphs.narration import narrate, tell, tell_apart
 from vtg_tf.models.paragraphs.selector import INPUTS, EventSelector, range_mask, standing
-from vtg_tf.models.pooling import Clips
 from vtg_tf.text.vocabulary import END, START
 
 RANDOM = np.random.default_rng(0)

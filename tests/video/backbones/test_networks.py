@@ -11,14 +11,14 @@ from scipy.special import softmax
 
 from vtg_tf import runtime
 from vtg_tf.errors import InputError, VtgError
-from vtg_tf.serving.card import ModelCard
-from vtg_tf.serving.inputs import InputReader
+from vtg_tf.export.card import ModelCard
+from vtg_tf.inference.inputs import InputReader
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.backbones.catalog import look_up
 from vtg_tf.video.backbones.network import load_model
 from vtg_tf.video.backbones.weights import hub_file
 from vtg_tf.video.extract import Extractor, extract_videos
-from vtg_tf.video.features import open_features
+from vtg_tf.video.features.store import open_features
 from vtg_tf.video.preprocessing import CURRENT, FIRST, Preprocessing
 
 PICTURES = np.random.default_rng(0).integers(0, 256, (2, 1, 224, 224, 3), np.uint8)

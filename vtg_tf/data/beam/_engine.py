@@ -18,8 +18,8 @@ from vtg_tf.data.plan import Measures, Plan
 from vtg_tf.data.writer import DatasetWriter, shard_name
 from vtg_tf.errors import InputError
 from vtg_tf.video.extract import Extractor, ExtractSummary
-from vtg_tf.video.features import FeatureStore
-from vtg_tf.video.folder import FeatureFolder
+from vtg_tf.video.features.folder import FeatureFolder
+from vtg_tf.video.features.store import FeatureStore
 
 _T = TypeVar("_T")
 _VIDEOS_A_BATCH, _ARRAYS_A_BATCH = 8, 128

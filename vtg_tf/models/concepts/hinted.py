@@ -7,7 +7,7 @@ import tensorflow as tf
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.concepts.hints import HintReader, Hints
 from vtg_tf.models.concepts.scorer import ConceptScorer
-from vtg_tf.models.pooling import Clips
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.text.vocabulary import Vocabulary
 
 

@@ -12,8 +12,8 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.models.captioner import Pointer
-from vtg_tf.models.layers import dense
-from vtg_tf.models.pooling import Clips
+from vtg_tf.models.layers.core import dense
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.text.concepts import Concept
 from vtg_tf.text.headlines import shortened
 from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary

@@ -8,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.models.concepts.hints import Hints
-from vtg_tf.models.layers import on_real_clips, setting
-from vtg_tf.models.pooling import Clips
+from vtg_tf.models.layers.core import on_real_clips, setting
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.text.concepts import Concept, Role, lineage
 
 TOPICS = (Role.SUBJECT, Role.ASIDE, Role.BLANK)

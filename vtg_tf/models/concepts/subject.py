@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.models.concepts.scorer import TOPICS, ConceptScorer
-from vtg_tf.models.layers import on_real_clips
-from vtg_tf.models.pooling import Clips
+from vtg_tf.models.layers.core import on_real_clips
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.text.concepts import NO_PARENT, Role
 
 _OWN_WEIGHT = 2.0  # A concept's own probability counts this much more than its descendants'.

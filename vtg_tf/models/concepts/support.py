@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.models.concepts.scorer import TOPICS, ConceptScorer
-from vtg_tf.models.layers import setting
+from vtg_tf.models.layers.core import setting
 from vtg_tf.text import claims
 from vtg_tf.text.concepts import Role, lineage, stem, stems
 from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary

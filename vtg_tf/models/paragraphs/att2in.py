@@ -5,10 +5,12 @@ from typing import Any
 import tensorflow as tf
 
 from vtg_tf.models.captioner import Captioner, as_sampled, previous_tokens, word_losses
-from vtg_tf.models.layers import AdditiveAttention, AttentionMemory, LSTMState, dense
-from vtg_tf.models.packing import Packing, Recurrence
+from vtg_tf.models.layers.attention import AdditiveAttention, AttentionMemory
+from vtg_tf.models.layers.cells import LSTMState
+from vtg_tf.models.layers.core import dense
+from vtg_tf.models.layers.packing import Packing, Recurrence
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.paragraphs.events import Story
-from vtg_tf.models.pooling import Clips
 from vtg_tf.text.vocabulary import PAD
 
 

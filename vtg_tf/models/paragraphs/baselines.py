@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from vtg_tf.models.layers import setting
+from vtg_tf.models.layers.core import setting
 from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.models.paragraphs.events import Candidates, Story, equal_parts, suppress_overlaps
 from vtg_tf.models.paragraphs.narration import tell, tell_apart

@@ -6,13 +6,13 @@ import keras
 import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.models.layers.pooling import masked_mean
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Candidates, Events, Story
 from vtg_tf.models.paragraphs.localizer import EventLocalizer
 from vtg_tf.models.paragraphs.narration import Move, MoveForward, Narration, narrate
 from vtg_tf.models.paragraphs.scenes import SceneLocalizer
 from vtg_tf.models.paragraphs.selector import EventSelector
-from vtg_tf.models.pooling import masked_mean
 
 
 class Describer(keras.Model):

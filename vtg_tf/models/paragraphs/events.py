@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from vtg_tf.models.pooling import Clips, pool_spans
+from vtg_tf.models.layers.pooling import Clips, pool_spans
 
 
 class Events(NamedTuple):

@@ -4,13 +4,15 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from vtg_tf.models.bidirectional import BidirectionalLSTM
-from vtg_tf.models.layers import AdditiveAttention, LSTMCell, LSTMState, dense
-from vtg_tf.models.packing import Packing
+from vtg_tf.models.layers.attention import AdditiveAttention
+from vtg_tf.models.layers.bidirectional import BidirectionalLSTM
+from vtg_tf.models.layers.cells import LSTMCell, LSTMState
+from vtg_tf.models.layers.core import dense
+from vtg_tf.models.layers.packing import Packing
+from vtg_tf.models.layers.pooling import Clips, pool_spans
 from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.models.paragraphs.events import Events, Story, equal_parts
 from vtg_tf.models.paragraphs.narration import pad_to
-from vtg_tf.models.pooling import Clips, pool_spans
 
 
 class _Topics(NamedTuple):

@@ -5,11 +5,12 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from vtg_tf.models.bidirectional import BidirectionalLSTM
-from vtg_tf.models.layers import FeatureProjection, dense, setting
+from vtg_tf.models.layers.bidirectional import BidirectionalLSTM
+from vtg_tf.models.layers.core import dense, setting
+from vtg_tf.models.layers.pooling import Clips, masked_mean, pool_fixed
+from vtg_tf.models.layers.projection import FeatureProjection
 from vtg_tf.models.paragraphs.events import Candidates, Events, suppress_overlaps
 from vtg_tf.models.paragraphs.watershed import smooth, watershed
-from vtg_tf.models.pooling import Clips, masked_mean, pool_fixed
 
 _MAX_IOU = 0.9
 

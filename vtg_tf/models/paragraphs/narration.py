@@ -7,10 +7,10 @@ import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.decoding.step import Decoded, State
-from vtg_tf.models.layers import LSTMState
+from vtg_tf.models.layers.cells import LSTMState
+from vtg_tf.models.layers.pooling import pool_spans
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Events, Story
-from vtg_tf.models.pooling import pool_spans
 
 
 class Move(NamedTuple):

@@ -7,11 +7,13 @@ import keras
 import tensorflow as tf
 
 from vtg_tf.decoding.step import any_batch, hold_finished
-from vtg_tf.models.layers import FeatureProjection, LSTMCell, LSTMState, dense, setting
-from vtg_tf.models.packing import Packing
+from vtg_tf.models.layers.cells import LSTMCell, LSTMState
+from vtg_tf.models.layers.core import dense, setting
+from vtg_tf.models.layers.packing import Packing
+from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.layers.projection import FeatureProjection
 from vtg_tf.models.paragraphs.events import Candidates
 from vtg_tf.models.paragraphs.narration import Move, MoveForward, Narration
-from vtg_tf.models.pooling import Clips
 
 INPUTS = ("visual", "range", "caption", "confidence")
 

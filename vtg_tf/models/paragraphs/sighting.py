@@ -8,8 +8,8 @@ import tensorflow as tf
 
 from vtg_tf.models.concepts.scorer import TOPICS
 from vtg_tf.models.concepts.subject import SubjectFinder
+from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.paragraphs.events import Events
-from vtg_tf.models.pooling import Clips
 from vtg_tf.text.concepts import NO_PARENT, Role, lineage
 
 _SCENE_ROWS, _VIDEO_ROWS = 16, 256  # A longer one is judged by this many of its rows.

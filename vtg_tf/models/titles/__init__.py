@@ -1,1 +1,1 @@
-"""The titler that is grounded in concepts, and its captioner."""
+"""The networks of Zeng et al. 2016: the captioners, the highlight detector and the titler."""

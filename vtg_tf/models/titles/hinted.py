@@ -6,8 +6,8 @@ from vtg_tf.models.captioner import Captioner, Pointer
 from vtg_tf.models.concepts.hinted import Hinted
 from vtg_tf.models.concepts.hints import HintedClips
 from vtg_tf.models.concepts.scorer import ConceptScorer
-from vtg_tf.models.pooling import Clips
-from vtg_tf.models.soft_attention import SoftAttention
+from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.titles.soft_attention import SoftAttention
 from vtg_tf.text.vocabulary import Vocabulary
 
 

@@ -9,11 +9,12 @@ from vtg_tf.models.concepts.scorer import ConceptScorer
 from vtg_tf.models.concepts.subject import SubjectFinder
 from vtg_tf.text import concepts as lists
 from vtg_tf.text.concepts import Concept
-from vtg_tf.training import catalogue, weights
 from vtg_tf.training.concepts import table
 from vtg_tf.training.concepts.config import ConceptsConfig, SubjectConfig
-from vtg_tf.training.job import Job
-from vtg_tf.training.stages import Stage
+from vtg_tf.training.config import catalogue
+from vtg_tf.training.engine import weights
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.stages import Stage
 from vtg_tf.video.backbones.sentences import SentenceEncoder
 
 

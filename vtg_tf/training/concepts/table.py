@@ -41,11 +41,11 @@ def extend(scorer: ConceptScorer, known: ConceptScorer, encoder: Callable[[], En
     to the known ones.
     """
     table, priors = known.embeddings.numpy().astype(np.float32), known.log_priors.numpy()
-    places = {concept.prompts: place for place, concept in enumerate(known.concepts)}
-    old = np.array([places.get(concept.prompts, -1) for concept in scorer.concepts])
+    indices = {concept.prompts: index for index, concept in enumerate(known.concepts)}
+    old = np.array([indices.get(concept.prompts, -1) for concept in scorer.concepts])
     embeddings, log_priors = table[old], priors[old]
     if new := np.flatnonzero(old < 0).tolist():
-        embeddings[new] = embed([scorer.concepts[place] for place in new], encoder())
+        embeddings[new] = embed([scorer.concepts[index] for index in new], encoder())
         centred = table - table.mean(axis=0)
         gram = centred.T @ centred + _RIDGE * np.eye(table.shape[1])
         slope = np.linalg.solve(gram, centred.T @ (priors - priors.mean()))

@@ -23,9 +23,11 @@ from vtg_tf.models.paragraphs.sighting import Sighter
 from vtg_tf.text.concepts import Concept
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.concepts.stage import build_finder, build_scorer
-from vtg_tf.training.decoder import build_decoder
+from vtg_tf.training.config.decoder import build_decoder
 from vtg_tf.training.paragraphs.config import ParagraphConfig
-from vtg_tf.training.run import DataRecord
+from vtg_tf.training.runs.run import DataRecord
+
+HIERARCHICAL_RNN = "topics"  # The method's name as runs and exports store it.
 
 
 class Networks:
@@ -69,7 +71,7 @@ class Networks:
 
     def describer(self, method: str) -> Describer:
         """The describer that finds its events by `method`."""
-        if method == "topics":
+        if method == HIERARCHICAL_RNN:
             settings = self._config.hierarchy
             return HierarchicalRNN(
                 self._att2in(),

@@ -5,7 +5,7 @@ import dataclasses
 from official.modeling import hyperparams
 
 from vtg_tf.training.concepts.config import ConceptsConfig, SubjectConfig
-from vtg_tf.training.config import Config, SamplingConfig, Schedule, added
+from vtg_tf.training.config.base import Config, SamplingConfig, Schedule, added
 
 _VIDEOS_IN_80_EVENTS = 22  # ActivityNet has 3.65 events a video, and a batch holds whole videos.
 

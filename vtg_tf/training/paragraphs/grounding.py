@@ -11,8 +11,8 @@ from vtg_tf.models.concepts.support import TYPICAL_WORDS, WordSupport
 from vtg_tf.text.concepts import MAX_WORDS, Concept
 from vtg_tf.text.retelling import is_fragment
 from vtg_tf.text.vocabulary import END, PAD, Vocabulary
-from vtg_tf.training import streams
-from vtg_tf.training.paragraphs.inputs import Truth, told
+from vtg_tf.training.engine import streams
+from vtg_tf.training.paragraphs.data import Truth, told
 
 _LIKELIEST = 5  # An event counts for this many concepts, by their probabilities.
 _SUBREGIONS = 3
@@ -25,13 +25,13 @@ def count_words(scorer: ConceptScorer, support: WordSupport, truth: Truth) -> np
     specs = [tf.TensorSpec([None], tf.int32), streams.rows_signature(split.width)[0]]
 
     @tf.function(input_signature=specs)
-    def look(places: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        events, tokens = truth.story(places)
+    def look(indices: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        events, tokens = truth.story(indices)
         own = scorer.pooled(events.pool(rows, _SUBREGIONS)) * topics
         return *tf.math.top_k(own, min(_LIKELIEST, len(topics))), events.real(tokens)
 
     batches = streams.each_batch(split, told(split), label="Counting words")
-    found = [look(tf.cast(batch.places, tf.int32), batch.rows) for batch in batches]
+    found = [look(tf.cast(batch.indices, tf.int32), batch.rows) for batch in batches]
     weights, concepts, tokens = (np.concatenate(parts) for parts in zip(*found, strict=True))
     seen = _by_event(weights, concepts, len(topics))
     stems = support.stems[tokens]

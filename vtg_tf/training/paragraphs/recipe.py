@@ -8,20 +8,21 @@ from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.progress import log
 from vtg_tf.render import plots
 from vtg_tf.text.concepts import as_json
-from vtg_tf.training import weights
-from vtg_tf.training.board import Board
-from vtg_tf.training.job import Job
-from vtg_tf.training.paragraphs import captioning, grounding, localizing, selecting
-from vtg_tf.training.paragraphs.bench import Bench, tune
-from vtg_tf.training.paragraphs.inputs import true_events
-from vtg_tf.training.paragraphs.passes import (
+from vtg_tf.training.engine import weights
+from vtg_tf.training.engine.board import Board
+from vtg_tf.training.paragraphs import captioner, grounding, localizer, selector
+from vtg_tf.training.paragraphs.build import HIERARCHICAL_RNN
+from vtg_tf.training.paragraphs.context import StageContext, tune
+from vtg_tf.training.paragraphs.data import true_events
+from vtg_tf.training.paragraphs.inference import (
     SELECTING_SCORES,
     Describing,
     Paragraphs,
     validation_scores,
 )
 from vtg_tf.training.paragraphs.summarizing import lsa_word_vectors
-from vtg_tf.training.stages import Stage
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.stages import Stage
 
 _BOTH = ("localizer", "captioner")
 # For each stage: what must exist before it, and what it makes.
@@ -50,19 +51,19 @@ class Recipe:
 
     def __init__(self, job: Job) -> None:
         with job.strategy.scope():
-            self._bench = Bench(job)
-            self._captioning = captioning.CaptionerTraining(self._bench)
+            self._context = StageContext(job)
+            self._captioning = captioner.CaptionerTraining(self._context)
         self._job = job
         self._made: dict[str, Stage] = {}
         self._method = ""
 
     def train_localizer(self) -> None:
         """Trains the network whose importance scores are grouped into candidates."""
-        self._made["localizer"] = localizing.train_localizer(self._bench)
+        self._made["localizer"] = localizer.train_localizer(self._context)
 
     def find_scenes(self) -> None:
         """Takes as candidates the scenes between changes in the picture."""
-        self._made["localizer"] = localizing.find_scenes(self._bench)
+        self._made["localizer"] = localizer.find_scenes(self._context)
 
     def train_captioner(self) -> None:
         """P1: trains the caption network by cross-entropy."""
@@ -74,44 +75,46 @@ class Recipe:
         self._made["captioner"] = trained = self._captioning.self_critical(start)
         name = next(name for name in SELECTING_SCORES if name in start.result)
         before, after = start.result[name], trained.result[name]
-        if self._bench.config.drop_worse_scst and after <= before:
+        if self._context.config.drop_worse_scst and after <= before:
             log.info("SCST is dropped: it took val %s from %.1f to %.1f.", name, before, after)
-            weights.load(self._bench.networks.captioner, start.weights)
+            weights.load(self._context.networks.captioner, start.weights)
             self._made["captioner"] = start
 
     def train_selector(self) -> None:
         """Move Forward and Tell: trains the selection network, beside the finished captioner."""
         describer = self._build("selector")
-        self._made["selector"] = selecting.train_selector(
-            self._bench,
+        self._made["selector"] = selector.train_selector(
+            self._context,
             describer,
-            candidates=selecting.propose(self._bench, self._made["localizer"]),
+            candidates=selector.propose(self._context, self._made["localizer"]),
             captioner=self._made["captioner"],
         )
         self._settle(describer)
 
     def ground(self) -> None:
         """Holds Move Forward and Tell to the concepts, and learns their words and phrases."""
-        model, bench = self._build("grounded"), self._bench
+        model, context = self._build("grounded"), self._context
         weights.load(model.selector, self._made["selector"].weights)
-        model.selector.threshold.assign(bench.config.grounding.selector_threshold)
+        model.selector.threshold.assign(context.config.grounding.selector_threshold)
 
         def learn_words() -> dict[str, Any]:
-            tokens, concepts = bench.train_truth.tokens, bench.networks.concepts
-            model.phrasebook.learn(grounding.whole_sentences(tokens, concepts, bench.vocabulary))
-            shares = grounding.count_words(model.captioner.scorer, model.support, bench.train_truth)
-            least = bench.config.grounding.typical_threshold
+            tokens, concepts = context.train_truth.tokens, context.networks.concepts
+            model.phrasebook.learn(grounding.whole_sentences(tokens, concepts, context.vocabulary))
+            shares = grounding.count_words(
+                model.captioner.scorer, model.support, context.train_truth
+            )
+            least = context.config.grounding.typical_threshold
             model.support.typical.assign(
                 grounding.typical_words(shares, model.support, least=least)
             )
             return {}
 
-        self._settle(model, learn_words, grounding=bench.config.grounding)
+        self._settle(model, learn_words, grounding=context.config.grounding)
 
     def train_hierarchy(self) -> None:
         """Hierarchical-RNN: trains a topic RNN, and a sentence RNN of its own."""
-        describer = self._build("topics")
-        self._made["hierarchy"] = captioning.train_hierarchy(self._bench, describer)
+        describer = self._build(HIERARCHICAL_RNN)
+        self._made["hierarchy"] = captioner.train_hierarchy(self._context, describer)
         self._settle(describer)
 
     def use_true_events(self) -> None:
@@ -135,11 +138,11 @@ class Recipe:
 
     def fit_summary(self) -> None:
         """Semantic-Sum: three of the dense captions, by LSA of the training sentences."""
-        model, bench = self._build("summary"), self._bench
+        model, context = self._build("summary"), self._context
 
         def fit_space() -> dict[str, Any]:
             size, topics = model.word_vectors.shape
-            tokens, seed = bench.train_truth.tokens, bench.config.seed
+            tokens, seed = context.train_truth.tokens, context.config.seed
             model.word_vectors.assign(lsa_word_vectors(tokens, size=size, topics=topics, seed=seed))
             return {"power": (model.power, _POWERS)}
 
@@ -149,54 +152,54 @@ class Recipe:
         """Records the last describer as the run's model."""
         outcome: dict[str, Any] = {"method": self._method}
         outcome["describer"] = self._made["describer"].name
-        if concepts := self._bench.networks.concepts:
+        if concepts := self._context.networks.concepts:
             outcome["concepts"] = as_json(concepts)
-        self._job.run.finish(self._bench.vocabulary, outcome)
+        self._job.run.finish(self._context.vocabulary, outcome)
 
     def _build(self, method: str) -> Any:
         self._method = method
         with self._job.strategy.scope():
-            return self._bench.networks.describer(method)
+            return self._context.networks.describer(method)
 
     def _settle(
         self, describer: Describer, prepare: Callable[[], Mapping[str, Any]] = dict, **inputs: Any
     ) -> None:
         """Tunes what `prepare` returns, and saves the whole describer. `inputs` also decide it."""
-        bench = self._bench
-        describing = Describing(describer, bench.vocabulary, width=bench.train.width)
+        context = self._context
+        describing = Describing(describer, context.vocabulary, width=context.train.width)
 
         def describe() -> Paragraphs:
             if self._method == "true_events":
-                return describing.true_events(bench.val_truth)
-            return describing.own_events(bench.val)
+                return describing.true_events(context.val_truth)
+            return describing.own_events(context.val)
 
         def work(stage: Stage) -> dict[str, float]:
             grids = prepare()
-            tuned = tune(grids, lambda: validation_scores(bench.val, describe())) if grids else {}
+            tuned = tune(grids, lambda: validation_scores(context.val, describe())) if grids else {}
             weights.save(describer, stage.weights)
             board, paragraphs = self._job.board(stage.name), describe()
             self._log_timelines(board, describer, paragraphs)
-            return {**tuned, **bench.validate(paragraphs, board, step=0)}
+            return {**tuned, **context.validate(paragraphs, board, step=0)}
 
         self._made["describer"] = self._job.stages.run(
             "describer",
             work,
             method=self._method,
-            topics=bench.config.lsa_topics,
+            topics=context.config.lsa_topics,
             after=dict(self._made),
             **inputs,
         )
 
     def _log_timelines(self, board: Board, describer: Describer, paragraphs: Paragraphs) -> None:
-        val = self._bench.val
-        proposals = {} if describer.localizer is None else self._bench.localize(val)
+        val = self._context.val
+        proposals = {} if describer.localizer is None else self._context.localize(val)
         timelines = [
             plots.Timeline(
-                name=val.videos[place].id,
-                candidates=proposals[place].spans / val.rate if proposals else [],
+                name=val.videos[index].id,
+                candidates=proposals[index].spans / val.rate if proposals else [],
                 selected=[event[:2] for event in events],
-                true=[event[:2] for event in true_events(val.videos[place])],
+                true=[event[:2] for event in true_events(val.videos[index])],
             )
-            for place, events in itertools.islice(paragraphs.items(), _TIMELINES)
+            for index, events in itertools.islice(paragraphs.items(), _TIMELINES)
         ]
         board.image("val/timelines", plots.timelines(timelines), step=0)

@@ -10,10 +10,10 @@ import tensorflow as tf
 
 from vtg_tf.metrics.events import temporal_iou
 from vtg_tf.models.paragraphs.events import Candidates, Events
-from vtg_tf.training import streams
-from vtg_tf.training.fit import Examples
+from vtg_tf.training.engine import streams
+from vtg_tf.training.engine.fit import Examples
 from vtg_tf.training.paragraphs.config import SelectorConfig
-from vtg_tf.training.paragraphs.inputs import Truth, video_examples
+from vtg_tf.training.paragraphs.data import Truth, video_examples
 
 _INTERVALS = (2, 3, 4)
 
@@ -61,24 +61,24 @@ def sequence_examples(truth: Truth, candidates: Path, config: SelectorConfig) ->
     ]
     targets = np.concatenate(labels).astype(np.float32)
 
-    def draw(place: int, random: np.random.Generator) -> np.ndarray:
-        own, length = labels[place], config.sequence_length
-        return offsets[place] + draw_sequence(config.sequences, own, random, length=length)
+    def draw(video: int, random: np.random.Generator) -> np.ndarray:
+        own, length = labels[video], config.sequence_length
+        return offsets[video] + draw_sequence(config.sequences, own, random, length=length)
 
     def attach(seed: int) -> Callable[[tf.Tensor, streams.Videos], Any]:
         random = np.random.default_rng(seed)
-        places = np.flatnonzero([] if config.redraw else np.diff(offsets))
-        for_the_epoch = {place: draw(place, random) for place in places}
+        indices = np.flatnonzero([] if config.redraw else np.diff(offsets))
+        for_the_epoch = {video: draw(video, random) for video in indices}
 
-        def drawn(places: Sequence[int], seeds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        def drawn(indices: Sequence[int], seeds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
             each = [
-                draw(place, np.random.default_rng(own)) if config.redraw else for_the_epoch[place]
-                for place, own in zip(places, seeds, strict=True)
+                draw(video, np.random.default_rng(own)) if config.redraw else for_the_epoch[video]
+                for video, own in zip(indices, seeds, strict=True)
             ]
             return np.concatenate(each), np.array([*map(len, each)], np.int32)
 
         def sequences(first: tf.Tensor, videos: streams.Videos) -> Any:
-            given = [videos.places, streams.example_seeds(seed, first, videos.places)]
+            given = [videos.indices, streams.example_seeds(seed, first, videos.indices)]
             flat = tf.numpy_function(drawn, given, [tf.int64, tf.int32], stateful=False)
             index, count = (tf.ensure_shape(one, [None]) for one in flat)
 

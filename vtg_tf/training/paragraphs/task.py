@@ -6,24 +6,24 @@ from pathlib import Path
 
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.errors import InputError, UsageError, unknown_name
+from vtg_tf.evaluation.protocols import score_paragraphs
+from vtg_tf.export.graphs import Graph
 from vtg_tf.export.paragraphs import describer_graph
-from vtg_tf.metrics.protocols import score_paragraphs
+from vtg_tf.inference.results import Paragraph
 from vtg_tf.models.paragraphs.describer import Describer, MoveForwardAndTell
 from vtg_tf.models.paragraphs.selector import INPUTS
-from vtg_tf.serving.graphs import Graph
-from vtg_tf.serving.results import Paragraph
 from vtg_tf.text.concepts import from_json
-from vtg_tf.training import weights
-from vtg_tf.training.job import Job
-from vtg_tf.training.origin import Origin
-from vtg_tf.training.paragraphs import passes
+from vtg_tf.training.engine import weights
+from vtg_tf.training.engine.reinforce import check_sampling
+from vtg_tf.training.paragraphs import inference
 from vtg_tf.training.paragraphs.build import Networks
 from vtg_tf.training.paragraphs.config import ParagraphConfig
-from vtg_tf.training.paragraphs.inputs import Truth, told
+from vtg_tf.training.paragraphs.data import Truth, told
 from vtg_tf.training.paragraphs.recipe import STAGES, Recipe
-from vtg_tf.training.reinforce import check_sampling
-from vtg_tf.training.run import Run
-from vtg_tf.training.sources import Sources
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.origin import Origin
+from vtg_tf.training.runs.run import Run
+from vtg_tf.training.runs.sources import Sources
 from vtg_tf.training.task import Evaluation, check_order
 from vtg_tf.video.backbones.sentences import check_backbone
 
@@ -98,8 +98,8 @@ class TrainedDescriber:
         )
         weights.load(self.describer, run.weights(outcome["describer"]))
         width, localizer = self._data.width, self.describer.localizer
-        self._describing = passes.Describing(self.describer, self._vocabulary, width=width)
-        self._localize = None if localizer is None else passes.Localizing(localizer, width=width)
+        self._describing = inference.Describing(self.describer, self._vocabulary, width=width)
+        self._localize = None if localizer is None else inference.Localizing(localizer, width=width)
 
     def score(self, split: Split, *, java: bool) -> Evaluation:
         if self._true_events:
@@ -107,31 +107,31 @@ class TrainedDescriber:
             paragraphs = self._describing.true_events(truth)
         else:
             paragraphs = self._describing.own_events(split)
-        videos = {place: split.videos[place] for place in paragraphs}
+        videos = {index: split.videos[index] for index in paragraphs}
         report = score_paragraphs(
-            {video.id: paragraphs[place] for place, video in videos.items()},
+            {video.id: paragraphs[index] for index, video in videos.items()},
             {video.id: video.labels.paragraphs for video in videos.values()},
             split=split.name,
             events="true" if self._true_events else "predicted",
             java=java,
         )
-        scores = {**report.as_dict(), "bad_endings": passes.bad_endings(paragraphs)}
-        scores |= passes.sentence_counts(split, paragraphs)
+        scores = {**report.as_dict(), "bad_endings": inference.bad_endings(paragraphs)}
+        scores |= inference.sentence_counts(split, paragraphs)
         results = {
-            place: Paragraph(
+            index: Paragraph(
                 video=video.id,
                 duration=video.labels.duration or 0.0,
-                events=tuple(paragraphs[place]),
+                events=tuple(paragraphs[index]),
             ).as_dict()
-            for place, video in videos.items()
+            for index, video in videos.items()
         }
         if self._localize is not None:
             proposals = self._localize(split)
-            scores |= passes.recall_scores(split, proposals)
+            scores |= inference.recall_scores(split, proposals)
             if isinstance(self.describer, MoveForwardAndTell):
-                scores["fallback"] = passes.fallback(self.describer.selector, split, proposals)
-            for place, recall in passes.recalls(split, proposals, 0.7).items():
-                results[place]["event_recall_0.7"] = recall
+                scores["fallback"] = inference.fallback(self.describer.selector, split, proposals)
+            for index, recall in inference.recalls(split, proposals, 0.7).items():
+                results[index]["event_recall_0.7"] = recall
         references = {video.id: video.labels for video in videos.values()}
         return Evaluation(scores, list(results.values()), references, report.notes)
 

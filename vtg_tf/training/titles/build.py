@@ -1,28 +1,32 @@
-"""From a config to the networks."""
+"""From a config to the networks, and from trained networks to the titler that is exported."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
 
+from vtg_tf.export import publish, ready_made
+from vtg_tf.inference.local import LocalPredictor
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.concepts.scorer import ConceptScorer
-from vtg_tf.models.highlight_detector import HighlightDetector
-from vtg_tf.models.s2vt import S2VT
-from vtg_tf.models.soft_attention import SoftAttention
-from vtg_tf.models.titler import Titler
+from vtg_tf.models.titles.detector import HighlightDetector
+from vtg_tf.models.titles.grounded import GroundedTitler
 from vtg_tf.models.titles.hinted import HintedCaptioner
-from vtg_tf.models.windows import Windows
-from vtg_tf.serving import publish, ready_made
-from vtg_tf.serving.local import LocalPredictor
+from vtg_tf.models.titles.s2vt import S2VT
+from vtg_tf.models.titles.soft_attention import SoftAttention
+from vtg_tf.models.titles.titler import Titler
+from vtg_tf.models.titles.windows import Windows
 from vtg_tf.text.concepts import Concept, from_json
 from vtg_tf.text.vocabulary import Vocabulary
-from vtg_tf.training import weights
-from vtg_tf.training.concepts.stage import build_scorer
-from vtg_tf.training.decoder import build_decoder
-from vtg_tf.training.origin import Origin
-from vtg_tf.training.run import Run
+from vtg_tf.training.concepts.stage import build_finder, build_scorer
+from vtg_tf.training.config.decoder import avoiding, build_decoder
+from vtg_tf.training.engine import weights
+from vtg_tf.training.runs.origin import Origin
+from vtg_tf.training.runs.run import Run
 from vtg_tf.training.titles.config import TitleConfig
+
+_NEVER = 2.0  # No confidence is as high.
 
 
 def build_titler(
@@ -81,6 +85,45 @@ def restore_titler(origin: Origin) -> Titler:
 def ready_made_scorer() -> ConceptScorer:
     """The concepts of the ready-made titler, with their embeddings and priors."""
     return restore_titler(Origin.find(ready_made.BUNDLE, "titles")).captioner.scorer
+
+
+def finished(
+    plain: Titler, config: TitleConfig, vocabulary: Vocabulary, outcome: Mapping[str, Any]
+) -> Titler:
+    """A titler on the networks of `plain`, with the run's wording and, if it has hints, grounding.
+
+    `outcome` may hold a "detector_weight" that validation chose, the "ngrams" of fluent captions,
+    and "adapted": see `headline`.
+    """
+    settings, is_hinted = config.grounding, isinstance(plain.captioner, HintedCaptioner)
+    decoder = avoiding(plain.decoder, config.wording.avoid, vocabulary)
+    if is_hinted:
+        decoder = dataclasses.replace(decoder, length_penalty=settings.length_penalty)
+    titler = Titler(
+        plain.captioner,
+        plain.detector,
+        windows=plain.windows,
+        decoder=decoder,
+        max_clips=plain.max_clips,
+    )
+    if not is_hinted:
+        return titler
+    return GroundedTitler(
+        titler,
+        build_finder(config.subject, plain.captioner.scorer),
+        vocabulary,
+        ngrams=outcome.get("ngrams", ""),
+        detector_weight=outcome.get("detector_weight", settings.detector_weight),
+        prefer_above=settings.prefer_above,
+        insist_above=settings.insist_above if headline(config, outcome) == "subject" else _NEVER,
+        sure_of_person=settings.sure_of_person,
+    )
+
+
+def headline(config: TitleConfig, outcome: Mapping[str, Any]) -> str:
+    """What leads the title. A captioner that has adapted to a user's titles leads it itself."""
+    wanted = config.wording.headline
+    return "caption" if wanted == "subject" and outcome.get("adapted") else wanted
 
 
 def _captioner(

@@ -5,7 +5,7 @@ import dataclasses
 from official.modeling import hyperparams
 
 from vtg_tf.training.concepts.config import ConceptsConfig, SubjectConfig
-from vtg_tf.training.config import Config, SamplingConfig, Schedule, added
+from vtg_tf.training.config.base import Config, SamplingConfig, Schedule, added
 
 
 @dataclasses.dataclass

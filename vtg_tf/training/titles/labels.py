@@ -6,12 +6,12 @@ import numpy as np
 
 from vtg_tf.data.dataset import Split
 from vtg_tf.metrics.highlights import clip_labels
-from vtg_tf.models.pooling import count_clips
-from vtg_tf.models.windows import Windows
+from vtg_tf.models.layers.pooling import count_clips
+from vtg_tf.models.titles.windows import Windows
 from vtg_tf.training.titles.config import HighlightConfig
 
 ClipLabels = dict[int, np.ndarray]
-"""A video's place in its split to bool `[clips]`: which clips are its highlight."""
+"""A video's index in its split to bool `[clips]`: which clips are its highlight."""
 
 
 def titled(split: Split) -> np.ndarray:
@@ -30,14 +30,14 @@ def fit_windows(config: HighlightConfig, train: Split) -> Windows:
 
 def true_clips(split: Split, windows: Windows) -> ClipLabels:
     """The labelled highlights, for the videos that have one."""
-    spans = {place: video.labels.highlights for place, video in enumerate(split.videos)}
+    spans = {index: video.labels.highlights for index, video in enumerate(split.videos)}
     return _clips(split, windows, spans)
 
 
 def chosen_clips(split: Split, windows: Windows, spans: np.ndarray) -> ClipLabels:
     """Chosen `spans`, int32 `[videos, 2]` in rows, as labels for the videos that have a title."""
-    places = np.flatnonzero(titled(split)).tolist()
-    return _clips(split, windows, {place: [tuple(spans[place] / split.rate)] for place in places})
+    indices = np.flatnonzero(titled(split)).tolist()
+    return _clips(split, windows, {index: [tuple(spans[index] / split.rate)] for index in indices})
 
 
 def true_spans(split: Split) -> np.ndarray:
@@ -53,10 +53,10 @@ def true_spans(split: Split) -> np.ndarray:
 def _clips(split: Split, windows: Windows, spans: dict[int, list]) -> ClipLabels:
     size = windows.rows_per_clip
     labels = {
-        place: clip_labels(
-            seconds, count_clips(split.videos[place].num_rows, size), size / split.rate
+        index: clip_labels(
+            seconds, count_clips(split.videos[index].num_rows, size), size / split.rate
         )
-        for place, seconds in spans.items()
+        for index, seconds in spans.items()
         if seconds
     }
-    return {place: clips for place, clips in labels.items() if clips.any()}
+    return {index: clips for index, clips in labels.items() if clips.any()}

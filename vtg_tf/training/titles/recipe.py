@@ -9,18 +9,18 @@ from vtg_tf.models.titles.fluency import common_ngrams
 from vtg_tf.progress import log
 from vtg_tf.text.concepts import as_json
 from vtg_tf.training.concepts.stage import choose_concepts, concept_words, fill_scorer
-from vtg_tf.training.job import Job
-from vtg_tf.training.stages import Stage
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.stages import Stage
+from vtg_tf.training.runs.transfer import Pretrained
 from vtg_tf.training.titles import labels
-from vtg_tf.training.titles.augmenting import choose_sentences
+from vtg_tf.training.titles.augmentation import choose_sentences
 from vtg_tf.training.titles.build import build_titler, ready_made_scorer
-from vtg_tf.training.titles.captioning import CaptionerTraining
-from vtg_tf.training.titles.detecting import DetectorTraining
-from vtg_tf.training.titles.inputs import Sentences
-from vtg_tf.training.titles.passes import Passes
-from vtg_tf.training.titles.picking import WindowPicking
-from vtg_tf.training.titles.validating import Networks, Validation, with_detector_of
-from vtg_tf.training.transfer import Pretrained
+from vtg_tf.training.titles.captioner import CaptionerTraining
+from vtg_tf.training.titles.data import Sentences
+from vtg_tf.training.titles.detector import DetectorTraining
+from vtg_tf.training.titles.inference import TitlerInference
+from vtg_tf.training.titles.validation import Networks, Validation, with_detector_of
+from vtg_tf.training.titles.windows import WindowPicking
 
 # For each stage: what must exist before it, and what it makes.
 STAGES = {
@@ -75,13 +75,13 @@ class Recipe:
         filled = None
         if self._concepts:
             filled = fill_scorer(job, titler.captioner.scorer, ready_made_scorer)
-        passes = Passes(titler, self._vocabulary, width=train.width)
+        inference = TitlerInference(titler, self._vocabulary, width=train.width)
         texts = [video.labels.titles for video in train.videos]
         self._sentences = [*itertools.chain(*texts), *(added.sentences if added else ())]
         titles = Sentences(texts, self._vocabulary, max_words=config.captioner.max_words)
-        self._captioning = CaptionerTraining(job, passes, titles, added, concepts=filled)
-        self._detecting = DetectorTraining(job, passes)
-        self._picking = WindowPicking(job, passes, titles)
+        self._captioning = CaptionerTraining(job, inference, titles, added, concepts=filled)
+        self._detecting = DetectorTraining(job, inference)
+        self._picking = WindowPicking(job, inference, titles)
 
     def detect_labels(self) -> None:
         """Trains a detector on the few videos whose highlight is labelled."""

@@ -9,22 +9,21 @@ from vtg_tf.data.augmentation.corpus import Corpus
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.data.demo import write_sentences
 from vtg_tf.errors import InputError, UsageError
+from vtg_tf.export.graphs import Graph
 from vtg_tf.export.titles import titler_graph
-from vtg_tf.models.titler import Titler
-from vtg_tf.serving.graphs import Graph
-from vtg_tf.training.job import Job
-from vtg_tf.training.origin import Origin
-from vtg_tf.training.reinforce import check_sampling
-from vtg_tf.training.run import Run
-from vtg_tf.training.sources import Sources
+from vtg_tf.models.titles.titler import Titler
+from vtg_tf.training.engine.reinforce import check_sampling
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.origin import Origin
+from vtg_tf.training.runs.run import Run
+from vtg_tf.training.runs.sources import Sources
 from vtg_tf.training.task import Evaluation, check_order
 from vtg_tf.training.titles import labels
-from vtg_tf.training.titles.build import blank_titler, load_titler
+from vtg_tf.training.titles.build import blank_titler, finished, headline, load_titler
 from vtg_tf.training.titles.config import TitleConfig
-from vtg_tf.training.titles.finishing import finished, headline
-from vtg_tf.training.titles.passes import Passes
+from vtg_tf.training.titles.evaluation import score_titles
+from vtg_tf.training.titles.inference import TitlerInference
 from vtg_tf.training.titles.recipe import STAGES, Recipe
-from vtg_tf.training.titles.scoring import score_titles
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.backbones.sentences import WIDTH, check_backbone
 
@@ -117,11 +116,11 @@ class TrainedTitler:
         }
         self._origin = origin
         self.model = finished(titler, config, origin.vocabulary, origin.outcome)
-        self._passes = Passes(self.model, origin.vocabulary, width=origin.data.width)
+        self._inference = TitlerInference(self.model, origin.vocabulary, width=origin.data.width)
 
     def score(self, split: Split, *, java: bool) -> Evaluation:
         true_spans = self._origin.config.highlight.score_true_spans
-        return score_titles(self._passes, split, true_spans=true_spans, java=java)
+        return score_titles(self._inference, split, true_spans=true_spans, java=java)
 
     def graph(self) -> Graph | None:
         origin, config = self._origin, self._origin.config

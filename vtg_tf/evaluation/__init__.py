@@ -1,0 +1,1 @@
+"""Scoring whole systems: predictions, references, protocols, intervals and comparisons."""

@@ -1,0 +1,16 @@
+load("//bazel:python.bzl", "package_files", "python_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+python_library(
+    name = "inference",
+    srcs = package_files(),
+    deps = [
+        "//vtg_tf",
+        "//vtg_tf/data",
+        "//vtg_tf/export",
+        "//vtg_tf/render",
+        "//vtg_tf/text",
+        "//vtg_tf/video",
+    ],
+)

@@ -1,0 +1,198 @@
+"""Turns whatever a user points at into the feature rows that a model expects."""
+
+import contextlib
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from vtg_tf.errors import InputError
+from vtg_tf.export.card import ModelCard
+from vtg_tf.inference import _folders
+from vtg_tf.inference.results import Failure
+from vtg_tf.progress import log
+from vtg_tf.video.backbones.network import Network
+from vtg_tf.video.cache import FeatureCache
+from vtg_tf.video.extract import Encoded, Extractor, warn_of_damage
+from vtg_tf.video.features.files import is_feature_file
+from vtg_tf.video.features.store import FeatureStore, open_features
+from vtg_tf.video.frames import Frames
+from vtg_tf.video.preprocessing import Preprocessing
+
+
+class Observed(NamedTuple):
+    """One video as a model sees it."""
+
+    name: str
+    rows: np.ndarray  # float32 [rows, width], at the model's rate
+    duration: float
+    blank: bool = False  # Known only for a video file.
+    damage: str | None = None  # Likewise: what is wrong with it, such as "it is cut short".
+
+
+class Clip(NamedTuple):
+    """A video that is yet to be decoded, and what to call it."""
+
+    name: str
+    video: Path | Frames
+
+
+class Stored(NamedTuple):
+    """The features of one video, in a file or a folder."""
+
+    name: str
+    path: Path
+    store: FeatureStore
+    video_id: str
+
+
+Entry = Clip | Stored | Failure
+"""One of the videos that an input stands for."""
+
+
+class InputReader:
+    """Reads videos, folders and feature files for the model that `card` describes.
+
+    Args:
+        card: Gives the backbone, the rate and the width.
+        backbone_weights: Files or folders to use in place of downloads.
+        find_network: Gives the backbone of a name, in place of loading it here.
+        preprocessing: For videos, in place of what the card calls for.
+        cache: Keeps the rows of video files.
+    """
+
+    def __init__(
+        self,
+        card: ModelCard,
+        backbone_weights: Sequence[str] = (),
+        *,
+        find_network: Callable[[str], Network] | None = None,
+        preprocessing: Preprocessing | None = None,
+        cache: FeatureCache | None = None,
+    ) -> None:
+        self._card, self._cache = card, cache
+        self._preprocessing = preprocessing or card.preprocessing.for_inference(card.backbone)
+        self._find_network = find_network or functools.partial(
+            Network, weights=backbone_weights, version=self._preprocessing.version
+        )
+
+    def read_video(self, path: Path, on_progress: Callable[[float], object]) -> Observed:
+        """Reads one file as a video, whatever its name. `on_progress` is told from 0 to 1."""
+        [video] = self.observe([Clip(str(path), path)], on_progress)
+        if isinstance(video, Failure):
+            raise InputError(video.error)
+        return video
+
+    def read(self, inputs: Iterable[Path | Clip]) -> Iterator[Observed | Failure]:
+        """Yields every video of `inputs`, in order. One that fails does not stop the rest."""
+        for each in inputs:
+            try:
+                yield from self.observe(self.entries(each))
+            except InputError as error:
+                yield Failure(each.name if isinstance(each, Clip) else str(each), str(error))
+
+    def entries(self, given: Path | Clip) -> list[Entry]:
+        """The videos that one input stands for. None of them is read yet."""
+        if isinstance(given, Clip):
+            return [given]
+        has_features, videos = (True, []) if is_feature_file(given) else (False, [given])
+        entries: list[Entry] = []
+        try:
+            if given.is_dir():
+                has_features, videos = _folders.contents(given)
+            if has_features:
+                entries += self._features(given)
+        except InputError as error:
+            entries.append(Failure(str(given), str(error)))
+            videos = [video for video in videos if video != given]
+        return [*entries, *(Clip(str(video), video) for video in videos)]
+
+    def observe(
+        self, entries: Sequence[Entry], on_progress: Callable[[float], object] | None = None
+    ) -> Iterator[Observed | Failure]:
+        """Yields each of `entries`. `on_progress` is told how many are done, such as 2.5."""
+        done = 0
+
+        def report(position: float) -> None:
+            if on_progress:
+                on_progress(done + position)
+
+        for _, run in itertools.groupby(entries, key=lambda entry: isinstance(entry, Clip)):
+            alike = list(run)
+            if clips := [entry for entry in alike if isinstance(entry, Clip)]:
+                yield from self._videos(clips, report if on_progress else None)
+            for index, entry in enumerate(alike):
+                if not isinstance(entry, Clip):
+                    report(index + 1)
+                    yield self._stored(entry) if isinstance(entry, Stored) else entry
+            done += len(alike)
+
+    def _videos(
+        self, clips: Sequence[Clip], on_progress: Callable[[float], object] | None
+    ) -> Iterator[Observed | Failure]:
+        videos, extractor = [clip.video for clip in clips], self._extractor
+        if self._cache:
+            results = self._cache.watch_all(extractor, videos, on_progress=on_progress)
+        else:
+            results = extractor.watch_all(videos, on_progress=on_progress, apart=True)
+        with contextlib.closing(results):
+            for (encoded, blank, damage), (name, video) in zip(results, clips, strict=True):
+                if isinstance(encoded, Encoded):
+                    warn_of_damage(name, damage)
+                    rows = self._of_right_width(encoded.rows, name)
+                    yield Observed(name, rows, encoded.duration, blank, damage)
+                else:
+                    yield Failure(name, str(encoded).replace(str(video), name, 1))
+
+    def _features(self, path: Path) -> list[Stored]:
+        store = open_features(path, rate=self._card.rate)
+        if None not in (store.spec.backbone, self._card.backbone) and (
+            store.spec.backbone != self._card.backbone
+        ):
+            raise InputError(
+                f"{path}: these features come from {store.spec.backbone}, "
+                f"but the model was trained on {self._card.backbone}."
+            )
+        trained = self._card.preprocessing
+        if conflict := store.spec.preprocessing.conflict(trained, store.spec.backbone):
+            raise InputError(f"{path}: {conflict}.")
+        is_alone = path.is_file() and list(store) == [path.stem]
+        return [Stored(str(path) if is_alone else video, path, store, video) for video in store]
+
+    def _stored(self, stored: Stored) -> Observed | Failure:
+        name, _, store, video = stored
+        try:
+            rows = self._of_right_width(store[video], name)
+        except InputError as error:
+            return Failure(name, str(error))
+        rate = store.spec.rate or self._card.rate
+        if not rows.any():
+            log.warning("warning: %s: the features are all zero, so the result is a guess.", name)
+        duration = store.duration(video) or len(rows) / rate
+        if rate != self._card.rate:  # Take the row that covers each new row's middle.
+            middles = np.arange(max(1, round(len(rows) * self._card.rate / rate))) + 0.5
+            rows = rows[np.minimum((middles * rate / self._card.rate).astype(int), len(rows) - 1)]
+        return Observed(name, rows, duration)
+
+    def _of_right_width(self, rows: np.ndarray, name: object) -> np.ndarray:
+        if rows.shape[1] != self._card.width:
+            raise InputError(
+                f"{name}: the features are {rows.shape[1]} wide, "
+                f"but the model takes {self._card.width}."
+            )
+        return rows
+
+    @functools.cached_property
+    def _extractor(self) -> Extractor:
+        if self._card.backbone is None:
+            raise InputError(
+                "The model's features came from an unknown backbone, so it cannot read videos. "
+                "Give it feature files, or prepare its dataset with --backbone."
+            )
+        network = self._find_network(self._card.backbone)
+        return Extractor(
+            self._card.backbone, self._card.rate, network=network, preprocessing=self._preprocessing
+        )

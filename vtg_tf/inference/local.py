@@ -1,0 +1,99 @@
+"""Exports on disk, run in this process."""
+
+import functools
+import hashlib
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vtg_tf import files, ownership, runtime
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.export import bundle
+from vtg_tf.export.card import ModelCard, find_version
+from vtg_tf.export.signatures import Tensors
+from vtg_tf.files import StrPath
+from vtg_tf.inference.predictor import Predictor, Source
+
+
+class LocalPredictor(Predictor):
+    """The SavedModel of a run, of a folder of versions, or of one version. It loads on first use.
+
+    Attributes:
+        path: The version's folder.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = find_version(path)
+        self.card = ModelCard.load(self.path)
+        self.version = int(self.path.name) if self.path.name.isdecimal() else 1
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @property
+    def signature_names(self) -> Collection[str]:
+        return list(self._saved_model.signatures)
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """The same wherever it is copied. The index holds a checksum of each variable."""
+        parts = (self.path / name for name in ("saved_model.pb", "variables/variables.index"))
+        digests = [ownership.digest(part) for part in parts if part.is_file()]
+        return hashlib.sha256(f"{digests} {self.card.as_json()}".encode()).hexdigest()
+
+    def run(self, signature: str, inputs: Tensors) -> Tensors:
+        outputs = self._saved_model.signatures[signature](**inputs)
+        return {name: tensor.numpy() for name, tensor in outputs.items()}
+
+    def weights(self, collection: str) -> list[np.ndarray]:
+        """The values of a named list of its variables."""
+        return [variable.numpy() for variable in getattr(self._saved_model, collection)]
+
+    @functools.cached_property
+    def _saved_model(self) -> Any:
+        runtime.start()
+        import tensorflow as tf
+        from google.protobuf.message import DecodeError
+
+        link = self.path
+        try:
+            with files.plain_path(self.path) as link:
+                return tf.saved_model.load(str(link))
+        except (
+            OSError,
+            DecodeError,
+            IndexError,
+            RuntimeError,
+            ValueError,
+            tf.errors.OpError,
+        ) as error:
+            cause = str(error).strip().splitlines()[0].replace(str(link), str(self.path))
+            raise InputError(f"{self.path}: the SavedModel is damaged: {cause}") from error
+
+
+class LocalSource(Source):
+    """Runs, exports and bundles, with one model for each task at most.
+
+    Attributes:
+        models: By `served_name`.
+    """
+
+    def __init__(self, paths: Sequence[StrPath], backbone_weights: Sequence[str] = ()) -> None:
+        super().__init__(backbone_weights)
+        self._paths = paths
+        self.models: dict[str, LocalPredictor] = {}
+        for path in map(Path, paths):
+            for model in map(LocalPredictor, bundle.members(path) or [path]):
+                if other := self.models.get(model.card.served_name):
+                    raise UsageError(
+                        f"{other} and {model} are both {model.card.task} models. Name only one."
+                    )
+                self.models[model.card.served_name] = model
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self._paths))
+
+    def find(self, name: str) -> LocalPredictor | None:
+        return self.models.get(name)

@@ -1,0 +1,74 @@
+"""Where a model runs, as the rest of the package sees it. See `local` and `remote`."""
+
+import abc
+import hashlib
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from vtg_tf.export import signatures
+from vtg_tf.export.card import TASKS, ModelCard, backbone_name
+from vtg_tf.export.signatures import Outputs, Tensors
+from vtg_tf.inference.frames import ExportedNetwork
+from vtg_tf.video.backbones import catalog
+from vtg_tf.video.backbones.network import Network
+
+
+class Predictor(abc.ABC):
+    """One version of one export.
+
+    Attributes:
+        card: What it is.
+        version: Its number.
+    """
+
+    card: ModelCard
+    version: int
+
+    @property
+    @abc.abstractmethod
+    def signature_names(self) -> Collection[str]:
+        """The names of its signatures. Early exports have only `serving_default`."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells it from other models. A server's version is taken never to change."""
+        return hashlib.sha256(f"{self} {self.version} {self.card.as_json()}".encode()).hexdigest()
+
+    @abc.abstractmethod
+    def run(self, signature: str, inputs: Tensors) -> Tensors:
+        """Runs a batch."""
+
+    def predict(self, rows: np.ndarray, signature: str = signatures.DEFAULT) -> Outputs:
+        """The outputs for one video's `[rows, width]`."""
+        return signatures.one_video(self.run(signature, signatures.feature_inputs(signature, rows)))
+
+
+class Source(abc.ABC):
+    """The exports that are to be had in one place.
+
+    Args:
+        backbone_weights: For a backbone that is not among them, and so is loaded here.
+    """
+
+    def __init__(self, backbone_weights: Sequence[str] = ()) -> None:
+        self._weights = backbone_weights
+        self._networks: dict[tuple[str, int], Network] = {}
+
+    @abc.abstractmethod
+    def find(self, name: str) -> Predictor | None:
+        """The model whose card has this `served_name`, if there is one."""
+
+    def writers(self) -> dict[str, Predictor]:
+        """The titler and the describer, by task, as far as they are there."""
+        return {task: found for task in TASKS if (found := self.find(task))}
+
+    def network(self, backbone: str, version: int = catalog.VERSION) -> Network:
+        """The backbone: its export if that is here too, or else one loaded from its weights."""
+        version = catalog.version_needed(backbone, version)
+        if exported := self.find(backbone_name(backbone, version)):
+            export = exported.fingerprint
+            return ExportedNetwork(backbone, exported.run, version=version, export=export)
+        if (backbone, version) not in self._networks:
+            self._networks[backbone, version] = Network(backbone, self._weights, version=version)
+        return self._networks[backbone, version]

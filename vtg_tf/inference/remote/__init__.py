@@ -1,0 +1,1 @@
+"""Running exported models on TF-Serving."""

@@ -1,0 +1,78 @@
+"""The LSTM cell."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from vtg_tf.models.layers.packing import Packing
+
+
+class LSTMState(NamedTuple):
+    """Each `[n, units]`."""
+
+    output: tf.Tensor
+    cell: tf.Tensor
+
+
+class LSTMCell(keras.layers.Layer):
+    """The part of an LSTM that must run inside the loop.
+
+    The caller projects whatever is known beforehand to `4 * units`, for all steps at once.
+
+    Args:
+        units: The state's width.
+        fed: The width of an input that only the loop can supply, such as an attended feature.
+        forget_bias: The forget gate's first bias. The higher, the longer it remembers at first.
+        write_bias: The input gate's. The lower, the more steps its cell holds before it saturates.
+    """
+
+    def __init__(
+        self,
+        units: int,
+        *,
+        fed: int = 0,
+        forget_bias: float = 1.0,
+        write_bias: float = 0.0,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self.units = units
+        self.kernel = self.add_weight((units + fed, 4 * units), "glorot_uniform", name="kernel")
+        self.bias = self.add_weight((4 * units,), "zeros", name="bias")
+        self.bias.assign(np.repeat([write_bias, forget_bias, 0.0, 0.0], units))
+        self.built = True
+
+    def initial_state(self, batch: tf.Tensor) -> LSTMState:
+        """All zeros."""
+        zeros = tf.zeros([batch, self.units], self.compute_dtype)
+        return LSTMState(zeros, zeros)
+
+    def bind(self) -> Callable[..., LSTMState]:
+        """Returns `advance(state, projected=None, fed=None) -> state`."""
+        kernel, bias = (tf.cast(w.value, self.compute_dtype) for w in (self.kernel, self.bias))
+
+        def advance(
+            state: LSTMState, projected: tf.Tensor | None = None, fed: tf.Tensor | None = None
+        ) -> LSTMState:
+            inputs = state.output if fed is None else tf.concat([state.output, fed], axis=1)
+            gates = tf.nn.bias_add(inputs @ kernel, bias)
+            if projected is not None:
+                gates += projected
+            write, keep, candidate, show = tf.split(gates, 4, axis=1)
+            cell = tf.sigmoid(keep) * state.cell + tf.sigmoid(write) * tf.tanh(candidate)
+            return LSTMState(tf.sigmoid(show) * tf.tanh(cell), cell)
+
+        return advance
+
+    def run(self, packing: Packing, projected: tf.Tensor) -> tf.Tensor:
+        """The outputs `[positions, units]`, from a zero state, for packed `projected` inputs."""
+        lstm = self.bind()
+
+        def advance(inputs: tf.Tensor, state: LSTMState, _: Any) -> tuple[LSTMState, tf.Tensor]:
+            state = lstm(state, inputs)
+            return state, state.output
+
+        return packing.scan(advance, projected, self.initial_state(packing.batch))

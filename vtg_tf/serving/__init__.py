@@ -1,1 +1,0 @@
-"""SavedModels: writing them, and running them on videos."""

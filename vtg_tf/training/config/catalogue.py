@@ -1,0 +1,34 @@
+"""The YAML files that ship with the package. Finding one needs no TensorFlow."""
+
+from pathlib import Path
+
+from vtg_tf.errors import unknown_name
+
+_PACKAGE = Path(__file__).parents[2]
+# A wheel holds the folder inside the package, and a checkout beside it.
+_ROOT = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+CONCEPTS = _ROOT / "concepts"
+"""The folder of the package's own lists of concepts."""
+
+
+def names(kind: str) -> list[str]:
+    """Every "variant", "preset" or "captioner"."""
+    return sorted(_files(kind, "titles"))
+
+
+def find(kind: str, name: str, *, task: str = "titles") -> Path:
+    """The file of one "variant", "preset" or "captioner". Each task has its own presets."""
+    files = _files(kind, task)
+    if name not in files:
+        raise unknown_name(kind, name, files)
+    return files[name]
+
+
+def _files(kind: str, task: str) -> dict[str, Path]:
+    folders = {
+        "variant": [_ROOT, _ROOT / "ablations"],
+        "preset": [_ROOT / "presets" / task],
+        "captioner": [_ROOT / "captioners"],
+    }
+    return {path.stem: path for folder in folders[kind] for path in folder.glob("*.yaml")}

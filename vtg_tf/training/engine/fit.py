@@ -1,0 +1,149 @@
+"""The outer loop: epochs, validation, checkpoints, and keeping the best weights."""
+
+import contextlib
+import dataclasses
+import io
+import math
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import orbit
+import tensorflow as tf
+
+from vtg_tf import progress
+from vtg_tf.errors import VtgError
+from vtg_tf.progress import log
+from vtg_tf.training.config.base import Schedule
+from vtg_tf.training.engine import interrupts, weights
+from vtg_tf.training.engine.board import Board
+from vtg_tf.training.engine.checkpoints import Checkpoints
+from vtg_tf.training.engine.trainer import Trainer
+from vtg_tf.training.runs.stages import Stage
+
+_STEPS_PER_LOOP = 25
+_SECONDS_BETWEEN_SAVES = 600
+
+
+@dataclasses.dataclass(frozen=True)
+class Examples:
+    """A stage's training data.
+
+    Attributes:
+        count: How many examples one pass holds.
+        batches: From a batch size, a seed and a number of passes to shuffled batches.
+    """
+
+    count: int
+    batches: Callable[[int, int, int], tf.data.Dataset]
+
+
+def fit(
+    trainer: Trainer,
+    examples: Examples,
+    schedule: Schedule,
+    *,
+    start: Stage | None = None,
+    validate: Callable[[], Mapping[str, float]],
+    stage: Stage,
+    board: Board,
+) -> dict[str, float]:
+    """Trains `trainer.model`, and leaves it with its best weights.
+
+    An epoch's batches and dropout depend only on the stage's seed and the epoch's number, so a
+    run that resumes equals one that never stopped. The state is saved after each epoch, every ten
+    minutes, and on Ctrl-C.
+
+    Args:
+        trainer: Takes the steps.
+        examples: Supplies the batches.
+        schedule: Says how long and how fast.
+        start: The stage whose weights to go on from, or None to start untrained.
+        validate: Scores the model. The first score selects it, and higher is better.
+        stage: Keeps the checkpoints, and the best weights.
+        board: Gets the losses and the scores.
+
+    Returns:
+        The best epoch's number, as "epoch", and its scores.
+    """
+    passes = math.ceil(schedule.min_epoch_steps * schedule.batch_size / examples.count)
+    steps = passes * examples.count // schedule.batch_size
+    if schedule.batch_size % (replicas := trainer.strategy.num_replicas_in_sync):
+        raise VtgError(
+            f"A batch of {schedule.batch_size} cannot be split among {replicas} devices."
+        )
+    trainer.restart()
+    if start is not None:
+        weights.load(trainer.model, start.weights)
+    state = Checkpoints(trainer, stage.checkpoints)
+    if state.restore():
+        log.info("%s: resuming at step %d.", stage.name, trainer.step.numpy())
+
+    def run_epoch(epoch: int, stop: threading.Event) -> None:
+        label, seed = f"{stage.name}, epoch {epoch}", (stage.seed + epoch) % 2**31
+        trainer.optimizer.follow(schedule, epoch - 1)
+        if not (taken := int(trainer.step.numpy()) % steps):
+            trainer.reseed(seed)
+        batches = examples.batches(schedule.batch_size // replicas, seed, passes)
+        trainer.feed(batches.skip(taken * replicas))
+
+        def between_loops() -> None:
+            if stop.is_set() or state.age > _SECONDS_BETWEEN_SAVES:
+                state.save()
+            if stop.is_set():
+                raise KeyboardInterrupt
+
+        loss = _train_until(trainer, epoch * steps, board, label, between_loops)
+        scores = stage.cluster.from_chief(dict(validate()))  # So that all stop together.
+        board.scalars({f"val/{name}": score for name, score in scores.items()}, epoch * steps)
+        name, score = next(iter(scores.items()))
+        log.info("%s: loss %.3f, val %s %.1f", label, loss, name, score)
+        if score > state.best_score:
+            state.best_epoch.assign(epoch)
+            state.best_score.assign(score)
+            weights.save(trainer.model, stage.weights)
+        state.save()
+
+    epoch = int(trainer.step.numpy()) // steps
+    while epoch < schedule.max_epochs and epoch - int(state.best_epoch) < schedule.patience:
+        epoch += 1
+        with interrupts.deferred() as stop:
+            run_epoch(epoch, stop)
+
+    weights.load(trainer.model, stage.weights)
+    return {"epoch": int(state.best_epoch), **validate()}
+
+
+def _train_until(
+    trainer: Trainer, last_step: int, board: Board, label: str, between_loops: Callable[[], None]
+) -> float:
+    """Takes steps up to `last_step`, and returns their mean loss."""
+    first_step, total = int(trainer.step.numpy()), 0.0
+    with progress.bar(label=label, unit="step", total=last_step - first_step) as bar:
+
+        def after_loop(output: Mapping[str, Any]) -> None:
+            nonlocal total
+            loss = float(output["train/loss"])
+            if not (math.isfinite(loss) and trainer.is_finite()):
+                raise VtgError(
+                    f"{label}: training has diverged (the loss is {loss:.3g}). The last good "
+                    "state is kept. Try a lower learning rate in a new --model_dir."
+                )
+            taken = int(trainer.step.numpy()) - first_step - bar.n
+            total += loss * taken
+            bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+            bar.update(taken)
+            if bar.n < bar.total:
+                between_loops()
+
+        controller = orbit.Controller(
+            trainer=trainer,
+            strategy=trainer.strategy,
+            global_step=trainer.step,
+            steps_per_loop=_STEPS_PER_LOOP,
+            train_actions=[after_loop],
+            summary_manager=board,
+        )
+        with contextlib.redirect_stdout(io.StringIO()):  # Orbit prints a line for each loop.
+            controller.train(last_step)
+    return total / (last_step - first_step)

@@ -1,0 +1,58 @@
+"""Resuming a run that was begun under other presets.
+
+A setting that the user did not ask for comes from the files that this version ships, and those
+change between versions. A run that has begun keeps its own value of such a setting, so its stages
+keep their hashes. A setting that the user asks for is left alone, and `Run` refuses it if it
+differs.
+"""
+
+import copy
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from vtg_tf.export import ready_made
+from vtg_tf.files import StrPath
+from vtg_tf.progress import log
+from vtg_tf.training.config.base import Config
+from vtg_tf.training.config.overrides import flatten, override
+from vtg_tf.training.runs.run import Run
+from vtg_tf.training.runs.sources import Sources
+
+# These say which run is meant, even where a command leaves them to their defaults.
+_IDENTITY = ("task", "variant", "seed")
+_INHERITABLE = ("preset", "captioner.name")  # So do these, unless --init_from chose them.
+
+
+def kept_settings(config: Config, run: Run) -> dict[str, Any]:
+    """The values that `run` began with, where `config` has others that nobody asked for."""
+    if not run.has_begun():
+        return {}
+    stored, now = (dict(flatten(one.as_dict())) for one in (run.config(), config))
+    identity = _IDENTITY if run.sources(Sources()).init_from else _IDENTITY + _INHERITABLE
+    if any(stored.get(key) != now.get(key) for key in identity):
+        return {}
+    return {
+        key: stored[key]
+        for key, value in config.unasked.items()
+        if now[key] == value != stored[key] and not key.startswith("runtime.")
+    }
+
+
+def starting_point(name: StrPath, run: Run) -> StrPath:
+    """`name`; or for "ready-made", the version of it that `run` began from, if it did."""
+    began = Path(run.sources(Sources()).init_from or "")
+    version = ready_made.BUNDLE / began.parent.name / began.name
+    was_ready_made = began.parent.parent.name == ready_made.BUNDLE.name and version.is_dir()
+    return version if name == ready_made.NAME and was_ready_made else name
+
+
+def with_settings(config: Config, kept: Mapping[str, Any]) -> Config:
+    """A copy of `config` with the `kept` values, which are logged."""
+    if not kept:
+        return config
+    listed = ", ".join(f"{key}={value}" for key, value in kept.items())
+    log.info("The run keeps the settings that it began with: %s.", listed)
+    config = copy.deepcopy(config)
+    override(config, kept, source="the run's config")
+    return config

@@ -1,0 +1,123 @@
+"""The last choices of a title run, made on validation with the titler as it will be exported."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vtg_tf.evaluation.protocols import score_captions
+from vtg_tf.metrics.highlights import mean_average_precision
+from vtg_tf.models.titles.titler import Titler
+from vtg_tf.text.vocabulary import Vocabulary
+from vtg_tf.training.engine import weights
+from vtg_tf.training.runs.job import Job
+from vtg_tf.training.runs.stages import Stage
+from vtg_tf.training.titles import labels
+from vtg_tf.training.titles.build import finished
+from vtg_tf.training.titles.inference import Located, TitlerInference
+
+_DETECTOR_WEIGHTS = (0.25, 1.0, 4.0, 16.0)
+_SIGNIFICANT = 1.645  # Standard errors, for a one-sided test at 5%.
+
+
+class Networks(NamedTuple):
+    """The stages that hold a titler's weights, and what `finished` is told of them."""
+
+    captioner: Stage
+    detector: Stage | None
+    outcome: Mapping[str, Any]
+
+
+class _Scores(NamedTuple):
+    words: np.ndarray  # Each video's CIDEr; for a single video, whose CIDEr is 0, its ROUGE-L.
+    highlight_map: float  # 0 where no highlight is labelled.
+
+
+class Validation:
+    """Scores stages of `titler`, whose weights it overwrites."""
+
+    def __init__(self, job: Job, titler: Titler, vocabulary: Vocabulary) -> None:
+        self._job, self._titler, self._vocabulary = job, titler, vocabulary
+        self._val = job.dataset.split("val")
+        self._truth = labels.true_clips(self._val, titler.windows)
+
+    def weigh_detector(self, networks: Networks) -> Networks:
+        """Settles how much a newly trained detector counts beside the subject."""
+        if not (self._truth and self._job.config.highlight.use_labels):
+            return networks
+
+        def weighed(weight: float) -> Networks:
+            return networks._replace(outcome={**networks.outcome, "detector_weight": weight})
+
+        def work(_: Stage) -> dict[str, float]:
+            located = {x: self._inference(weighed(x)).locate(self._val) for x in _DETECTOR_WEIGHTS}
+            return {"detector_weight": max(located, key=lambda x: self._map(located[x]))}
+
+        return weighed(self._run("weighing", work, networks)["detector_weight"])
+
+    def compare(self, start: Networks, trained: Networks) -> Mapping[str, Any]:
+        """The scores "before" and "after" fine-tuning, and which networks are "kept".
+
+        The trained ones must lead significantly, since they are the best of several epochs on
+        these same videos. Failing that, the new "detector" is kept if it finds highlights better
+        and costs the words nothing. Otherwise it is the "start".
+        """
+
+        def work(_: Stage) -> dict[str, Any]:
+            before, after = self._score(start), self._score(trained)
+            lead, kept = after.words - before.words, "start"
+            if lead.mean() > _SIGNIFICANT * lead.std() / len(lead) ** 0.5:
+                kept = "trained"
+            elif trained.detector and self._truth:
+                mixed = self._score(with_detector_of(trained, start))
+                if mixed.highlight_map > before.highlight_map and (
+                    mixed.words.mean() >= before.words.mean()
+                ):
+                    kept = "detector"
+            score = "CIDEr" if len(lead) > 1 else "ROUGE_L"
+            means = {"before": before.words.mean(), "after": after.words.mean()}
+            return {"score": score, **means, "kept": kept}
+
+        return self._run("comparison", work, start, trained)
+
+    def _run(self, kind: str, work: Any, *networks: Networks) -> Mapping[str, Any]:
+        config = self._job.config
+        wording = [config.wording, config.grounding, config.subject]
+        return self._job.stages.run(kind, work, networks=networks, wording=wording).result
+
+    def _inference(self, networks: Networks) -> TitlerInference:
+        whole = self._titler
+        weights.load(whole.captioner, networks.captioner.weights)
+        if networks.detector:
+            weights.load(whole.detector, networks.detector.weights)
+        plain = Titler(
+            whole.captioner,
+            whole.detector if networks.detector else None,
+            windows=whole.windows,
+            decoder=whole.decoder,
+            max_clips=whole.max_clips,
+        )
+        titler = finished(plain, self._job.config, self._vocabulary, networks.outcome)
+        return TitlerInference(titler, self._vocabulary, width=self._val.width)
+
+    def _score(self, networks: Networks) -> _Scores:
+        inference, videos = self._inference(networks), self._val.videos
+        located = inference.locate(self._val)
+        titles = inference.caption(self._val, located.spans, labels.titled(self._val))
+        report = score_captions(
+            {videos[index].id: title for index, title in titles.items()},
+            {videos[index].id: videos[index].labels.titles for index in titles},
+            java=False,
+        )
+        words = report.statistics["CIDEr" if len(titles) > 1 else "ROUGE_L"].per_video()
+        return _Scores(words, self._map(located) if self._truth and networks.detector else 0.0)
+
+    def _map(self, located: Located) -> float:
+        curves = [located.curves[index] for index in self._truth]
+        return mean_average_precision(curves, list(self._truth.values()))
+
+
+def with_detector_of(trained: Networks, start: Networks) -> Networks:
+    """The captioner of `start`, with the detector of `trained`."""
+    weight = {key: value for key, value in trained.outcome.items() if key == "detector_weight"}
+    return Networks(start.captioner, trained.detector, {**start.outcome, **weight})

@@ -1,0 +1,1 @@
+"""Reading and writing video files: their clocks, frames, sound, clips and thumbnails."""

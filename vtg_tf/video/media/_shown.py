@@ -1,0 +1,77 @@
+"""A video's frames as a player shows them: upright, in SDR and with square pixels."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import av
+import numpy as np
+from PIL import Image, ImageCms
+
+from vtg_tf.video.media import _hdr
+from vtg_tf.video.media.container import open_container
+from vtg_tf.video.media.decoding import Decoder
+from vtg_tf.video.media.timeline import Timeline
+from vtg_tf.video.media.views import Painter
+
+BT709, _UNSPECIFIED, _WIDE_GAMUTS = 1, 2, (9, 11, 12)  # Code points of ITU-T H.273.
+_ICC_DATE = slice(24, 36)  # Bytes.
+
+
+class Picture(NamedTuple):
+    """A frame, from a second on."""
+
+    time: float
+    image: Image.Image
+    primaries: int
+
+
+def during(video: Path, timeline: Timeline, span: tuple[float, float]) -> Iterator[Picture]:
+    """Each frame that is on screen in `span`.
+
+    The first is there from the start of `span`, even if the video's picture starts later.
+    """
+    times = timeline.times
+    first = times[times <= span[0]].max(initial=times[timeline.shown[0]])
+    wanted = np.flatnonzero((first <= times) & ((times < span[1]) | (times == first)))
+    for index, picture in enumerate(_pictures(video, timeline, wanted)):
+        if picture.time >= span[1] and picture.time > first:
+            return
+        yield picture if index else picture._replace(time=span[0])
+
+
+def at(video: Path, timeline: Timeline, times: np.ndarray) -> Iterator[Picture]:
+    """The frames that are on screen at `times`, each once, in the order in which they are shown."""
+    shown = timeline.shown
+    places = np.searchsorted(timeline.times[shown], times, side="right") - 1
+    return _pictures(video, timeline, np.unique(shown[np.maximum(places, 0)]))
+
+
+def save_jpeg(image: Image.Image, file: Path | IO[bytes]) -> None:
+    """Writes to a path or a file, tagged sRGB. The same picture always gives the same bytes."""
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    profile[_ICC_DATE] = bytes(_ICC_DATE.stop - _ICC_DATE.start)
+    image.save(file, "JPEG", quality=90, icc_profile=bytes(profile))
+
+
+def _pictures(video: Path, timeline: Timeline, wanted: np.ndarray) -> Iterator[Picture]:
+    """The frames of the packets `wanted`. For one that is lost, the next that is not."""
+    with open_container(video) as container:
+        stream = container.streams[timeline.stream]
+        assert isinstance(stream, av.VideoStream)
+        stretch = stream.sample_aspect_ratio or 1
+    due, painter = np.sort(timeline.times[wanted]), Painter()
+    for time, frame in Decoder(video, timeline).frames(wanted):
+        if time < due[0]:
+            continue
+        hdr, high_definition = _hdr.is_hdr(frame), frame.width >= 1280 or frame.height > 576
+        if frame.colorspace == _UNSPECIFIED and high_definition and not hdr:
+            frame.colorspace = BT709  # As players assume.
+        image = painter.upright(frame)
+        axis = int(image.size != (frame.width, frame.height))  # The height, if it was turned.
+        size = [round(side * stretch) if n == axis else side for n, side in enumerate(image.size)]
+        wide = frame.color_primaries in _WIDE_GAMUTS and not hdr
+        primaries = frame.color_primaries if wide else BT709
+        yield Picture(time, image.resize((size[0], size[1])), primaries)
+        if not (due := due[np.searchsorted(due, time, side="right") :]).size:
+            return

@@ -1,0 +1,186 @@
+"""Saving parts of videos as a clip or a reel that plays anywhere."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+from PIL import Image, ImageOps
+
+from vtg_tf import ownership
+from vtg_tf.errors import InputError, UsageError
+from vtg_tf.video.media import _shown, _sound
+from vtg_tf.video.media._shown import Picture
+from vtg_tf.video.media.timeline import Timeline, scan
+
+__all__ = ["save_clip", "save_reel"]
+
+_TICK = Fraction(1, 90_000)
+_LONGEST_FRAME = 0.2  # Seconds. Players and editors cope badly with longer ones.
+_LIMITED_RANGE = 1  # FFmpeg's code for the range from 16 to 235.
+
+_Span = tuple[float, float]
+
+
+class _Part(NamedTuple):
+    """The seconds of a video from `start` to `end`."""
+
+    video: Path
+    timeline: Timeline
+    start: float
+    end: float
+
+
+def save_clip(
+    video: Path,
+    span: _Span,
+    clip: Path,
+    *,
+    height: int | None = None,
+    on_progress: Callable[[float], object] = lambda share: None,
+) -> None:
+    """Writes `span` of `video` as H.264 and AAC in MP4. The rest is as for `save_reel`."""
+    save_reel([(video, span)], clip, height=height, on_progress=on_progress)
+
+
+def save_reel(
+    parts: Sequence[tuple[Path, _Span]],
+    reel: Path,
+    *,
+    height: int | None = None,
+    on_progress: Callable[[float], object] = lambda share: None,
+) -> None:
+    """Writes `parts`, each a video and a span of it, one after another as H.264 and AAC in MP4.
+
+    Args:
+        parts: The first gives the size. One of another shape gets black bars.
+        reel: The file to write. It has sound if any part has.
+        height: A picture that is higher is shrunk to this.
+        on_progress: Is told how much is done, from 0 to 1.
+    """
+    if not parts:
+        raise UsageError("A reel needs at least one part.")
+    timelines = {video: scan(video) for video in dict(parts)}
+    cuts = [_Part(v, timelines[v], a, min(b, timelines[v].duration)) for v, (a, b) in parts]
+    audible = {video: _sound.has_sound(video, timelines[video]) for video in timelines}
+    total, done, writer = sum(cut.end - cut.start for cut in cuts), 0.0, None
+    try:
+        with contextlib.ExitStack() as stack:
+            for cut, (video, (start, end)) in zip(cuts, parts, strict=True):
+                pictures = _shown.during(video, cut.timeline, (cut.start, cut.end))
+                if cut.end <= start or (first := next(pictures, None)) is None:
+                    raise InputError(f"{video}: nothing from {start} s to {end} s can be decoded.")
+                if writer is None:
+                    scratch = stack.enter_context(ownership.replacing(reel))
+                    index_first = {"movflags": "+faststart"}
+                    out = av.open(f"file:{scratch}", "w", "mp4", container_options=index_first)
+                    sound = _joined_sound(cuts, audible) if any(audible.values()) else None
+                    writer = _ClipWriter(stack.enter_context(out), first, sound, height)
+                for picture, length in _lasting(itertools.chain([first], pictures), cut.end):
+                    writer.add(picture.image, done + picture.time - start, length)
+                    on_progress((done + picture.time - start) / total)
+                done += cut.end - start
+            assert writer
+            writer.finish()
+    except av.FFmpegError as error:
+        raise InputError(f"{reel}: cannot be written from {video}: {error.strerror}.") from error
+
+
+def save_part(video: Path, span: _Span, *, clip: Path, thumbnail: Path, at: float) -> None:
+    """`save_clip`, and the frame `at` a time in `span` as JPEG."""
+    save_clip(video, span, clip)
+    times = np.clip([at], span[0], np.nextafter(span[1], 0))
+    if (still := next(_shown.at(video, scan(video), times), None)) is None:
+        raise InputError(f"{video}: the frame at {at} s cannot be decoded.")
+    with ownership.replacing(thumbnail) as scratch:
+        _shown.save_jpeg(still.image, scratch)
+
+
+class _ClipWriter:
+    """Encodes pictures like `first`, converted to BT.709's matrix and tagged so, with `sound`."""
+
+    def __init__(
+        self,
+        out: av.container.OutputContainer,
+        first: Picture,
+        sound: Iterator[av.AudioFrame] | None,
+        height: int | None,
+    ) -> None:
+        self._out, self._size = out, first.image.size
+        # With B-frames, MP4 would state a wrong duration for frames of uneven length.
+        options = {"preset": "veryfast", "crf": "20", "bf": "0"}
+        self._video = out.add_stream("libx264", options=options)
+        codec = self._video.codec_context
+        scale = min(1, height / first.image.height) if height else 1
+        sides = (max(1, round(side * scale)) for side in self._size)
+        codec.width, codec.height = (side + side % 2 for side in sides)
+        codec.pix_fmt, codec.time_base = "yuv420p", _TICK
+        codec.colorspace, codec.color_range = _shown.BT709, _LIMITED_RANGE
+        codec.color_primaries, codec.color_trc = first.primaries, _shown.BT709
+        self._audio = out.add_stream("aac", _sound.SAMPLE_RATE, layout="stereo") if sound else None
+        self._sound, self._samples = sound or iter(()), 0
+        self._lengths: dict[int | None, int] = {}  # In ticks, of the frames in the encoder.
+        self._ticks = 0
+
+    def add(self, image: Image.Image, time: float, length: float) -> None:
+        first, stop = max(round(time / _TICK), self._ticks), round((time + length) / _TICK)
+        if first >= stop:
+            return
+        if image.size != self._size:
+            image = ImageOps.pad(image, self._size)
+        frame = av.VideoFrame.from_image(image).reformat(
+            self._video.codec_context.width,
+            self._video.codec_context.height,
+            "yuv420p",
+            dst_colorspace="ITU709",
+            dst_color_range="MPEG",
+        )
+        frame.pts, frame.time_base, self._lengths[first] = first, _TICK, stop - first
+        self._ticks = stop
+        self._encode(frame)
+        self._add_sound(until=time + length)  # Side by side, so that a player waits for neither.
+
+    def finish(self) -> None:
+        self._encode(None)
+        self._add_sound(until=math.inf)
+        if self._audio:
+            self._out.mux(self._audio.encode(None))
+
+    def _add_sound(self, *, until: float) -> None:
+        while self._audio and self._samples < until * _sound.SAMPLE_RATE:
+            if (frame := next(self._sound, None)) is None:
+                return
+            frame.pts = self._samples
+            self._samples += frame.samples
+            self._out.mux(self._audio.encode(frame))
+
+    def _encode(self, frame: av.VideoFrame | None) -> None:
+        for packet in self._video.encode(frame):
+            packet.duration = self._lengths.pop(packet.pts)
+            self._out.mux(packet)
+
+
+def _joined_sound(parts: Sequence[_Part], audible: dict[Path, bool]) -> Iterator[av.AudioFrame]:
+    """Each part's sound, or silence. It dips at each join, which would otherwise click."""
+    for index, (video, timeline, start, end) in enumerate(parts):
+        total = round((end - start) * _sound.SAMPLE_RATE)
+        if not audible[video]:
+            yield from _sound.silence(0, total)
+            continue
+        for frame in _sound.sound_frames(video, timeline, (start, end)):
+            yield _sound.faded(frame, total, rises=index > 0, falls=index + 1 < len(parts))
+
+
+def _lasting(pictures: Iterable[Picture], end: float) -> Iterator[tuple[Picture, float]]:
+    """Each picture with its seconds on screen until `end`. One that is held is repeated."""
+    for picture, following in itertools.pairwise(itertools.chain(pictures, [None])):
+        assert picture
+        seconds = (following.time if following else end) - picture.time
+        count = math.ceil(seconds / _LONGEST_FRAME - 1e-6)
+        for index in range(count):
+            yield picture._replace(time=picture.time + index * seconds / count), seconds / count

@@ -1,0 +1,146 @@
+"""Choosing a video's thumbnail: a sharp, well-lit frame that is neither a fade nor a title card."""
+
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+from PIL import Image
+
+from vtg_tf.errors import InputError
+from vtg_tf.video.media import _shown, bars
+from vtg_tf.video.media.timeline import Timeline, scan
+
+__all__ = ["thumbnail_jpeg"]
+
+_SIDE = 320  # Pixels. A frame is judged at the size at which thumbnails are seen.
+_NEARBY = np.arange(-4, 5) * 0.225  # Seconds from a still.
+_SPREAD = 8  # Stills that are tried evenly through a span, when the given ones will not do.
+_RANK_COST = 0.08  # Of each place down the list of stills. Twice the sharpness is worth 0.7.
+_DARK, _BRIGHT, _DULL = 40, 225, 16  # Levels of 255: the mean's bounds, and the least deviation.
+_BARE, _CARD = 0.8, 0.55  # The smooth share of a frame that shows nothing, and of a title card.
+_LETTERING = 0.33  # The share of a title card's detail that lies in hard edges, at least.
+_HARD = 48  # The Laplacian of such an edge.
+_FADE = 1.12  # How much a fade changes the contrast from one nearby frame to the next, at least.
+_SAME_PICTURE = 0.9  # A correlation of layouts.
+_SAME_SHOT = 0.6  # The share of their tones that nearby frames of one shot have in common.
+
+
+class _Look(NamedTuple):
+    """What is measured of a frame's grey levels, inside any black bars."""
+
+    time: float
+    light: float
+    contrast: float
+    sharpness: float
+    is_card: bool
+    tones: np.ndarray  # A histogram that sums to 1.
+    layout: np.ndarray  # A tiny copy, with a mean of 0 and a length of 1.
+
+
+def thumbnail_jpeg(video: Path, span: tuple[float, float], stills: Sequence[float] = ()) -> bytes:
+    """The frame at `thumbnail_time`, as a JPEG file's bytes."""
+    timeline = scan(video)
+    times = np.array([_best_time(video, timeline, span, stills)])
+    _shown.save_jpeg(next(_shown.at(video, timeline, times)).image, file := io.BytesIO())
+    return file.getvalue()
+
+
+def thumbnail_time(video: Path, span: tuple[float, float], stills: Sequence[float] = ()) -> float:
+    """When the best frame for a thumbnail of `span` comes on screen.
+
+    It is near one of `stills`, the times that show the subject, best first. If every frame there
+    is dark, fading or a title card, the rest of the span is tried, and then the rest of the video.
+    """
+    return _best_time(video, scan(video), span, stills)
+
+
+def _best_time(
+    video: Path, timeline: Timeline, span: tuple[float, float], stills: Sequence[float]
+) -> float:
+    span, whole = (span[0], min(span[1], timeline.duration)), (0.0, timeline.duration)
+    tries = [(stills, span), (_spread(span), span), (_spread(whole), whole)]
+    best: tuple[bool, float, float] | None = None
+    try:
+        for times, within in tries:
+            found = max(_judged(video, timeline, times, within), default=None)
+            if found and found[0]:
+                return found[2]
+            best = best or found  # Slides or a night scene: the subject is still the best guide.
+    except av.FFmpegError as error:
+        raise InputError(f"{video}: its frames cannot be turned into RGB.") from error
+    if best is None:
+        raise InputError(f"{video}: none of its frames can be decoded.")
+    return best[2]
+
+
+def _spread(span: tuple[float, float]) -> list[float]:
+    """Times all through `span`, the most central first."""
+    times = span[0] + (np.arange(_SPREAD) + 0.5) / _SPREAD * (span[1] - span[0])
+    return sorted(times.tolist(), key=lambda time: abs(time - sum(span) / 2))
+
+
+def _judged(
+    video: Path, timeline: Timeline, stills: Sequence[float], span: tuple[float, float]
+) -> Iterator[tuple[bool, float, float]]:
+    """For each frame near `stills`: whether it will do, its merit and its time."""
+    if not len(stills):
+        return
+    times = np.add.outer(stills, _NEARBY)
+    looks = _looks(video, timeline, times.ravel())
+    starts = [look.time for look in looks]
+    for rank, nearby in enumerate(times if looks else ()):
+        places = np.maximum(np.searchsorted(starts, nearby, side="right") - 1, 0)
+        group = [looks[place] for place in places]
+        still = group[len(group) // 2]
+        for index, look in enumerate(group):
+            is_same_shot = np.minimum(look.tones, still.tones).sum() > _SAME_SHOT
+            if look is still or (is_same_shot and span[0] <= look.time < span[1]):
+                beside = group[max(index - 1, 0) : index + 2]
+                merit = np.log(look.sharpness + 1e-3) - (look.light / 128 - 1) ** 2
+                yield _will_do(look, beside), float(merit) - _RANK_COST * rank, look.time
+
+
+def _will_do(look: _Look, beside: Sequence[_Look]) -> bool:
+    well_lit = _DARK <= look.light <= _BRIGHT and look.contrast >= _DULL
+    return well_lit and not look.is_card and not any(_is_fade(look, other) for other in beside)
+
+
+def _is_fade(one: _Look, other: _Look) -> bool:
+    """Whether two frames differ in strength: as one picture, or on the way to black or to white."""
+    weak, strong = sorted([one, other], key=lambda look: look.contrast)
+    left = weak.contrast / (strong.contrast + 1e-6)
+    toward = [(weak.light - end) / (strong.light - end) for end in (-1, 256)]
+    is_plain_fade = any(abs(share - left) < 0.25 * (1 - left) for share in toward)
+    return left < 1 / _FADE and (is_plain_fade or one.layout @ other.layout > _SAME_PICTURE)
+
+
+def _looks(video: Path, timeline: Timeline, times: np.ndarray) -> list[_Look]:
+    greys = {}
+    for picture in _shown.at(video, timeline, times):
+        greys[picture.time] = grey = picture.image.convert("L")
+        grey.thumbnail((_SIDE, _SIDE))
+    box = bars.find_picture(greys.values())
+    return [_look(time, bars.cropped(grey, box)) for time, grey in greys.items()]
+
+
+def _look(time: float, grey: Image.Image) -> _Look:
+    levels = np.asarray(grey, np.float32)
+    around = np.pad(levels, 1, mode="edge")
+    beside = around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:]
+    laplacian = abs(beside - 4 * levels)
+    layout = np.asarray(grey.resize((16, 16), Image.Resampling.BOX), np.float32).ravel()
+    layout = layout - layout.mean()
+    smooth = (laplacian <= 1).mean()
+    is_lettered = laplacian[laplacian > _HARD].sum() > _LETTERING * laplacian.sum()
+    return _Look(
+        time=time,
+        light=float(levels.mean()),
+        contrast=float(levels.std()),
+        sharpness=float(np.sqrt(laplacian).mean() ** 2),  # The root keeps lettering from winning.
+        is_card=bool(smooth > (_CARD if is_lettered else _BARE)),
+        tones=np.reshape(grey.histogram(), (8, -1)).sum(axis=1) / levels.size,
+        layout=layout / (np.linalg.norm(layout) + 1e-6),
+    )

@@ -1,0 +1,259 @@
+"""When a player shows each frame of a video, found from its packets without decoding them.
+
+Headers can lack a duration or a frame count, or give wrong ones. The packets are what is there.
+"""
+
+import array
+import dataclasses
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import av
+import numpy as np
+
+from vtg_tf.errors import InputError
+from vtg_tf.video.media import _clock, _framing
+from vtg_tf.video.media.container import open_container
+
+MAX_SECONDS = 48 * 3600
+MAX_PIXELS = 16384 * 8192
+
+_READ_RETRIES = 100
+_MISPLACED_LENGTH = 1.0  # Seconds past the end that an MP4 states.
+_BROADCAST = ("mpeg", "mpegts")  # Their clock may jump.
+_MATROSKA_SLACK, _MATROSKA_BLOCK_HEADER = 512, 32  # Bytes.
+
+
+@dataclasses.dataclass(frozen=True)
+class Timeline:
+    """One video stream, on the player's clock. Arrays are `[packets]`, in the file's order.
+
+    Attributes:
+        stream: The stream's index in the file.
+        times: Seconds from the first picture or sound. A frame that an edit list hides has a
+            negative time, or an infinite one if it is after the last that is shown.
+        keyframes: Whether decoding can start at each packet.
+        duration: Seconds to the end of the last picture or sound.
+        reordered: The codec reorders frames but the file has no display times, as in AVI. The nth
+            frame shown then has the nth time.
+        damage: What is wrong with the file, as far as its packets show.
+        sound: The index of the audio stream that a player would play, if there is one.
+        sound_times: Seconds, for that stream's packets. NaN for those on some other clock.
+    """
+
+    stream: int
+    times: np.ndarray
+    keyframes: np.ndarray
+    duration: float
+    reordered: bool
+    damage: str | None
+    sound: int | None = None
+    sound_times: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def shown(self) -> np.ndarray:
+        """The packets whose frames are shown, in the order in which they are."""
+        shown = np.flatnonzero((self.times >= 0) & np.isfinite(self.times))
+        return shown[np.argsort(self.times[shown], kind="stable")]
+
+
+def scan(path: Path) -> Timeline:
+    """Reads the timeline of the main video stream: moving, marked as default, and largest."""
+    with open_container(path) as container:
+        pictures = [_Picture(container, stream) for stream in picture_streams(container)]
+        if not pictures:
+            only_audio = ", only audio" if container.streams.audio else ""
+            raise InputError(f"{path}: has no video stream{only_audio}.")
+        sounds = [_Track(stream) for stream in container.streams.audio]
+        tracks = {track.stream.index: track for track in (*pictures, *sounds)}
+        damaged, end = False, None
+        matroska = "matroska" in container.format.name
+        for packet in read_packets(container):
+            if packet is None:
+                damaged = True
+                continue
+            if matroska and packet.pos is not None:  # Its reader steps over damage in silence.
+                damaged |= end is not None and packet.pos - end > _MATROSKA_SLACK
+                size = packet.size + sum(side.data_size for side in packet.iter_sidedata())
+                end = max(end or 0, packet.pos) + size + _MATROSKA_BLOCK_HEADER
+            if track := tracks.get(packet.stream_index):
+                track.add(packet)
+        clusters = _framing.end_of_clusters(path) if matroska else None
+        complete = bool(clusters and end and clusters - end <= _MATROSKA_SLACK)
+        picture = max(pictures, key=_Picture.rank)
+        return picture.timeline(path, sounds, damaged=damaged, complete=complete)
+
+
+def picture_streams(container: av.container.InputContainer) -> list[av.VideoStream]:
+    """The video streams that are not cover art."""
+    cover = av.stream.Disposition.attached_pic
+    return [stream for stream in container.streams.video if not stream.disposition & cover]
+
+
+def read_packets(container: av.container.InputContainer) -> Iterator[av.Packet | None]:
+    """Yields every packet that has data, and None at each place that cannot be read."""
+    for _ in range(_READ_RETRIES):
+        try:
+            yield from (packet for packet in container.demux() if packet.size)
+            return
+        except av.FFmpegError:
+            yield None
+
+
+_FIELDS = ("pts", "dts", "length", "place", "keyframe", "hidden", "corrupt")
+
+
+class _Track:
+    """Collects the packets of one stream."""
+
+    def __init__(self, stream: av.stream.Stream) -> None:
+        self.stream = stream
+        self.count = 0
+        self.is_default = bool(stream.disposition & av.stream.Disposition.default)
+        self._tick = float(stream.time_base or 0)
+        self._values = array.array("d")
+
+    def add(self, packet: av.Packet) -> None:
+        pts, dts = (math.nan if t is None else t * self._tick for t in (packet.pts, packet.dts))
+        length, place = (packet.duration or 0) * self._tick, packet.pos or 0
+        flags = packet.is_keyframe, packet.is_discard, packet.is_corrupt
+        self._values.extend((pts, dts, length, place, *flags))
+        self.count += 1
+
+    @functools.cached_property
+    def table(self) -> np.ndarray:
+        """A record of `_FIELDS` for each packet. Times are seconds, or NaN."""
+        return np.frombuffer(self._values, [(name, float) for name in _FIELDS])
+
+    @property
+    def shown(self) -> np.ndarray:
+        return self.table["hidden"] == 0
+
+    def packets(self, clock: str = "pts", step: float = 0.0) -> _clock.Packets:
+        """Its packets by the field `clock`. `step` is the length of one that states none."""
+        table = self.table
+        starts = _filled(table[clock], step)
+        decoded = starts if np.isnan(table["dts"]).all() else _filled(table["dts"], step)
+        ends = starts + np.where(table["length"] > 0, table["length"], step)
+        return _clock.Packets(starts, ends, decoded, np.maximum.accumulate(table["place"]))
+
+
+def _filled(times: np.ndarray, step: float) -> np.ndarray:
+    """`times`, with each missing one a `step` after the one before."""
+    index = np.arange(len(times))
+    known = np.maximum.accumulate(np.where(np.isnan(times), 0, index))
+    known = np.maximum(known, np.isfinite(times).argmax())
+    return np.nan_to_num(times[known]) + (index - known) * step
+
+
+class _Picture(_Track):
+    """A video stream."""
+
+    def __init__(self, container: av.container.InputContainer, stream: av.VideoStream) -> None:
+        super().__init__(stream)
+        self._container = container
+        self._format = container.format.name
+        self._codec = stream.codec_context
+        self._step = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+
+    def rank(self) -> tuple[int, ...]:
+        if self._codec is None or not self.count:
+            return ()
+        return self.count > 1, self.is_default, self._codec.width * self._codec.height
+
+    def timeline(
+        self, path: Path, sounds: Sequence[_Track], *, damaged: bool, complete: bool
+    ) -> Timeline:
+        """`complete` says that a Matroska file has all the bytes that it announces."""
+        self._check(path)
+        untimed = self._format in ("avi", "asf") or bool(np.isnan(self.table["pts"]).all())
+        picture, shown = self.packets("dts" if untimed else "pts", self._step), self.shown
+        sounds = self._audible(sounds)
+        heard = [sound.packets() for sound in sounds]
+        corrupt = self.table["corrupt"] > 0
+        if self._format in _BROADCAST:
+            shifts, sound_shifts = _clock.jumps(
+                picture,
+                heard[0] if heard else None,
+                frame_seconds=self._step,
+                counts_on=functools.partial(_framing.counts_on, path),
+            )
+            picture, heard = picture.less(shifts), [each.less(sound_shifts) for each in heard]
+            for join in np.flatnonzero(np.diff(shifts)):  # FFmpeg takes one for lost packets.
+                corrupt[max(join - 1, 0) : join + 2] = False
+
+        first, picture_end = picture.starts[shown].min(), self._end(picture)
+        spans = [
+            (each.starts[kept].min(), each.ends[kept].max())
+            for sound, each in zip(sounds, heard, strict=True)
+            if (kept := sound.shown & np.isfinite(each.starts)).any()
+        ]
+        start, end = _clock.played((first, picture_end), spans)
+        promised = self._promised_end()
+        if complete and promised > end + _clock.PADDING:  # The last frame stays until then.
+            end = promised
+        duration = round(float(end - start), 6)
+        if duration > MAX_SECONDS:
+            hours = f"{duration / 3600:.0f} hours, above the limit of {MAX_SECONDS // 3600}"
+            raise InputError(f"{path}: its timestamps span {hours}.")
+
+        damage = "it is damaged" if damaged or corrupt.any() else None
+        if _framing.ends_abruptly(path, self._format):
+            damage = "it is cut short"
+        reached = end if "matroska" in self._format else picture_end
+        if promised - reached > max(0.25, 2 * self._step):
+            there = f"{reached - start:.1f} s of {promised - start:.1f} s are there"
+            damage = f"it is cut short or damaged: {there}"
+
+        times = picture.starts - start
+        times[~shown] = np.where(times[~shown] > times[shown].max(), np.inf, -1.0)
+        keyframes, reordered = self.table["keyframe"] > 0, untimed and self._codec.has_b_frames
+        timeline = Timeline(self.stream.index, times, keyframes, duration, reordered, damage)
+        if not sounds:
+            return timeline
+        sound, sound_times = sounds[0].stream.index, heard[0].starts - start
+        return dataclasses.replace(timeline, sound=sound, sound_times=sound_times)
+
+    def _check(self, path: Path) -> None:
+        if self._codec is None:
+            raise InputError(f"{path}: there is no decoder for its video codec.")
+        if self._codec.width * self._codec.height > MAX_PIXELS:
+            size = f"{self._codec.width}x{self._codec.height}"
+            raise InputError(f"{path}: frames of {size} are above the limit, {MAX_PIXELS} pixels.")
+        if not self.count or not self.shown.any():
+            raise InputError(f"{path}: its video stream has no frames.")
+
+    def _audible(self, sounds: Sequence[_Track]) -> list[_Track]:
+        """Those of `sounds` that go with the picture. A player would choose the first."""
+        timed = [each for each in sounds if each.count and np.isfinite(each.table["pts"]).any()]
+        if self._format in _BROADCAST:  # Each programme has its own clock, and its sound follows.
+            return sorted(timed, key=lambda each: each.stream.index < self.stream.index)[:1]
+        return sorted(timed, key=lambda each: not each.is_default)
+
+    def _end(self, picture: _clock.Packets) -> float:
+        """The second at which the last frame leaves the screen."""
+        last = np.where(self.shown, picture.starts, -np.inf).argmax()
+        start, end = picture.starts[last], picture.ends[last]
+        if "mov" not in self._format or not self.stream.duration:
+            return end
+        # MP4 gives lengths in the order of decoding, so a long one may belong to another frame.
+        stated = ((self.stream.start_time or 0) + self.stream.duration) * self._tick
+        if self._codec.has_b_frames and end - max(stated, start) > _MISPLACED_LENGTH:
+            return max(stated, start + self._step)
+        whole = self.stream.frames == self.count
+        return stated if whole and stated > end + _clock.PADDING else end
+
+    def _promised_end(self) -> float:
+        """The last second by the header, if it can tell that something is missing."""
+        stream, container = self.stream, self._container
+        if self._format == "avi":
+            return stream.frames * self._tick
+        if "mov" in self._format and stream.frames != self.count:
+            start = (stream.start_time or 0) if stream.frames else 0  # Fragments count from 0.
+            return (start + (stream.duration or 0)) * self._tick
+        # Where Matroska states no duration, FFmpeg guesses one for every stream from the bit rate.
+        if "matroska" in self._format and any(each.duration is None for each in container.streams):
+            return (container.duration or 0) / av.time_base
+        return -math.inf
