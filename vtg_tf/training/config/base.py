@@ -26,6 +26,7 @@ class Schedule(hyperparams.Config):
     max_epochs: int = 200
     patience: int = 200  # Stop after this many epochs without a better validation score.
     min_epoch_steps: int = 1  # On a small dataset, an epoch makes as many passes as this needs.
+    score_start: bool = added(False)  # The starting weights are epoch 0, and may be the best.
 
 
 @dataclasses.dataclass

@@ -64,7 +64,8 @@ def fit(
         board: Gets the losses and the scores.
 
     Returns:
-        The best epoch's number, as "epoch", and its scores.
+        The best epoch's number, as "epoch", and its scores. With `schedule.score_start`, it is 0
+        if no epoch beat the starting weights.
     """
     passes = math.ceil(schedule.min_epoch_steps * schedule.batch_size / examples.count)
     steps = passes * examples.count // schedule.batch_size
@@ -76,8 +77,21 @@ def fit(
     if start is not None:
         weights.load(trainer.model, start.weights)
     state = Checkpoints(trainer, stage.checkpoints)
+
+    def keep_if_best(epoch: int, report: str) -> None:
+        scores = stage.cluster.from_chief(dict(validate()))  # So that all stop together.
+        board.scalars({f"val/{name}": score for name, score in scores.items()}, epoch * steps)
+        name, score = next(iter(scores.items()))
+        log.info("%s val %s %.1f", report, name, score)
+        if score > state.best_score:
+            state.best_epoch.assign(epoch)
+            state.best_score.assign(score)
+            weights.save(trainer.model, stage.weights)
+
     if state.restore():
         log.info("%s: resuming at step %d.", stage.name, trainer.step.numpy())
+    elif schedule.score_start:
+        keep_if_best(0, f"{stage.name}, at the start:")
 
     def run_epoch(epoch: int, stop: threading.Event) -> None:
         label, seed = f"{stage.name}, epoch {epoch}", (stage.seed + epoch) % 2**31
@@ -94,14 +108,7 @@ def fit(
                 raise KeyboardInterrupt
 
         loss = _train_until(trainer, epoch * steps, board, label, between_loops)
-        scores = stage.cluster.from_chief(dict(validate()))  # So that all stop together.
-        board.scalars({f"val/{name}": score for name, score in scores.items()}, epoch * steps)
-        name, score = next(iter(scores.items()))
-        log.info("%s: loss %.3f, val %s %.1f", label, loss, name, score)
-        if score > state.best_score:
-            state.best_epoch.assign(epoch)
-            state.best_score.assign(score)
-            weights.save(trainer.model, stage.weights)
+        keep_if_best(epoch, f"{label}: loss {loss:.3f},")
         state.save()
 
     epoch = int(trainer.step.numpy()) // steps
