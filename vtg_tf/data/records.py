@@ -38,6 +38,7 @@ def serialize(video: str, index: int, rows: np.ndarray) -> bytes:
     return example.SerializeToString(deterministic=True)
 
 
+@tf.autograph.experimental.do_not_convert
 def stream(shards: Sequence[Path], width: int, *, seed: int | None = None) -> tf.data.Dataset:
     """A stream of `Record`s: in stored order, or with a `seed`, from shuffled shards in turn."""
 

@@ -42,7 +42,10 @@ def write_backbone(
     views = [backbone.view for backbone in backbones]
     counts = [len(view.offsets) for view in views]
 
-    @tf.function(input_signature=[tf.TensorSpec([None, sum(counts)], tf.string, name="frames")])
+    @tf.function(
+        input_signature=[tf.TensorSpec([None, sum(counts)], tf.string, name="frames")],
+        autograph=False,
+    )
     def serving_default(frames: tf.Tensor) -> dict[str, tf.Tensor]:
         parts = zip(models, views, tf.split(frames, counts, axis=1), strict=True)
         rows = [model(_pictures(encoded, view)) for model, view, encoded in parts]

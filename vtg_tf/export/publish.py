@@ -47,7 +47,7 @@ def publish(
         extra: JSON files for assets.extra, by name.
     """
 
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.int32, name="unused")])
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.int32, name="unused")], autograph=False)
     def model_card(unused: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"card": tf.fill(tf.shape(unused), card.as_json())}
 

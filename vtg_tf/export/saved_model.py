@@ -29,7 +29,9 @@ def write_version(
 
     serving_default = _endpoint(graph.serve, card.width)
 
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, name="features_bytes")])
+    @tf.function(
+        input_signature=[tf.TensorSpec([None], tf.string, name="features_bytes")], autograph=False
+    )
     def serving_bytes(features_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
         sizes = tf.strings.length(features_bytes)
         whole = tf.reduce_all((sizes > 0) & (sizes % row_bytes == 0))
@@ -57,7 +59,8 @@ def _endpoint(serve: Callable[..., dict[str, tf.Tensor]], width: int) -> Any:
         input_signature=[
             tf.TensorSpec([None, None, width], tf.float32, name="features"),
             tf.TensorSpec([None], tf.int32, name="num_rows"),
-        ]
+        ],
+        autograph=False,
     )
     def checked(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
         rows = tf.shape(features)[1]

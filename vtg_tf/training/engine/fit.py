@@ -98,7 +98,8 @@ def fit(
         trainer.optimizer.follow(schedule, epoch - 1)
         if not (taken := int(trainer.step.numpy()) % steps):
             trainer.reseed(seed)
-        batches = examples.batches(schedule.batch_size // replicas, seed, passes)
+        make_batches = tf.autograph.experimental.do_not_convert(examples.batches)
+        batches = make_batches(schedule.batch_size // replicas, seed, passes)
         trainer.feed(batches.skip(taken * replicas))
 
         def between_loops() -> None:

@@ -58,6 +58,7 @@ def example_seeds(seed: int, first: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
     return batch_seed(seed, first + tf.range(tf.size(indices, tf.int64)))
 
 
+@tf.autograph.experimental.do_not_convert
 def batch_videos(stream: tf.data.Dataset, batch_size: int) -> tf.data.Dataset:
     """`Record`s to `Videos`."""
 

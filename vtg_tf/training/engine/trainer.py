@@ -74,6 +74,7 @@ class Trainer(orbit.StandardTrainer):
         for mean in self._means.values():
             mean.reset_state()
 
+    @tf.autograph.experimental.do_not_convert  # No branch is on a tensor, and converting is slow.
     def train_step(self, iterator: tf.data.Iterator) -> None:
         def replica_step(batch: Any, step: tf.Tensor) -> None:
             with tf.GradientTape() as tape:

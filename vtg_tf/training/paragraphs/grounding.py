@@ -24,7 +24,7 @@ def count_words(scorer: ConceptScorer, support: WordSupport, truth: Truth) -> np
     split, topics = truth.split, np.array(scorer.have(*TOPICS), np.float32)
     specs = [tf.TensorSpec([None], tf.int32), streams.rows_signature(split.width)[0]]
 
-    @tf.function(input_signature=specs)
+    @tf.function(input_signature=specs, autograph=False)
     def look(indices: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, ...]:
         events, tokens = truth.story(indices)
         own = scorer.pooled(events.pool(rows, _SUBREGIONS)) * topics

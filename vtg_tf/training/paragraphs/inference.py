@@ -40,7 +40,9 @@ class Localizing:
     """Runs a localiser over whole splits."""
 
     def __init__(self, localizer: EventLocalizer, *, width: int) -> None:
-        self._propose = tf.function(localizer.call, input_signature=streams.rows_signature(width))
+        self._propose = tf.function(
+            localizer.call, input_signature=streams.rows_signature(width), autograph=False
+        )
 
     def __call__(self, split: Split) -> dict[int, Proposal]:
         """The candidates of each video that has true events, by its index."""
@@ -59,10 +61,13 @@ class Describing:
     def __init__(self, describer: Describer, vocabulary: Vocabulary, *, width: int) -> None:
         self._vocabulary = vocabulary
         rows, num_rows = streams.rows_signature(width)
-        self._describe = tf.function(describer.call, input_signature=[rows, num_rows])
+        self._describe = tf.function(
+            describer.call, input_signature=[rows, num_rows], autograph=False
+        )
         self._tell = tf.function(
             lambda rows, events: tell(describer.captioner, describer.decoder, rows, events),
             input_signature=[rows, _EVENTS],
+            autograph=False,
         )
 
     def own_events(self, split: Split) -> Paragraphs:
@@ -129,7 +134,7 @@ def recall_scores(split: Split, proposals: Mapping[int, Proposal]) -> dict[str, 
 def fallback(selector: EventSelector, split: Split, proposals: Mapping[int, Proposal]) -> float:
     """The share of videos in which no candidate passes the selector's threshold, times 100."""
     specs = [*streams.rows_signature(split.width), Candidates(_EVENTS, tf.TensorSpec([None, None]))]
-    falls_back, fell = tf.function(selector.falls_back, input_signature=specs), []
+    falls_back, fell = tf.function(selector.falls_back, input_signature=specs, autograph=False), []
     for batch in streams.each_batch(split, told(split), label="Selecting events"):
         spans, confidence = zip(*(proposals[index] for index in batch.indices.numpy()), strict=True)
         candidates = Candidates(_events(spans), _padded(confidence))

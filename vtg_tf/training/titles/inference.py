@@ -31,12 +31,16 @@ class TitlerInference:
         self.titler, self.vocabulary = titler, vocabulary
         rows, num_rows = streams.rows_signature(width)
         spans, tokens = tf.TensorSpec([None, 2], tf.int32), tf.TensorSpec([None, None], tf.int32)
-        self._locate = tf.function(titler.locate, input_signature=[rows, num_rows])
+        self._locate = tf.function(titler.locate, input_signature=[rows, num_rows], autograph=False)
         self._caption = tf.function(
-            titler.caption_in_video, input_signature=[rows, num_rows, spans]
+            titler.caption_in_video, input_signature=[rows, num_rows, spans], autograph=False
         )
-        self._losses = tf.function(titler.window_losses, input_signature=[rows, num_rows, tokens])
-        self._loss = tf.function(self._span_loss, input_signature=[rows, spans, tokens])
+        self._losses = tf.function(
+            titler.window_losses, input_signature=[rows, num_rows, tokens], autograph=False
+        )
+        self._loss = tf.function(
+            self._span_loss, input_signature=[rows, spans, tokens], autograph=False
+        )
 
     def locate(self, split: Split, wanted: np.ndarray | None = None) -> Located:
         """Runs the detector on the `wanted` videos, bool `[videos]`. By default, on all."""
