@@ -20,6 +20,10 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_unconfigure():
+    gc.freeze()  # Or Python would spend seconds collecting TensorFlow's graphs as it exits.
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of research data: $VTG_SHARED_DATA, or ../shared/data beside the checkout."""

@@ -5,6 +5,7 @@
 TensorFlow's devices and cluster are fixed once it starts, so each case needs its own process.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ from vtg_tf import runtime
 from vtg_tf.errors import VtgError
 
 variant, distribution, dataset, folder, *fatal_epoch = sys.argv[1:]
+gc.disable()  # The process is short, and collecting slows imports and tracing.
 runtime.start()
 
 import tensorflow as tf

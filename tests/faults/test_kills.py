@@ -16,6 +16,7 @@ import pytest
 
 import vtg_tf
 from tests import toy
+from tests.faults.kill import on_each_change
 from vtg_tf.data.dataset import Dataset
 from vtg_tf.errors import InputError
 from vtg_tf.export.card import versions
@@ -24,14 +25,31 @@ KILLS = int(os.environ.get("VTG_KILLS", 0))
 FEW, MANY = max(1, KILLS // 10), max(1, KILLS * 4 // 10)
 
 
-def run(folder, command, *, kill_at=0, delay=0.0):
-    """Returns the exit code, and the paths that the command changed."""
+def kill(folder, command, *, at, delay=0.0):
+    """Runs the command in a process of its own, which dies at its change number `at`."""
     script = Path(__file__).with_name("kill.py")
-    words = [sys.executable, "-P", script, folder, kill_at, delay, *command(folder)]
+    words = [sys.executable, "-P", script, folder, at, delay, *command(folder)]
     done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=900)
-    assert done.returncode in (0, -signal.SIGKILL), done.stderr
-    lines = done.stdout.splitlines()
-    return done.returncode, [line.split(" ", 1)[1] for line in lines if line.startswith("changed")]
+    assert done.returncode == -signal.SIGKILL, done.stderr
+
+
+@pytest.fixture
+def finish(vtg):
+    """Runs a command to its end, and returns how many changes it made in its folder.
+
+    It may not write inside the installation, but for bytecode, which Python can do without.
+    """
+    installation = sys.prefix, str(Path(vtg_tf.__file__).parents[1])
+
+    def run(folder, command):
+        paths = []
+        with on_each_change(paths.append):
+            done = vtg(*command(folder))
+        assert done.code == 0, done.err
+        assert not [x for x in paths if x.startswith(installation) and "__pycache__" not in x]
+        return sum(str(folder) in path for path in paths)
+
+    return run
 
 
 def contents(folder):
@@ -62,7 +80,7 @@ def toy_files(tmp_path_factory):
     return *toy.write_files(folder), toy.write_dataset(folder).path
 
 
-def test_prepare(toy_files, tmp_path):
+def test_prepare(finish, toy_files, tmp_path):
     def command(out):
         return (
             "prepare",
@@ -71,13 +89,13 @@ def test_prepare(toy_files, tmp_path):
             f"--out={out}",
         )
 
-    changes = len(run(tmp_path / "whole", command)[1])
+    changes = finish(tmp_path / "whole", command)
     for moment in np.random.default_rng(1).integers(2, changes, FEW):
         out = tmp_path / f"killed-{moment}"
-        assert run(out, command, kill_at=moment)[0] == -signal.SIGKILL
+        kill(out, command, at=moment)
         with pytest.raises(InputError, match="not a dataset"):
             Dataset(out)
-        assert run(out, command)[0] == 0
+        finish(out, command)
         assert contents(out) == contents(tmp_path / "whole")
 
 
@@ -86,7 +104,7 @@ def test_prepare(toy_files, tmp_path):
     [("hl", toy.TINY), ("mft", toy.TINY_PARAGRAPHS)] if KILLS else [("hl-1", toy.TINY)],
     ids=lambda value: value if len(value) < 9 else "",
 )
-def test_train_and_export(toy_files, tmp_path, variant, settings):
+def test_train_and_export(vtg, finish, toy_files, tmp_path, variant, settings):
     whole, killed, random = tmp_path / "whole", tmp_path / "killed", np.random.default_rng(2)
 
     def train(out):
@@ -94,23 +112,23 @@ def test_train_and_export(toy_files, tmp_path, variant, settings):
         return "train", *given, "--preset=demo", f"--model_dir={out}"
 
     # One run is killed again and again, each time a random way further on.
-    stride = len(run(whole, train)[1]) / (MANY + 1)
+    stride = finish(whole, train) / (MANY + 1)
     for _ in range(MANY):
         moment, delay = int(stride * random.uniform(0.7, 1.3)) + 4, random.uniform(0, 0.02)
-        code, changed = run(killed, train, kill_at=moment, delay=delay)
-        print("killed at", changed[-1])
-        assert code == -signal.SIGKILL
-    assert run(killed, train)[0] == 0
+        kill(killed, train, at=moment, delay=delay)
+    finish(killed, train)
     np.testing.assert_equal(outcome(killed), outcome(whole))
+    command = "describe" if variant == "mft" else "title"
+    finish(whole, lambda model: (command, toy_files[1], f"--model={model}"))
     expected = answers(whole, toy_files)
     assert answers(killed, toy_files) == expected
 
     def export(out):
-        return "export", f"--model_dir={killed}", f"--out={out}"
+        return "export", f"--model_dir={killed}", f"--out={out}", "--nocheck"
 
     out = tmp_path / "served"
-    assert run(out, export, kill_at=random.integers(3, 7))[0] == -signal.SIGKILL
+    kill(out, export, at=random.integers(3, 7))
     assert versions(out) == []
-    assert run(out, export)[0] == 0
+    assert vtg(*export(out)).out == f"{out}/1\n"
     assert [path.name for path in out.iterdir()] == ["1"]
     assert answers(out, toy_files) == expected

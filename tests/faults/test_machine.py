@@ -1,17 +1,16 @@
-"""A full disk, Ctrl-C, and an installation that may not be written to."""
+"""A full disk, and Ctrl-C."""
 
 import contextlib
 import errno
+import functools
 import os
 import resource
 import signal
-import sys
-from pathlib import Path
 
 import pytest
 
-import vtg_tf
 from tests import toy
+from vtg_tf.training import workflow
 from vtg_tf.training.engine import fit
 from vtg_tf.training.runs.run import Run
 
@@ -46,6 +45,8 @@ def test_a_dataset_outlives_a_prepare_that_fills_the_disk(vtg, toy_files, tmp_pa
 
 
 def test_a_run_outlives_a_full_disk_and_ctrl_c(vtg, toy_files, tmp_path, monkeypatch):
+    monkeypatch.setattr(workflow, "train", functools.partial(workflow.train, export=False))
+
     def train(name):
         settings = "--preset=demo", f"--params_override={toy.TINY}", LONG_EPOCHS
         return vtg(
@@ -70,26 +71,6 @@ def test_a_run_outlives_a_full_disk_and_ctrl_c(vtg, toy_files, tmp_path, monkeyp
 
     resumed = train("unlucky")
     assert resumed.code == 0 and "resuming at step 25" in resumed.err
-    with writes_inside_the_installation() as written:
-        assert train("lucky").code == 0
-        assert vtg("title", toy_files[1], f"--model={tmp_path / 'lucky'}").code == 0
-    assert not written
+    assert train("lucky").code == 0
     weights = (Run(tmp_path / name).weights("captioner-1") for name in ("unlucky", "lucky"))
     assert toy.stored_arrays(next(weights)) == toy.stored_arrays(next(weights))
-
-
-@contextlib.contextmanager
-def writes_inside_the_installation():
-    """Collects the paths. Python's own bytecode aside, which it does without if it must."""
-    roots, written, watching = (sys.prefix, str(Path(vtg_tf.__file__).parents[1])), [], True
-
-    def watch(event, arguments):
-        opens = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if watching and (opens or event == "os.mkdir"):
-            path = str(arguments[0])
-            if path.startswith(roots) and "__pycache__" not in path:
-                written.append(path)
-
-    sys.addaudithook(watch)
-    yield written
-    watching = False

@@ -44,6 +44,11 @@ def test_nothing_in_a_folder_hides_the_rest(made, model, tmp_path, held, titled)
     assert {result.title for result in results} == {model.title(made.video).title}
 
 
+def test_with_no_detector_the_highlight_is_the_whole_video(made, model):
+    result = model.title(made.video)
+    assert result.highlight == (0, result.duration)
+
+
 def test_a_datasets_statistics_are_not_a_video(vtg, made):
     done = vtg("title", made.dataset, f"--model={made.run}")
     assert (done.code, done.out, "this is a dataset" in done.err) == (1, "", True)

@@ -126,6 +126,8 @@ def test_a_strangers_bytes_outlive(vtg, made, tmp_path, monkeypatch, request, na
     if name == "train":
         assert Run(out).vocabulary().words == Run(made.run).vocabulary().words
         assert (out / "export/2025/saved_model.pb").is_file()
+    if name == "export":
+        assert done.out.startswith(f"{out}/title/3\n")
 
     if name not in ("evaluate", "export"):  # The first writes nothing, the second a new version.
         assert vtg(*words).code == (name == "study")
