@@ -170,6 +170,22 @@ def test_a_bucket_keeps_what_is_not_ours_and_loses_what_is_stale(vtg, tmp_path, 
     assert set(found) == {"manifest.json", *json.loads(found["manifest.json"])["files"]}
 
 
+@pytest.mark.filterwarnings("ignore:Possible nested set")
+def test_a_name_that_looks_like_a_pattern_deletes_only_itself(monkeypatch):
+    from vtg_tf.data.beam import locate
+
+    store, delete = MemoryFileSystem(None), MemoryFileSystem.delete
+
+    def as_cloud_storage_does(paths):
+        delete(store, [file.path for found in store.match(paths) for file in found.metadata_list])
+
+    store.delete = as_cloud_storage_does
+    monkeypatch.setattr("apache_beam.io.filesystems.FileSystems.get_filesystem", lambda _: store)
+    OBJECTS.update({"gs://bucket/take[12]/a": b"ours", "gs://bucket/take1/a": b"theirs"})
+    locate("gs://bucket/take[12]/a").unlink()
+    assert list(OBJECTS.values()) == [b"theirs"]
+
+
 @pytest.fixture
 def videos(tmp_path):
     draw_videos(tmp_path / "drawn", "titles", train_videos=2)

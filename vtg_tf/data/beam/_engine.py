@@ -26,7 +26,7 @@ _VIDEOS_A_BATCH, _ARRAYS_A_BATCH = 8, 128
 
 
 class BeamEngine(Engine):
-    """Gives the files of `Engine`, made by Beam's workers. Paths may come from `locate`.
+    """Writes the same files as `Engine`, with Beam's workers. Paths may come from `locate`.
 
     Args:
         options: For Beam, such as `["--runner=DataflowRunner", "--project=mine"]`.
@@ -51,7 +51,7 @@ class BeamEngine(Engine):
         return summary
 
     def write(self, plan: Plan, store: FeatureStore, out: Path) -> Dataset:
-        """Runs two pipelines, since a record's place depends on which videos before it are bad."""
+        """Checks the features in one pipeline, to number the usable videos, and writes in another."""
         shards = self._shards(plan, store.spec.rate, out)
         with scratch_folder(out) as scratch:
             step = WriteShard(plan.features, store.spec.rate, scratch)
@@ -112,7 +112,10 @@ def _batched(items: list[_T], size: int) -> list[list[_T]]:
 
 
 def _records(shard: Path) -> Iterator[bytes]:
-    """Streams a TFRecord file. Each record has its length and a checksum before, and one after."""
+    """Streams a TFRecord file, since Beam's reader works only inside a pipeline.
+
+    Each record has its length and a checksum before it, and another checksum after it.
+    """
     with shard.open("rb") as file:
         while header := file.read(12):
             yield file.read(struct.unpack("<QI", header)[0])

@@ -1,11 +1,13 @@
-"""Objects in a bucket, through Beam's file systems, behind the methods of a local path.
+"""Gives an object in a bucket the methods of a `Path`. Beam's `FileSystems` makes every request.
 
-The code that finds videos, resumes extraction and publishes a dataset then serves both.
+Beam has only functions of strings, and without a path object the code that finds videos, resumes
+extraction and publishes a dataset would need a second form for buckets.
 """
 
 import contextlib
 import dataclasses
 import errno
+import glob
 import os
 import re
 import shutil
@@ -45,8 +47,8 @@ class BucketPath:
 
     Attributes:
         parts: Such as `("gs:/", "bucket", "clip.mp4")`.
-        listed_as_folder: What a listing said of it, which saves a request.
-        copy: A local file that reading fills once and then uses, since FFmpeg needs a real one.
+        listed_as_folder: Whether a listing showed it as a folder. Knowing that saves a request.
+        copy: A local file to download it to when it is first read, since FFmpeg needs a real file.
     """
 
     parts: tuple[str, ...]
@@ -135,14 +137,16 @@ class BucketPath:
             FileSystems.rename([str(self)], [str(target)])
 
     def unlink(self, missing_ok: bool = False) -> None:
+        # For Google Cloud Storage alone, Beam deletes whatever the name matches as a pattern.
+        name = glob.escape(str(self)) if self.parts[0] == "gs:/" else str(self)
         if not missing_ok or self.is_file():
             with self._requesting():
-                FileSystems.delete([str(self)])
+                FileSystems.delete([name])
 
     def _keys(self, limit: int | None = None) -> list[str]:
         """What follows the prefix, for the objects at any depth below it."""
         prefix = f"{self}/"
-        pattern = re.sub(r"[\[*]", "?", prefix)  # Beam has no way to escape these.
+        pattern = re.sub(r"[\[*]", "?", prefix)  # Wider than the prefix, so filtered below.
         with self._requesting():
             [found] = FileSystems.match([f"{pattern}**"], [None if "?" in pattern else limit])
         names = (file.path for file in found.metadata_list)
@@ -150,7 +154,7 @@ class BucketPath:
 
     @contextlib.contextmanager
     def _requesting(self, *, existing: bool = False) -> Iterator[None]:
-        """Gives every store's failures the form of a local one."""
+        """Turns a store's failure into an `OSError` that names the path, as a disk's would be."""
         if existing and not self.is_file():
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(self))
         try:
@@ -167,6 +171,6 @@ def with_copy(path: Path, copy: Path) -> Path:
 
 
 def copy_file(source: Path, target: Path) -> None:
-    """Copies a file, wherever the two are."""
+    """Copies a file. `FileSystems.copy` cannot copy between a disk and a bucket."""
     with source.open("rb") as reader, target.open("wb") as writer:
         shutil.copyfileobj(reader, writer)
