@@ -8,6 +8,7 @@ python_library(
     deps = [
         "//vtg_tf",
         "//vtg_tf/inference",
+        "//vtg_tf/render",
         "//vtg_tf/video",
     ],
 )

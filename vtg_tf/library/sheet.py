@@ -12,6 +12,7 @@ from typing import Any
 
 from vtg_tf import files
 from vtg_tf.errors import unknown_name
+from vtg_tf.render.cells import no_formula
 
 __all__ = ["sheet_bytes"]
 
@@ -66,8 +67,7 @@ def csv_cell(value: object, *, decimal_mark: str = ".") -> str:
     """`cell_text`, with a `'` before text that a spreadsheet would take for a formula."""
     if isinstance(value, int | float):
         return str(value).replace(".", decimal_mark)
-    text = cell_text(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return no_formula(cell_text(value))
 
 
 def csv_bytes(rows: Iterable[Sequence[str]], *, delimiter: str = ",") -> bytes:

@@ -10,6 +10,7 @@ python_library(
         "//vtg_tf/data:annotations",
         "//vtg_tf/evaluation",
         "//vtg_tf/metrics",
+        "//vtg_tf/text",
         "//vtg_tf/video",
     ],
 )

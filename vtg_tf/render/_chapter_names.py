@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from vtg_tf.render import _english as english
 from vtg_tf.render import _sentence_parts as parts
 from vtg_tf.render._english import CLOSED, JOINS, LINKS, PEOPLE, SUBJECTS
+from vtg_tf.text.headlines import MINOR_WORDS
 
 _FEWEST_WORDS, _MOST_WORDS = 2, 6
 _LONGEST_NAME = 60  # Characters.
-_SMALL = english.ARTICLES | english.words("and or as at by for from in into of on onto to with via")
+_SMALL = MINOR_WORDS | {"via"}
 
 
 @functools.lru_cache(maxsize=1024)

@@ -31,14 +31,16 @@ def latex_text(text: str) -> str:
     return _one_line(text).translate(_LATEX)
 
 
+def no_formula(text: str) -> str:
+    """`text` for a cell of a CSV file, with a `'` in front if it would start a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def csv_text(records: Sequence[Mapping[str, object]], *, delimiter: str = ",") -> str:
     """A header and a row for each record. Text that would start a formula gets a `'` before it."""
 
     def guarded(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        text = _one_line(value)
-        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+        return no_formula(_one_line(value)) if isinstance(value, str) else value
 
     sheet = io.StringIO()
     columns = list(dict.fromkeys(column for record in records for column in record))
