@@ -95,7 +95,7 @@ def test_rows_that_were_rescaled_to_one_number_get_their_times_back(vtg):
         "long.json", {v: {"duration": s, "titles": "x", "split": "val"} for v, s in lengths.items()}
     )
     done = vtg("prepare", "--annotations=long.json", "--features=csv", "--out=out")
-    assert "3 videos had one number of rows" in done.out
+    assert "3 videos had the same number of rows" in done.out
     split = Dataset("out").split("val")
     stored = {split.videos[int(record.place)].id: record.rows for record in split.stream()}
     taken = [[1, 3, 5, 7, 9], list(range(10)), sorted(2 * list(range(10)))]

@@ -30,7 +30,7 @@ def define_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_multi_string(
         "annotations",
         [],
-        "A JSON file, a sheet, an SRT or WebVTT file, or a folder of those two. May repeat. "
+        "A JSON file, a sheet, an SRT or WebVTT file, or a folder of subtitles. May repeat. "
         "By default, the subtitles beside --videos.",
         flag_values=flag_values,
     )
@@ -45,7 +45,10 @@ def define_flags(flag_values: flags.FlagValues) -> None:
         "out", None, "The dataset's folder.", required=True, flag_values=flag_values
     )
     flags.DEFINE_integer(
-        "seed", 0, "Draws the splits that the annotations lack.", flag_values=flag_values
+        "seed",
+        0,
+        "The seed for drawing any split that the annotations lack.",
+        flag_values=flag_values,
     )
     flags.DEFINE_bool(
         "split_characters",

@@ -3,7 +3,8 @@
        vtg study tally STUDY [--format=text|json|csv]
 
 Runs the papers' human studies: a blind, shuffled page that shows each video beside the systems'
-titles or paragraphs. A SYSTEM is a run, or a prediction file that `vtg score` reads.
+titles or paragraphs. A SYSTEM is a run, or a prediction file that `vtg score` reads. Each flag's
+help starts with the action that takes it.
 """
 
 import dataclasses
@@ -38,35 +39,49 @@ def define_flags(flag_values: flags.FlagValues) -> None:
         "kind",
         None,
         list(QUESTIONS),
-        "create: what is judged. By default the systems' output tells.",
+        "create: what raters judge. By default, it follows from the systems' output.",
         flag_values=flag_values,
     )
     flags.DEFINE_enum(
         "split",
         None,
         SPLITS,
-        "create: the runs' split: else test, or val.",
+        "create: the split of the runs to use. By default test, or val if a run has no test.",
         flag_values=flag_values,
     )
     flags.DEFINE_integer(
         "max_videos", 100, "create: how many videos to draw.", 1, flag_values=flag_values
     )
-    flags.DEFINE_integer("seed", 0, "create: chooses the videos.", flag_values=flag_values)
+    flags.DEFINE_integer(
+        "seed", 0, "create: the seed for drawing the videos.", flag_values=flag_values
+    )
     flags.DEFINE_string(
-        "host", "127.0.0.1", "serve: 0.0.0.0 lets other computers in.", flag_values=flag_values
+        "host",
+        "127.0.0.1",
+        "serve: the address to listen on. 0.0.0.0 lets other computers in.",
+        flag_values=flag_values,
     )
     flags.DEFINE_integer(
-        "port", 8600, "serve: 0 takes a free port.", 0, 65535, flag_values=flag_values
+        "port",
+        8600,
+        "serve: the port to listen on. 0 takes a free one.",
+        0,
+        65535,
+        flag_values=flag_values,
     )
     flags.DEFINE_enum(
-        "format", "text", ["text", "json", "csv"], "tally: how to print.", flag_values=flag_values
+        "format",
+        "text",
+        ["text", "json", "csv"],
+        "tally: the output's format.",
+        flag_values=flag_values,
     )
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
     actions = {"create": _create, "serve": _serve, "tally": _tally}
     if not arguments:
-        raise UsageError("Say create, serve or tally. See `vtg study --help`.")
+        raise UsageError("Name an action: create, serve or tally. See `vtg study --help`.")
     action, *paths = arguments
     if action not in actions:
         raise unknown_name("action", action, actions)

@@ -1,4 +1,4 @@
-"""Putting a dataset in a folder that may hold an older one, and anyone's other files."""
+"""Putting a dataset in a folder that may hold an older one, and files that are not ours."""
 
 import hashlib
 import json
@@ -14,8 +14,8 @@ from vtg_tf.video.features.files import dataset_members
 def move_in(written: Sequence[Path], out: Path, manifest: Mapping[str, Any]) -> None:
     """Replaces the dataset in `out` by the files `written`. The manifest arrives last.
 
-    Another's file keeps its name, since it may be the annotations that the next call reads again,
-    or a run's vocabulary. Ours then takes a numbered name, which the manifest gives.
+    A file that is not ours keeps its name, since it may be the annotations that the next call reads
+    again, or a run's vocabulary. Ours then takes a numbered name, which the manifest records.
 
     Args:
         written: The dataset's files, in a scratch folder.

@@ -20,7 +20,7 @@ class Event(NamedTuple):
 
 
 def closed(events: list[Event], duration: float) -> list[Event]:
-    """`events`, with `duration` for an `OPEN_END`."""
+    """`events`, with each end that is `OPEN_END` replaced by `duration`."""
     return [e._replace(end=max(duration, e.start)) if e.end == OPEN_END else e for e in events]
 
 

@@ -53,7 +53,7 @@ class Split:
     rate: float
 
     def stream(self, *, seed: int | None = None) -> tf.data.Dataset:
-        """`records.Record`s, whose `place` is an index into `videos`."""
+        """A `records.Record` for each video. Its `place` is an index into `videos`."""
         return records.stream(self.shards, self.width, seed=seed)
 
     @functools.cached_property
@@ -135,7 +135,7 @@ class Dataset:
         return mean, variance
 
     def warn_if_constant(self) -> None:
-        """Says so if every training row is the same, as far as the records' float16 can tell."""
+        """Warns if all the training rows are equal, to within the precision of float16."""
         mean, variance = self.statistics()
         smallest = float(np.finfo(np.float16).smallest_subnormal)
         if (np.sqrt(variance) <= np.maximum(_ROUNDING * abs(mean), smallest)).all():

@@ -27,7 +27,7 @@ class Matches:
 
 
 def match_features(annotations: Annotations, present: Collection[str], place: Path) -> Matches:
-    """Pairs by id. Raises `InputError` if `place`, which holds `present`, has no video at all."""
+    """Pairs videos with the ids `present` in `place`. Raises `InputError` if none can be paired."""
     names = match_ids(annotations.videos, present) or _by_stream(annotations.videos, present)
     return _explained(annotations, names, {name: name for name in present}, place)
 

@@ -39,20 +39,20 @@ class Measures(NamedTuple):
 
 
 class Plan:
-    """The same decisions, whether one process writes the records or many.
+    """What goes into a dataset. One process and a Beam pipeline both follow the same plan.
 
     Args:
         annotations: The labels.
         matches: The features of each video.
-        features: Where those are, for messages.
-        recorded: What their features.json says.
-        given: What the user says.
+        features: The path of the features, for messages.
+        recorded: The backbone and the rate that their features.json gives.
+        given: The backbone and the rate that the user gives.
         seed: Orders the videos, and draws any split that the annotations lack.
 
     Attributes:
         names: The id of each video's features.
         failed: A message for each entry or video that cannot be used. `videos` adds to it.
-        notes: Counts of harmless untidiness. `videos` adds to them.
+        notes: Counts of harmless faults, such as spans outside a video. `videos` adds to them.
         rate: Rows a second. `videos` estimates it, if it was not known.
     """
 
@@ -105,7 +105,7 @@ class Plan:
                 count = max(1, round(self._lengths[video] * self.rate))
                 measures = measures._replace(num_rows=count)
                 self.notes[
-                    "videos had one number of rows, which were spread over their length"
+                    "videos had the same number of rows, and were stretched to their length"
                 ] += 1
             labels, covered = self._labels[video], measures.num_rows / self.rate
             duration = measures.duration or labels.duration or covered
@@ -156,23 +156,27 @@ class Plan:
         rates = [sample[v].num_rows / self._lengths[v] for v in sample if v in self._lengths]
         if not rates:
             raise UsageError(
-                f"{self.features}: the rows a second are unknown: no features.json gives a rate, "
-                "and the annotations give no durations. Pass --feature_rate."
+                f"{self.features}: the number of rows a second is unknown: no features.json gives "
+                "it, and the annotations give no durations. Pass --feature_rate."
             )
         return float(f"{statistics.median(rates):.4g}")
 
     def _checked(self, measures: Measures, name: str, width: int) -> Measures:
         place = f"{self.features}: {name}"
         if measures.width != width:
-            raise InputError(f"{place} is {measures.width} wide, and the others {width}.")
+            raise InputError(
+                f"{place} is {measures.width} wide, but most features are {width} wide."
+            )
         if measures.largest > np.finfo(np.float16).max:
             raise InputError(
-                f"{place} holds {measures.largest:g}, too large for float16. Scale it."
+                f"{place} holds {measures.largest:g}, too large for float16. Scale it down."
             )
         return measures
 
     def _nothing_usable(self, last: object) -> InputError:
-        return InputError(f"{self.features}: no video's features can be used. The last: {last}")
+        return InputError(
+            f"{self.features}: no video's features can be used. The last error: {last}"
+        )
 
     def _warn_of_units(self, video: str, start: float, duration: float) -> None:
         progress.log.warning(

@@ -18,13 +18,13 @@ from vtg_tf.video.finder import find_videos
 
 @dataclasses.dataclass
 class Prepared:
-    """What `prepare` made, and what it met on the way.
+    """A new dataset, and the problems that were found in its inputs.
 
     Attributes:
         dataset: The result.
         failed: One message for each entry, video or feature file that could not be used.
         missing: Annotated videos that have no file. Downloads of public sets always lack some.
-        notes: Counts of harmless untidiness.
+        notes: Counts of harmless faults, such as spans outside a video.
     """
 
     dataset: Dataset
@@ -42,7 +42,7 @@ def prepare_videos(
     seed: int = 0,
     engine: Engine | None = None,
 ) -> Prepared:
-    """Extracts the annotated videos into `out/features`, then does as `prepare_features`."""
+    """Extracts the annotated videos into `out/features`, and writes their dataset to `out`."""
     engine, features = engine or Engine(), out / "features"
     check_destination(out)
     if not videos.exists():
@@ -53,7 +53,7 @@ def prepare_videos(
     failed = engine.extract(wanted, features, extractor).failed
     if len(failed) == len(wanted):
         first = next(iter(failed.values()))
-        raise InputError(f"{videos}: none of the annotated videos can be read. The first: {first}")
+        raise InputError(f"{videos}: no annotated video can be read. The first error: {first}")
 
     matches.names = {video: name for video, name in matches.names.items() if name not in failed}
     store = open_features(features)
@@ -80,8 +80,8 @@ def prepare_features(
         features: Anything that `open_features` opens.
         out: The dataset's folder.
         backbone: Where the features came from, if no features.json says.
-        rate: Rows a second, if no features.json says. Failing both, the durations give it.
-            Rows that come with their times are brought to it.
+        rate: Rows a second, if no features.json says. With neither, it is estimated from the
+            annotated durations. Rows that come with timestamps are resampled to it.
         seed: Orders the videos, and draws any split that the annotations lack.
         engine: A `BeamEngine`, to do the work in an Apache Beam pipeline.
     """

@@ -22,7 +22,7 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class Document(abc.ABC):
-    """Rows and columns are known by their places, which only a subclass understands.
+    """An open sheet. Each subclass has its own way to number rows and columns.
 
     Attributes:
         columns: The place of each of our columns that it still has.
@@ -66,7 +66,9 @@ def open_document(path: Path, form: str, *, was_ours: bool) -> Document:
                 return found
         except InputError as error:
             if was_ours:
-                raise InputError(f"{error} Mend it, or move it away to start anew.") from error
+                raise InputError(
+                    f"{error} Fix it, or move it away to start a new sheet."
+                ) from error
     return kind(path, b"")
 
 

@@ -1,7 +1,7 @@
-"""What we have put in a sheet, and from which files: a hidden file beside it, a line a result.
+"""The journal: a hidden file beside a sheet that records each result, and the video it came from.
 
-A line is added as soon as a video is done, so a killed run loses only the one in hand. The sheet
-follows later, and then a line says which results it has been given.
+A line is added as soon as a video is done, so a killed run loses only the video that it was on.
+The sheet is written later, and then another line records which results it now holds.
 """
 
 import contextlib
@@ -24,12 +24,12 @@ class Record:
     """One result.
 
     Attributes:
-        place: Where the video is, from the sheet's folder.
-        row: What it gave. Its `video` is its name in the sheet.
+        place: The video's path, relative to the sheet's folder.
+        row: The result's cells. Its `video` is the video's name in the sheet.
         model: The fingerprint of the models.
-        sha256: That of its content. None if it failed, or changed while it was read.
-        stamp: Its file's `identity.stamp`, which spares reading it again.
-        earlier: The rows before it, which the sheet may still show. None once it has this one.
+        sha256: The video's digest. None if it failed, or changed while it was read.
+        stamp: The file's `identity.stamp`. While that is unchanged, the file is not hashed again.
+        earlier: Older results that the sheet may still show. None once the sheet has this one.
     """
 
     place: str
@@ -41,15 +41,15 @@ class Record:
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        """All that the sheet may have been given for this video."""
+        """Every result that may have been written to the sheet for this video."""
         return [*(self.earlier or []), self.row]
 
 
 class Journal:
-    """Made by `opened`.
+    """An open journal, from `opened`.
 
     Attributes:
-        records: The latest of each place.
+        records: The latest record of each video, by its `place`.
     """
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -64,7 +64,7 @@ class Journal:
             file.write(b"\n")
 
     def add(self, record: Record, *, was_at: str | None = None) -> None:
-        """Keeps `record`, whose video may have been at another place before."""
+        """Stores `record`. If its video has moved, `was_at` is its former `place`."""
         self._write({"record": vars(record), "was_at": was_at})
 
     def mark_written(self, places: Sequence[str]) -> None:
@@ -89,7 +89,7 @@ class Journal:
 
 @contextlib.contextmanager
 def opened(sheet: Path) -> Iterator[Journal]:
-    """The journal of `sheet`, for this process alone. Another that wants it waits."""
+    """Opens and locks the journal of `sheet`. Another process that opens it waits."""
     path = sheet.with_name(f".{sheet.name}.vtg-journal")
     with _locked(path, sheet) as file:
         yield (journal := Journal(file))
@@ -101,7 +101,7 @@ def opened(sheet: Path) -> Iterator[Journal]:
 
 @contextlib.contextmanager
 def _locked(path: Path, sheet: Path) -> Iterator[IO[bytes]]:
-    """The file, after its header."""
+    """Locks the file, and yields it positioned after its header line."""
     while True:
         with path.open("a+b") as file:
             try:

@@ -16,7 +16,7 @@ _GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
 
 def plain(value: object) -> str:
-    """A cell's text, without all that a spreadsheet may change in it by saving."""
+    """A cell's text, normalised so that saving it in a spreadsheet program does not change it."""
     text = _GUARD.sub("", sheet.cell_text(value).strip())
     return " ".join(unicodedata.normalize("NFC", text).split())
 
@@ -30,7 +30,7 @@ def rows_by_video(document: Document) -> dict[str, list[int]]:
 
 
 def merge(document: Document, row: int, new: Row, earlier: Sequence[Row]) -> list[str]:
-    """Gives `row` the `new` values, and returns the columns in which the user's stand instead.
+    """Writes the `new` values to `row`, and returns the columns where a user's edit was kept.
 
     A cell is ours if it holds what one of the `earlier` results put there, or with no such
     results if it is empty. The `error` is always ours.

@@ -32,9 +32,9 @@ class Planner:
     """Compares each video with the journal.
 
     Args:
-        journal: Is told of videos that have been touched or moved, but are otherwise the same.
-        folder: The sheet's. Places are relative to it, so it can move with its videos.
-        model: The fingerprint of the models. What others have said is done again.
+        journal: It is updated for videos that were touched or moved but have the same content.
+        folder: The sheet's folder. Paths are relative to it, so it can move with its videos.
+        model: The fingerprint of the models. A result from other models is computed again.
         listed: The `plain` names that the sheet has rows for.
         digest: Gives a file's SHA-256.
     """
@@ -60,7 +60,7 @@ class Planner:
                 self._sized[record.stamp[0]].append(record.place)
 
     def plan(self, entry: Entry) -> Item | None:
-        """None for a video that has been named before."""
+        """Decides the video's name and whether it is done. None if it was already planned."""
         given = entry.video if isinstance(entry, Failure) else entry.name
         place, file = self._place(entry), _file(entry)
         if place in self._planned:

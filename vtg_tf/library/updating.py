@@ -50,7 +50,7 @@ def update_sheet(model: Model, inputs: Video | Iterable[Video], out: StrPath) ->
     if (form := path.suffix.lower()[1:]) not in sheet.FORMATS:
         raise UsageError(f"{path}: the sheet's name must end in .csv, .xlsx or .jsonl.")
     if path.exists() and not path.is_file():
-        raise UsageError(f"{path}: a sheet is read again, so it must be a regular file.")
+        raise UsageError(f"{path}: the sheet must be a regular file, since later runs read it.")
     path = path.resolve() if path.is_symlink() else path
     summary, fingerprint = Summary(), model.fingerprint
     with contextlib.ExitStack() as stack:
@@ -60,7 +60,7 @@ def update_sheet(model: Model, inputs: Video | Iterable[Video], out: StrPath) ->
         path.parent.mkdir(parents=True, exist_ok=True)
         with _naming(path):
             journal = stack.enter_context(_journal.opened(path))
-        with contextlib.suppress(PermissionError):  # The leavings may be another user's.
+        with contextlib.suppress(PermissionError):  # The scratch may be another user's.
             files.remove_scratch(path.parent)
         writer = _Writer(path, form, journal)
         digest = model.cache.digest if model.cache else identity.sha256
@@ -91,7 +91,7 @@ def update_sheet(model: Model, inputs: Video | Iterable[Video], out: StrPath) ->
 def _entries(
     model: Model, inputs: list[Path | Clip], out: Path, summary: Summary
 ) -> Iterator[Entry]:
-    """A pattern such as `*` may name the sheet itself. A folder that fails gets no row."""
+    """The videos of `inputs`, without the sheet itself. A folder that fails gets no row."""
     ours = re.compile(re.escape(str(out.resolve())) + r"((\.\d+)?\.bak)?")
     for given in inputs:
         if isinstance(given, Path) and ours.fullmatch(str(given.resolve())):
@@ -124,7 +124,7 @@ def _record(
 
 @contextlib.contextmanager
 def _naming(path: Path) -> Iterator[None]:
-    """A folder that takes no journal takes no sheet, which is the name that the user knows."""
+    """Reports a failure to open the hidden journal under the sheet's name, which users know."""
     try:
         yield
     except OSError as error:
@@ -147,7 +147,7 @@ class _Writer:
         self._due = _GROWTH * len(self.listed)
 
     def offer(self, place: str) -> None:
-        """Sees that the sheet will get the record of `place`, unless it has it."""
+        """Queues the record of `place` for the sheet, unless the sheet has it already."""
         record = self._journal.records[place]
         if record.earlier is not None or plain(record.row["video"]) not in self.listed:
             self._waiting.append(place)
@@ -168,7 +168,7 @@ class _Writer:
             found = next((rows[each] for each in names if each in rows), [])
             for row in found:
                 if kept := merge(document, row, record.row, record.earlier or []):
-                    log.info("note: %s: your %s stays as it is.", name, ", ".join(kept))
+                    log.info("note: %s: kept your edits to %s.", name, ", ".join(kept))
             if not found:
                 rows[plain(name)] = [row := document.add_row()]
                 for column in document.columns:

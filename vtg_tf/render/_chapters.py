@@ -57,7 +57,7 @@ def divide(events: Sequence[Event], duration: float) -> list[Chapter]:
 
 
 def _name_each_second(told: Sequence[_Stretch], end: int) -> list[str]:
-    """The newest event names a second, and of two that start at about one time, the shorter.
+    """Names each second after the latest event to start, or the shorter if two start together.
 
     A second with no event goes with the one before it.
     """
@@ -119,7 +119,7 @@ def _in_three(seconds: Sequence[str], starts: Sequence[int]) -> list[_Stretch]:
 
 
 def _varied(stretches: list[_Stretch], told: Sequence[_Stretch]) -> list[_Stretch]:
-    """Gives a repeated name's place to an unused event that fills nearly all of that stretch."""
+    """Replaces a repeated name with that of an unused event which fills most of its stretch."""
     for at, (start, end, label) in enumerate(stretches):
         used = [stretch.name for stretch in stretches]
         if label not in used[:at]:

@@ -96,7 +96,7 @@ def _overlapping(slots: Sequence[_Slot]) -> list[list[_Slot]]:
 
 
 def _admit(turns: list[_Turn], slot: _Slot) -> str | None:
-    """Inserts as much of a sentence as fits without costing another its turn, and returns that."""
+    """Inserts the longest form of a sentence that displaces no other, and returns that form."""
     earliest = [slot.opens, *(max(end, slot.opens) for end in _earliest_ends(turns))]
     latest = [*(min(start, slot.closes) for start in _latest_starts(turns)), slot.closes]
     rooms = [end - start for start, end in zip(earliest, latest, strict=True)]

@@ -26,8 +26,8 @@ def _content(path: Path, records: Sequence[Mapping[str, object]]) -> bytes:
         return xlsx_bytes(rows)
     if ending not in ("", ".csv", ".tsv", ".txt"):
         log.warning(
-            "warning: %s holds CSV, whatever its name. The other formats are .tsv, .xlsx, .json "
-            "and .jsonl.",
+            "warning: %s is written as CSV, since its name does not end in .tsv, .xlsx, .json "
+            "or .jsonl.",
             path,
         )
     return csv_text(rows, delimiter="\t" if ending == ".tsv" else ",").encode()

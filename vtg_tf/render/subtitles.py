@@ -1,7 +1,7 @@
 """Timed sentences as SRT, WebVTT and YouTube chapters. A sentence always stays plain text.
 
 Subtitles show one cue at a time, inside its event, for 1 to 7 s, in at most 2 lines of 42
-characters and at most 20 characters a second. `warnings` tells what had to give way to that.
+characters and at most 20 characters a second. `warnings` tells what was cut to fit.
 """
 
 import html

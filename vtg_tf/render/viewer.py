@@ -44,7 +44,7 @@ def standalone_page(result: Mapping[str, Any], video: Path | None) -> str:
     """One HTML file, in ASCII, that needs no network.
 
     Args:
-        result: As `serving.results.in_full` gives it.
+        result: As `inference.results.in_full` gives it.
         video: Up to 32 MiB, it goes inside the page. A larger one is linked where it lies. If
             browsers cannot play it and it lasts up to 5 minutes, a small copy goes inside.
     """

@@ -52,7 +52,7 @@ def read_all_answers(folder: Path) -> dict[str, list[Answer]]:
 def save_answer(folder: Path, rater: str, answer: Answer) -> None:
     """Adds `answer`, in place of the rater's earlier one for the same screen.
 
-    A skip takes the place of nothing.
+    A skip never replaces an answer.
     """
     earlier = read_answers(folder, rater)
     if not answer.choices and any(old.trial == answer.trial for old in earlier):
@@ -65,7 +65,7 @@ def save_answer(folder: Path, rater: str, answer: Answer) -> None:
 
 
 def _path(folder: Path, rater: str) -> Path:
-    """A name is anyone's text, so it never becomes part of a path."""
+    """The rater's file. A rater may type anything, so the name is never part of the path."""
     return folder / "answers" / f"{hashlib.sha256(rater.encode()).hexdigest()[:16]}.json"
 
 

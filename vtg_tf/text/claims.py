@@ -1,4 +1,4 @@
-"""Which words of a sentence claim something of a video, so that its frames must bear them out."""
+"""Word lists that tell which words of a sentence need evidence from the video's frames."""
 
 PLAIN = frozenset(
     {"a", "an", "the", "some", "is", "are", "and", "it", "of", "to", "for", "with", "from"}
@@ -6,13 +6,13 @@ PLAIN = frozenset(
     | {"across", "through", "do", "does", "doing", "use", "uses", "using", "their", "shown"}
     | {"stand", "stands", "standing", "move", "moves", "moving", "front", "next"}
 )
-"""These claim next to nothing."""
+"""These say so little that they need no evidence."""
 
 SEQUELS = frozenset({"again", "another", "continue", "continues", "more"})
-"""These claim that the like has been seen before."""
+"""These imply that an earlier scene showed the same thing."""
 
 MOVES = frozenset({"walk", "run", "jump", "fall", "sit", "stop"})
-"""Any video may hold these, so only a concept that names one bears it out."""
+"""These are common in any video, so each needs a likely concept that names it."""
 
 PEOPLE = {
     **{word: word for word in ("man", "woman", "boy", "girl")},

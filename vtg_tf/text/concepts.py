@@ -41,7 +41,7 @@ class Concept:
     Attributes:
         name: Its tag, such as "violin".
         sentence: What is said of it, such as "a person is playing the violin".
-        parent: The place in its list of the broader concept that it belongs to.
+        parent: The index, in the same list, of the broader concept that it belongs to.
         role: What it is used for.
         commonness: How often it is filmed, from 0 for rarely to 3 for very often.
     """
@@ -76,7 +76,7 @@ def read_folder(folder: Path) -> list[Concept]:
 def read_file(
     path: Path, *, first: int = 0, role: Role = Role.SUBJECT, usual: int = _USUAL
 ) -> list[Concept]:
-    """The concepts of one file, which will stand in their list from place `first` on.
+    """The concepts of one file, to be put in a list from index `first` on.
 
     A line with no `|` is both the name and the sentence. One that starts with `#` is a comment.
     Where a line gives no commonness, it is `usual`.
@@ -118,14 +118,14 @@ def from_json(stored: Iterable[Sequence[Any]]) -> list[Concept]:
 
 
 def lineage(concepts: Sequence[Concept], place: int) -> Iterator[int]:
-    """`place`, its parent, and so on up to the broadest concept."""
+    """The index `place`, its parent's index, and so on up to the broadest concept."""
     while place != NO_PARENT:
         yield place
         place = concepts[place].parent
 
 
 def stems(text: str) -> frozenset[str]:
-    """The words of substance in `text`, cut so that a word's inflections agree.
+    """The stems of the content words in `text`, so that a word's inflections compare equal.
 
     >>> stems("a person is dancing") == stems("dances")
     True

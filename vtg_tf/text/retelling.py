@@ -31,7 +31,7 @@ def is_fragment(sentence: str) -> bool:
 
 
 def stated(sentence: str) -> str:
-    """A whole sentence.
+    """`sentence`, made a whole sentence if it has no verb.
 
     >>> stated("time with a pony"), stated("a look inside a cave"), stated("a dog is barking")
     ('the video shows a pony', 'the video shows the inside of a cave', 'a dog is barking')
@@ -42,12 +42,12 @@ def stated(sentence: str) -> str:
 
 
 def set_in(place: str) -> str:
-    """For a scene of which only the setting is sure, such as "in the park"."""
+    """A sentence for a scene of which only the setting is known, such as "in the park"."""
     return f"the video shows a scene {place}"
 
 
 def continued(sentence: str) -> str:
-    """For what people go on doing. It is empty for anything else.
+    """The sentence for a person who goes on with the action. It is empty for anything else.
 
     >>> continued("a person is playing a game of bowling"), continued("a logo is shown")
     ('the person continues bowling', '')
@@ -58,7 +58,7 @@ def continued(sentence: str) -> str:
 
 
 def resumed(sentence: str) -> str:
-    """For a scene that goes back to an earlier one. It leaves out where that was.
+    """The sentence for a scene that repeats an earlier one. It leaves out the setting.
 
     >>> resumed("a dog is chasing a ball in the yard"), resumed("a view of a lake")
     ('a dog is chasing a ball again', 'the video shows a lake again')
@@ -67,7 +67,7 @@ def resumed(sentence: str) -> str:
 
 
 def returned_to(sentence: str) -> str:
-    """For a scene that goes back to it a second time.
+    """The sentence for a scene that repeats an earlier one for the second time.
 
     >>> returned_to("a dog is barking"), returned_to("a logo is shown on the screen")
     ('the video returns to a dog barking', 'the video returns to a logo on the screen')

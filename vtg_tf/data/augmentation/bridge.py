@@ -1,7 +1,7 @@
-"""Carries sentence embeddings over to the frames' side of an image-text space.
+"""Turns sentence embeddings into vectors that resemble frame embeddings.
 
-The two kinds lie apart there. As in DeCap (Li et al. 2023), but the other way round, a sentence
-becomes a weighted mean of the frames that resemble it.
+In an image-text space such as SigLIP's, sentences and frames lie in separate regions. As in DeCap
+(Li et al. 2023), but the other way round, a sentence becomes a weighted mean of similar frames.
 """
 
 import numpy as np
@@ -29,9 +29,9 @@ def sample_frames(split: Split, count: int = MEMORY_FRAMES) -> np.ndarray:
 
 
 def as_frames(embedded: np.ndarray, frames: np.ndarray) -> np.ndarray:
-    """`[sentences, width]`: for each of the unit vectors `embedded`, its mean of `frames`.
+    """`[sentences, width]`: a weighted mean of `frames` for each unit vector of `embedded`.
 
-    What all sentences share is left out, or the frames that suit any sentence would win.
+    The mean sentence is subtracted first, or frames that suit any sentence would dominate.
 
     >>> as_frames(np.array([[1.0, 0], [0, 1]]), np.array([[4.0, 3], [-3, 4]])).round(3)
     array([[ 4.,  3.],

@@ -29,7 +29,7 @@ class Mentions:
                 self._by_stem[min(name)].append(place)
 
     def __call__(self, sentence: str) -> list[int]:
-        """Their places. A name that lies within another one's does not count."""
+        """The indices of the concepts mentioned. A name inside a longer one does not count."""
         said = stems(sentence)
         near = (place for word in said for place in self._by_stem.get(word, ()))
         named = {place: self._names[place] for place in near if self._names[place] <= said}
@@ -38,7 +38,7 @@ class Mentions:
         return sorted(p for p, name in named.items() if not any(name < x for x in named.values()))
 
     def have_topic(self, sentence: str) -> bool:
-        """Whether it mentions more than who is seen, and where."""
+        """Whether `sentence` mentions a subject or an aside, not just a person or a setting."""
         return any(self._concepts[p].role in (Role.SUBJECT, Role.ASIDE) for p in self(sentence))
 
     def meanings(self, sentences: Sequence[str], embeddings: np.ndarray) -> np.ndarray:
@@ -55,7 +55,7 @@ class Mentions:
 
 
 def concept_sentences(concepts: Sequence[Concept]) -> list[str]:
-    """The topics' own sentences. One about "a person" comes for a man and a woman too."""
+    """The subjects' and asides' sentences, with "a man" and "a woman" forms of "a person"."""
     told = [concept.sentence for concept in concepts if concept.role in (Role.SUBJECT, Role.ASIDE)]
     tails = [text.removeprefix("a person ") for text in told if text.startswith("a person ")]
     return [*told, *(f"{who} {tail}" for tail in tails for who in ("a man", "a woman"))]

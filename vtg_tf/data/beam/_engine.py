@@ -51,7 +51,7 @@ class BeamEngine(Engine):
         return summary
 
     def write(self, plan: Plan, store: FeatureStore, out: Path) -> Dataset:
-        """Checks the features in one pipeline, to number the usable videos, and writes in another."""
+        """Runs one pipeline to find and number the usable videos, and another to write them."""
         shards = self._shards(plan, store.spec.rate, out)
         with scratch_folder(out) as scratch:
             step = WriteShard(plan.features, store.spec.rate, scratch)

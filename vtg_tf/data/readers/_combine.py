@@ -29,7 +29,7 @@ class Annotations:
     Attributes:
         videos: By id, which has no file ending, in the files' order.
         skipped: A message for each entry that could not be used, with its file, place and cause.
-        notes: Counts of normal untidiness, by phrases that follow a number, such as
+        notes: Counts of harmless faults, by phrases that follow a number, such as
             "events end after their video".
         files: A line for each file, with its name, its format and its number of videos.
         places: Where each video is first named, such as "sheet.csv, row 4".

@@ -66,7 +66,7 @@ def find_header(rows: Iterable[Row]) -> Header | None:
 
 
 def _word(cell: str) -> str:
-    """`cell` tidied, to compare with a heading. One that is no usable text equals none."""
+    """`cell`, normalised to compare with a heading. A cell that is not text matches nothing."""
     try:
         return _values.text(cell)
     except _values.BadValueError:

@@ -36,7 +36,7 @@ def match_ids(ids: Iterable[str], available: Iterable[str]) -> dict[str, str]:
 
 
 def near_misses(ids: Iterable[str], available: Iterable[str]) -> dict[str, list[str]]:
-    """For `ids` that `match_ids` left out, the `available` ids that fit too, or but for case."""
+    """For each id that `match_ids` left out, the `available` ids that fit it, ignoring case."""
 
     def loosest(name: str) -> str:
         return _without_point(name).casefold()
@@ -49,7 +49,7 @@ def near_misses(ids: Iterable[str], available: Iterable[str]) -> dict[str, list[
 
 
 def split_ending(name: str) -> tuple[str, str]:
-    """Parts "clip.MP4" into ("clip", "mp4"). The ending is "" unless a video's or a `.npy`."""
+    """Splits "clip.MP4" into ("clip", "mp4"). Only a video's ending or `.npy` is split off."""
     found = _ENDING.search(name)
     return (name[: found.start()], found[1].lower()) if found else (name, "")
 

@@ -87,7 +87,7 @@ def add_event(video: Annotation, event: Event) -> None:
 
 
 def forward(span: Span) -> Span:
-    """Returns `span` if it has a length."""
+    """Returns `span`, or raises `BadValueError` unless it ends after it starts."""
     if span[1] <= span[0]:
         raise BadValueError(f"the end, {span[1]:g} s, is not after the start, {span[0]:g} s")
     return span

@@ -12,7 +12,7 @@ from vtg_tf.progress import log
 
 
 def read_subtitle_folder(folder: Path, tracks: list[Track]) -> Reading:
-    """One file for each video. A file that cannot be read costs only its own video."""
+    """Reads one file for each video. If a file cannot be read, only its video is skipped."""
     if not tracks:
         raise InputError(
             f"{folder}: looked for .srt and .vtt files at any depth, and found "

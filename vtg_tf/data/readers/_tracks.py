@@ -72,12 +72,12 @@ def find_tracks(paths: Sequence[Path]) -> dict[Path, list[Track]]:
 
 
 def holds_subtitles(folder: Path) -> bool:
-    """Whether `folder` is one, with a subtitle file at any depth."""
+    """Whether `folder` is a folder that has a subtitle file at any depth."""
     return folder.is_dir() and any(_walk(folder, set()))
 
 
 def one_for_each_video(tracks: list[Track]) -> list[Track]:
-    """Those with no language in their name, or else in the language that most videos have."""
+    """Each video's track with no language in its name, or else in the commonest language."""
     counts = collections.Counter(
         language for language, _ in {(t.language, t.video) for t in tracks}
     )
