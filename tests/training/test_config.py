@@ -1,5 +1,6 @@
 import pytest
 
+from vtg_tf.decoding.decoder import METHODS
 from vtg_tf.errors import UsageError
 from vtg_tf.training.config import catalogue
 from vtg_tf.training.config.resolve import resolve_config
@@ -34,6 +35,12 @@ def test_every_shipped_file_resolves(preset):
         config = resolve_config(variant, preset=preset)
         assert (config.variant, config.preset) == (variant, preset)
         assert config.stages
+
+
+def test_every_decoding_method_can_be_asked_for():
+    for method in METHODS:
+        config = resolve_config("hl", overrides=[f"decoding.method={method}"])
+        assert config.decoding.method == method
 
 
 def test_later_layers_win(tmp_path):

@@ -1,11 +1,14 @@
 """Usage: vtg table TABLE_OR_VARIANT... [--data=DATASET] [--out=DIR] [--preset=paper|cpu]
+                                     [--seeds=0,1,2]
 
 Trains and scores many variants, each shared stage once, and prints their table. Run again, it
 resumes. The tables are titles (Zeng et al.), and baselines, schemes, rewards and inputs (Xiong et
-al.). The runs are not exported: `vtg export` does that.
+al.). With --seeds, each variant is trained once for each seed, and the table gives the mean and
+the standard deviation. The runs are not exported: `vtg export` does that.
 """
 
 import dataclasses
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,7 +35,23 @@ def define_flags(flag_values: flags.FlagValues) -> None:
     define_training_flags(flag_values)
     flags.DEFINE_string("out", "runs", "The folder for the runs.", flag_values=flag_values)
     flags.DEFINE_multi_string(
-        "captioner", [], "For titles: sa or s2vt. By default, both.", flag_values=flag_values
+        "captioner",
+        [],
+        "For titles: any that `vtg train` takes, such as FILE.py:CLASS. May repeat. By default, "
+        "sa and s2vt.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_list(
+        "seeds",
+        [],
+        "Train each variant with each of these, such as 0,1,2.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_multi_string(
+        "baseline",
+        [],
+        "As for `vtg compare`. By default, the first variant with each captioner.",
+        flag_values=flag_values,
     )
     flags.DEFINE_enum("format", "text", tables.FORMATS, "How to print.", flag_values=flag_values)
     flags.DEFINE_list("metrics", [], "As for `vtg compare`.", flag_values=flag_values)
@@ -44,13 +63,14 @@ def define_flags(flag_values: flags.FlagValues) -> None:
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
     if not arguments:
         raise UsageError("Name a table or some variants. See `vtg table --help`.")
-    variants = variants_of(arguments)
+    variants, seeds = variants_of(arguments), _seeds(options)
     runtime.start()
     from vtg_tf.data.dataset import Dataset
     from vtg_tf.data.demo import prepare_demo, write_sentences
     from vtg_tf.training import workflow
 
-    out, configs, sources = Path(options.out), _configs(options, variants), given_sources(options)
+    out, sources = Path(options.out), given_sources(options)
+    configs = _plan(options, variants, seeds)
     first = next(iter(configs.values()))
     if first.runtime.distribution == "multi_worker":
         raise UsageError("A table trains in one process. For multi_worker, use `vtg train`.")
@@ -66,12 +86,12 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     # Everything is checked before anything is trained. A variant that the data cannot serve is
     # left out.
     runs = {}
-    for name, config in configs.items():
+    for folder, config in configs.items():
         try:
-            workflow.check(config, out / name, dataset, sources)
-            runs[out / name] = config
+            workflow.check(config, folder, dataset, sources)
+            runs[folder] = config
         except InputError as error:
-            log.error("error: %s is left out: %s", name, error)
+            log.error("error: %s is left out: %s", folder.name, error)
     for number, (folder, config) in enumerate(runs.items(), start=1):
         log.info("Run %d of %d: %s.", number, len(runs), folder)
         reuse = [*options.reuse, *(path.parent for path in sorted(out.glob("*/run.json")))]
@@ -83,13 +103,60 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         return 1
     shown = [f"--{flag}={options[flag].value}" for flag in ("format", "resample")]
     shown.append(f"--metrics={','.join(options.metrics)}")
+    shown += [f"--baseline={name}" for name in options.baseline or _first_of_each_captioner(runs)]
     if not first.runtime.java:
         shown.append("--nojava")
     return main(["compare", *shown, "--", *map(str, runs)]) or int(len(runs) < len(configs))
 
 
-def _configs(options: flags.FlagValues, variants: list[str]) -> dict[str, "Config"]:
-    """Each run's config, by the name of its folder."""
+def _seeds(options: flags.FlagValues) -> list[int | None]:
+    if not options.seeds:
+        return [options.seed]
+    if options.seed is not None:
+        raise UsageError("Give --seed or --seeds, not both.")
+    seeds = {int(seed) for seed in options.seeds if re.fullmatch(r"[0-9]{1,10}", seed)}
+    if len(seeds) < len(options.seeds):
+        given = ",".join(options.seeds)
+        raise UsageError(f"--seeds takes different whole numbers, such as 0,1,2, not {given!r}.")
+    return list(map(int, options.seeds))
+
+
+def _plan(
+    options: flags.FlagValues, variants: list[str], seeds: list[int | None]
+) -> dict[Path, "Config"]:
+    """Each run's config, by its folder. One seed's whole table comes before the next seed's."""
+    from vtg_tf.training.runs import resuming
+    from vtg_tf.training.runs.run import Run
+
+    plan = {}
+    for seed in seeds:
+        for name, config in _configs(options, variants, seed).items():
+            plain, own = Path(options.out, name), Path(options.out, f"{name}-seed{config.seed}")
+            if Run(plain).has_begun():
+                # The presets may have changed since, and a new seed must repeat that same run.
+                its_seed = Run(plain).config().seed
+                is_plain = its_seed == config.seed
+                if not is_plain and not Run(own).has_begun():
+                    kept = resuming.kept_settings(config.replace(seed=its_seed), Run(plain))
+                    config = resuming.with_settings(config, kept)
+            else:
+                is_plain = not Run(own).has_begun() and not (options.seeds and config.seed)
+            plan[plain if is_plain else own] = config
+    return plan
+
+
+def _first_of_each_captioner(runs: dict[Path, "Config"]) -> list[Path]:
+    """Empty if there is only one captioner, since the first run is the baseline anyway."""
+    firsts: dict[str | None, Path] = {}
+    for folder, config in runs.items():
+        firsts.setdefault(config.as_dict()["captioner"].get("name"), folder)
+    return list(firsts.values()) if len(firsts) > 1 else []
+
+
+def _configs(
+    options: flags.FlagValues, variants: list[str], seed: int | None
+) -> dict[str, "Config"]:
+    """Each config of one seed, by a name for its folder."""
     from vtg_tf.training.config.resolve import resolve_config
 
     def resolve(variant: str, captioner: str | None = None) -> "Config":
@@ -100,7 +167,7 @@ def _configs(options: flags.FlagValues, variants: list[str]) -> dict[str, "Confi
             default_preset="paper" if options.data else "demo",
             config_file=Path(options.config_file) if options.config_file else None,
             overrides=given_overrides(options),
-            seed=options.seed,
+            seed=seed,
         )
 
     tasks = {resolve(variant).task for variant in variants}
@@ -108,8 +175,19 @@ def _configs(options: flags.FlagValues, variants: list[str]) -> dict[str, "Confi
         raise UsageError("Title variants and paragraph variants cannot share a table.")
     if tasks != {"titles"} and not options.captioner:
         return {variant: resolve(variant) for variant in variants}
+    captioners = _by_folder_name(options.captioner or ["sa", "s2vt"])
     return {
-        f"{variant}-{captioner}": resolve(variant, captioner)
-        for captioner in options.captioner or ("sa", "s2vt")
+        f"{variant}-{name}": resolve(variant, captioner)
+        for name, captioner in captioners.items()
         for variant in variants
     }
+
+
+def _by_folder_name(captioners: list[str]) -> dict[str, str]:
+    """`models/mine.py:Example` is called `mine-Example`, so that its runs stay inside --out."""
+    named: dict[str, str] = {}
+    for captioner in captioners:
+        name = re.sub(r"(\.py)?[^\w.-]+", "-", Path(captioner).name)
+        if (other := named.setdefault(name, captioner)) != captioner:
+            raise UsageError(f"{other} and {captioner} would share a folder. Rename one of them.")
+    return named

@@ -1,14 +1,18 @@
 """Scores several systems on the same videos, in the columns of the papers' tables."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from vtg_tf.errors import InputError, UsageError, unknown_name
-from vtg_tf.evaluation import bootstrap
-from vtg_tf.evaluation.bootstrap import Estimate
+from vtg_tf.evaluation import headroom
+from vtg_tf.evaluation.bootstrap import Bootstrap, Estimate, Scores
+from vtg_tf.evaluation.headroom import Ceiling, Headroom
 from vtg_tf.evaluation.references import References, read_references
 from vtg_tf.evaluation.report import Report
+from vtg_tf.evaluation.rows import Row, baseline_of
 from vtg_tf.evaluation.systems import System
 from vtg_tf.metrics.meteor import Meteor
 
@@ -30,12 +34,15 @@ class Comparison:
 
     Attributes:
         metrics: The columns, in order.
-        estimates: By system, then by metric. A system may lack a metric.
-        reports: By system.
-        baseline: The system that p-values are against.
+        estimates: By row, then by metric. A row may lack a metric.
+        reports: By row. Of several runs, that of the one which left out the most videos.
+        baseline: The row that p-values are against, or the first of those.
         confidence: The intervals' level.
         samples: The number of resamples.
         groups: The number of groups that they were drawn from.
+        rows: By name, the runs that each row stands for.
+        against: For each row that was tested, the row that it was tested against.
+        headroom: For each row that has a baseline and a ceiling in the table.
     """
 
     metrics: list[str]
@@ -45,6 +52,13 @@ class Comparison:
     confidence: float
     samples: int
     groups: int
+    rows: dict[str, Row] = dataclasses.field(default_factory=dict)
+    against: dict[str, str] = dataclasses.field(default_factory=dict)
+    headroom: dict[str, Headroom] = dataclasses.field(default_factory=dict)
+
+    def runs(self, name: str) -> int:
+        """How many runs the row of that `name` is the mean of."""
+        return len(self.rows[name].runs) if name in self.rows else 1
 
 
 def stored_references(systems: Sequence[System], *, common: bool = False) -> References:
@@ -107,7 +121,9 @@ def compare(
     *,
     stored: dict[str, dict[str, float]] | None = None,
     metrics: Sequence[str] = (),
-    baseline: str | None = None,
+    rows: Sequence[Row] = (),
+    baseline: str | Sequence[str] | None = None,
+    ceilings: Sequence[Ceiling] = (),
     by_prefix: bool = False,
     samples: int = 2000,
     confidence: float = 0.95,
@@ -119,7 +135,9 @@ def compare(
         reports: By system.
         stored: Scores that runs recorded. They fill, with no interval, what a report lacks.
         metrics: The columns. By default, those of the protocol's paper that some system has.
-        baseline: The system to test the others against.
+        rows: Which systems are runs of one variant. By default, each has a row of its own.
+        baseline: The row to test the others against, or one such row for each captioner.
+        ceilings: The rows to measure headroom between, in CIDEr or else the first column.
         by_prefix: Resample together the videos whose ids agree up to the last dash.
         samples: The number of resamples.
         confidence: The intervals' level.
@@ -135,14 +153,60 @@ def compare(
     columns = list(dict.fromkeys(metrics)) or [m for m in _COLUMNS[first.protocol] if m in known]
 
     groups = [video.rsplit("-", 1)[0] if by_prefix else video for video in first.videos]
-    statistics = {
-        name: {metric: s for metric, s in report.statistics.items() if metric in columns}
-        for name, report in reports.items()
+    bootstrap = Bootstrap(groups, samples, confidence, seed)
+    named = {row.name: row for row in rows or [Row(name, (name,)) for name in reports]}
+    scores = _scores(named, columns, reports, stored, bootstrap)
+    baselines = [baseline] if isinstance(baseline, str) else list(baseline or ())
+    against = {
+        name: other.name
+        for name, row in named.items()
+        if (other := baseline_of(row, [named[b] for b in baselines])) and not row.is_reseeded(other)
     }
-    estimates = bootstrap.estimate(
-        statistics, groups, baseline=baseline, samples=samples, confidence=confidence, seed=seed
+    estimates: dict[str, dict[str, Estimate]] = {name: {} for name in named}
+    for metric, column in scores.items():
+        for name, found in column.items():
+            other_scores = column.get(against[name]) if name in against else None
+            estimates[name][metric] = bootstrap.estimate(found, other_scores)
+    main = "CIDEr" if "CIDEr" in columns else columns[0]
+    return Comparison(
+        columns,
+        estimates,
+        {
+            name: max((reports[run] for run in row.runs), key=lambda report: len(report.missing))
+            for name, row in named.items()
+        },
+        next(iter(baselines), None),
+        confidence,
+        samples,
+        len(set(groups)),
+        rows=named,
+        against=against,
+        headroom=headroom.measure(ceilings, scores[main], main, bootstrap),
     )
-    for name, scores in stored.items():
-        for metric in scores.keys() & columns:
-            estimates[name].setdefault(metric, Estimate(scores[metric]))
-    return Comparison(columns, estimates, reports, baseline, confidence, samples, len(set(groups)))
+
+
+def _scores(
+    rows: Mapping[str, Row],
+    metrics: Sequence[str],
+    reports: Mapping[str, Report],
+    stored: Mapping[str, Mapping[str, float]],
+    bootstrap: Bootstrap,
+) -> dict[str, dict[str, Scores]]:
+    """By metric and then by row. A row has a metric only if all its runs have it."""
+    resampled = bootstrap.score(
+        {
+            (name, metric): [reports[run].statistics[metric] for run in row.runs]
+            for name, row in rows.items()
+            for metric in metrics
+            if all(metric in reports[run].statistics for run in row.runs)
+        }
+    )
+    scores: dict[str, dict[str, Scores]] = {metric: {} for metric in metrics}
+    for name, row in rows.items():
+        known = [{**stored.get(run, {}), **reports[run].scores} for run in row.runs]
+        for metric in metrics:
+            if found := resampled.get((name, metric)):
+                scores[metric][name] = dataclasses.replace(found, seeds=row.seeds)
+            elif all(metric in run for run in known):
+                scores[metric][name] = Scores(np.array([run[metric] for run in known]))
+    return scores

@@ -27,13 +27,15 @@ class System:
     """What one system wrote.
 
     Attributes:
-        name: Its row in a table.
+        name: What tells it from the others that it is loaded with.
         run: What the run stored, if it is one of ours.
+        label: The run's variant and captioner, which other runs may share.
     """
 
     name: str
     predictions: Predictions
     run: run_results.RunResults | None = None
+    label: str | None = None
 
     @property
     def protocol(self) -> str:
@@ -119,7 +121,7 @@ def _load(path: Path, split: str) -> System:
     system = System(path.absolute().name, read_predictions(run.predictions), run)
     if variant := run.scores.get("variant"):
         captioner = run.scores.get("captioner") if system.protocol == "caption" else None
-        system.name = f"{variant} ({captioner})" if captioner else variant
+        system.name = system.label = f"{variant} ({captioner})" if captioner else variant
     return system
 
 

@@ -1,23 +1,27 @@
-"""Changing a config from YAML or from `K=V,...`, with every key and value checked."""
+"""Changing a config from YAML or from `K=V,...`, with every key and value checked.
+
+Model Garden stores the values, but its `override_params_dict` checks no type, range or repeated
+key, and takes a mistyped flag for the name of a file. So the reading and the checks are ours.
+"""
 
 import collections
 import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
-
-from official.modeling import hyperparams
+from typing import TYPE_CHECKING, Any
 
 from vtg_tf import charsets, files
-from vtg_tf.decoding.decoder import METHODS
 from vtg_tf.errors import InputError, UsageError, unknown_name
 from vtg_tf.training.config import yaml_text
+
+if TYPE_CHECKING:  # It loads TensorFlow, which `vtg compare` does without.
+    from official.modeling import hyperparams
 
 _CHOICES = {
     "augmentation.observation": ("dummy", "embedding", "concepts"),
     "augmentation.source": ("none", "corpus", "descriptions", "paired_descriptions"),
-    "decoding.method": METHODS,
+    "decoding.method": ("greedy", "sample", "beam"),
     "scst.baseline": ("greedy", "mean"),
     "selector.optimizer": ("momentum", "adam"),
     "selector.sequences": ("s1", "s2", "s3"),
@@ -89,7 +93,7 @@ def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield f"{prefix}{key}", value
 
 
-def override(config: hyperparams.Config, settings: Mapping[str, Any], *, source: object) -> None:
+def override(config: "hyperparams.Config", settings: Mapping[str, Any], *, source: object) -> None:
     """Applies `settings`, nested or dotted, to `config`. Errors name their `source`."""
     current = dict(flatten(config.as_dict()))
     for key, value in flatten(settings):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from vtg_tf.errors import unknown_name
+from vtg_tf.evaluation.headroom import Ceiling
 from vtg_tf.training.config import catalogue
 
 TABLES = {
@@ -21,6 +22,17 @@ TABLES = {
         *("mft-visual-caption", "mft-visual-range-caption"),
     ),
 }
+
+_PARAGRAPH_BASELINES = (
+    *("sentence-concat", "hierarchical-rnn"),
+    *("dense-caption", "dense-caption-nms", "semantic-sum"),
+)
+CEILINGS = (
+    Ceiling("hl-ceiling", methods=("hl-0", "hl-1", "hl"), baselines=("vanilla",)),
+    Ceiling("gt-selection", methods=("mft",), baselines=_PARAGRAPH_BASELINES),
+    Ceiling("gt-event", methods=("mft",), baselines=_PARAGRAPH_BASELINES),
+)
+"""The variants that bound a method. Of several that a table holds, the first one here counts."""
 
 
 def variants_of(names: Sequence[str]) -> list[str]:
