@@ -15,11 +15,12 @@ from vtg_tf.files import StrPath
 if TYPE_CHECKING:
     from vtg_tf.inference.model import Model
     from vtg_tf.inference.remote.server import Server
+    from vtg_tf.models import Network
     from vtg_tf.video.cache import FeatureCache
     from vtg_tf.video.frames import Frames
 
 __version__ = "0.1.0"
-__all__ = ["Frames", "InputError", "ServerError", "UsageError", "VtgError", "load"]
+__all__ = ["Frames", "InputError", "ServerError", "UsageError", "VtgError", "load", "load_keras"]
 
 _moved.install()
 
@@ -62,6 +63,25 @@ def load(
         tone_map=tone_map,
         cache=FeatureCache() if cache is True else cache or None,
     )
+
+
+def load_keras(
+    model: StrPath = "ready-made", task: str | None = None, *, trust_code: bool = False
+) -> "Network":
+    """The Keras model of a run or an export: a `Titler` or a `Describer`, in float32.
+
+    Args:
+        model: A run, a folder of versions, one version, a bundle, or "ready-made".
+        task: "titles" or "paragraphs". By default it is the model's own, and "titles" for a bundle.
+        trust_code: Whether to run the model's copy of a user's own captioner, which can do
+            whatever Python can. Without it, such a model is refused.
+    """
+    from vtg_tf import runtime
+
+    runtime.start()
+    from vtg_tf.training import trained
+
+    return trained.load_keras(model, task, trust_code=trust_code)
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,10 @@ folder. The version appears only once it has run correctly in a fresh process.
 or DIR/paragraph, its backbone beside it, and DIR/models.config.
 
 With --phrases, a titler that has concepts also learns those of a text file, one a line, with no
-training. --model_dir may then name an export or `ready-made` too.
+training.
+
+--model_dir may also name an export, or `ready-made`. Of the two ready-made models, --bundle takes
+both and --out takes the titler, unless --task says which.
 """
 
 from pathlib import Path
@@ -16,15 +19,14 @@ from absl import flags
 
 from vtg_tf import runtime
 from vtg_tf.cli.arguments import refuse_arguments
+from vtg_tf.cli.trained_flags import define_trained_flags
 from vtg_tf.errors import UsageError
 from vtg_tf.export import bundle, card
 from vtg_tf.progress import log
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
-    flags.DEFINE_string(
-        "model_dir", None, "A finished run.", required=True, flag_values=flag_values
-    )
+    define_trained_flags(flag_values)
     flags.DEFINE_string("out", None, "The folder of versions.", flag_values=flag_values)
     flags.DEFINE_string("bundle", None, "The folder of a server's models.", flag_values=flag_values)
     flags.DEFINE_multi_string(
@@ -52,28 +54,35 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     if (options.out is None) == (options.bundle is None):
         raise UsageError("Give either --out or --bundle. See `vtg export --help`.")
     runtime.start()
-    from vtg_tf.training.runs.run import Run
+    from vtg_tf.training.runs.origin import Origin
 
+    if options.phrases and options.task == "paragraphs":
+        raise UsageError("--phrases is for a titler.")
+    task = "titles" if options.phrases else options.task
     if options.out is not None:
-        print(_export(options, Path(options.out)))
+        print(_export(options, task, Path(options.out)))
         return 0
     folder = Path(options.bundle)
-    task = "titles" if options.phrases else Run(options.model_dir).config().task
-    version = _export(options, folder / task.removesuffix("s"))
-    print(version, flush=True)
-    try:
-        if options.with_backbone:
-            _add_backbone(card.ModelCard.load(version), folder, options)
-    finally:
-        print(bundle.write_config(folder))
+    found = (Origin.find(options.model_dir, task, preferred=x) for x in ("titles", "paragraphs"))
+    for each in dict.fromkeys(origin.config.task for origin in found):
+        version = _export(options, each, folder / each.removesuffix("s"))
+        print(version, flush=True)
+        try:
+            if options.with_backbone:
+                _add_backbone(card.ModelCard.load(version), folder, options)
+        finally:
+            config = bundle.write_config(folder)
+    print(config)
     return 0
 
 
-def _export(options: flags.FlagValues, out: Path) -> Path:
+def _export(options: flags.FlagValues, task: str | None, out: Path) -> Path:
     from vtg_tf.training.workflow import export, export_with_phrases
 
     if not options.phrases:
-        return export(options.model_dir, out, check=options.check)
+        return export(
+            options.model_dir, out, check=options.check, task=task, trust_code=options.trust_code
+        )
     weights = options.backbone_weights
     return export_with_phrases(
         options.model_dir, options.phrases, out, backbone_weights=weights, check=options.check

@@ -13,6 +13,7 @@ from absl import flags
 
 from vtg_tf import runtime
 from vtg_tf.cli.arguments import refuse_arguments
+from vtg_tf.cli.trained_flags import define_trust_flag
 from vtg_tf.cli.training_flags import (
     define_training_flags,
     given_overrides,
@@ -33,7 +34,10 @@ def define_flags(flag_values: flags.FlagValues) -> None:
         "variant", None, f"{', '.join(catalogue.names('variant'))}.", flag_values=flag_values
     )
     flags.DEFINE_string(
-        "captioner", None, "For titles: sa (the default), s2vt or hinted.", flag_values=flag_values
+        "captioner",
+        None,
+        "For titles: sa (the default), s2vt, transformer, hinted, or your own as FILE.py:CLASS.",
+        flag_values=flag_values,
     )
     flags.DEFINE_string(
         "model_dir", None, "The run's folder. By default, one in runs/.", flag_values=flag_values
@@ -45,12 +49,17 @@ def define_flags(flag_values: flags.FlagValues) -> None:
         flag_values=flag_values,
     )
     define_training_flags(flag_values)
+    define_trust_flag(flag_values)
 
 
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
     refuse_arguments(arguments)
     for kind in _NAMED:
-        if (name := options[kind].value) is not None:
+        if (
+            (name := options[kind].value) is not None
+            and ":" not in name
+            and not name.endswith(".py")
+        ):
             catalogue.find(kind, name)
     runtime.start()
     from vtg_tf.cli.run_summary import print_summary
@@ -79,6 +88,8 @@ def _config(options: flags.FlagValues) -> "Config":
     config_file = Path(options.config_file) if options.config_file else None
     on_demo_data = options.data is None
     if options.model_dir and (begun := Run(options.model_dir)).has_begun():
+        if options.trust_code:
+            begun.trust_code()
         on_demo_data = on_demo_data and begun.data().path is None
         if options.variant is None and config_file is None:  # `vtg train --model_dir=RUN` resumes.
             config_file = begun.config_file
@@ -94,13 +105,15 @@ def _config(options: flags.FlagValues) -> "Config":
         overrides=given_overrides(options),
         seed=options.seed,
     )
+    config = resolve()
     if options.init_from is None:
-        return resolve()
-    return resolve(inherited=Origin.find(options.init_from, resolve().task).settings())
+        return config
+    origin = Origin.find(options.init_from, config.task, trust_code=options.trust_code)
+    return resolve(inherited=origin.settings())
 
 
 def _default_name(config: "Config", data: str | None) -> str:
     parts = [Path(data).resolve().name if data else "demo", config.variant]
     if config.task == "titles":
-        parts.append(config.captioner.name)
+        parts.append(config.captioner.name.rpartition(":")[2])
     return "-".join([*parts, f"seed{config.seed}"] if config.seed else parts)

@@ -1,5 +1,6 @@
 """Puts a SavedModel where TF-Serving looks, with its card, warm-up and batching parameters."""
 
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -57,9 +58,8 @@ def publish(
     archive.add_variable_collection(WEIGHTS, [w.value for model in models for w in model.weights])
     for name, function in {**endpoints, signatures.CARD: model_card}.items():
         archive.add_endpoint(name, function)
-    number = max((int(version.name) for version in versions(out)), default=0) + 1
-    files.remove_scratch(out)
-    with runtime.naming_disk_faults(out), files.atomic(out / str(number)) as scratch:
+    version = _next_version(out)
+    with runtime.naming_disk_faults(out), files.atomic(version) as scratch:
         archive.write_out(str(scratch), verbose=False)
         card.save(scratch)
         for name, content in (extra or {}).items():
@@ -69,7 +69,19 @@ def publish(
             files.write_text(scratch / BATCHING, _BATCHING)
         if check:
             checks.check_export(scratch, samples, name=str(out))
-    return out / str(number)
+    return version
+
+
+def copy_version(source: Path, out: Path) -> Path:
+    """Publishes a copy of a SavedModel as `out/<next version>/`, and returns that."""
+    with files.atomic(version := _next_version(out)) as scratch:
+        shutil.copytree(source, scratch, dirs_exist_ok=True)
+    return version
+
+
+def _next_version(out: Path) -> Path:
+    files.remove_scratch(out)
+    return out / str(max((int(version.name) for version in versions(out)), default=0) + 1)
 
 
 def _write_warm_up(path: Path, model: str, samples: checks.Samples) -> None:

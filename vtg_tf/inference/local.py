@@ -10,7 +10,7 @@ import numpy as np
 
 from vtg_tf import files, ownership, runtime
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.export import bundle
+from vtg_tf.export import bundle, ready_made
 from vtg_tf.export.card import ModelCard, find_version
 from vtg_tf.export.signatures import Tensors
 from vtg_tf.files import StrPath
@@ -84,7 +84,7 @@ class LocalSource(Source):
         super().__init__(backbone_weights)
         self._paths = paths
         self.models: dict[str, LocalPredictor] = {}
-        for path in map(Path, paths):
+        for path in map(ready_made.resolve, paths):
             for model in map(LocalPredictor, bundle.members(path) or [path]):
                 if other := self.models.get(model.card.served_name):
                     raise UsageError(

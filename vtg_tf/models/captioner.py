@@ -14,6 +14,7 @@ from vtg_tf.models.layers.core import dense
 from vtg_tf.models.layers.packing import Packing, Recurrence
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.layers.projection import FeatureProjection
+from vtg_tf.models.network import Network
 from vtg_tf.text.vocabulary import PAD, START
 
 Pointer = Callable[[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
@@ -50,19 +51,20 @@ def as_sampled(logits: tf.Tensor, written: tf.Tensor, temperature: float) -> tf.
     return tf.where(not_words(written[:, None], logits.shape[1]), IMPOSSIBLE, logits / temperature)
 
 
-class Captioner(keras.Model):
+class Captioner(Network):
     """A network that gives `p(sentence | clips)`.
 
     A subclass says how clips become a first state (`encode`), how a word moves that state on
     (`recurrence`), and what the vocabulary is predicted from (`read_out`). Training and every
-    decoder then run those same three.
+    decoder then run those same three. `StepCaptioner` asks for less, and is the one to start from.
 
     Args:
         feature_width: The width of the backbone's features.
         vocabulary_size: The number of token ids.
         embedding_size: The width of projected clips and of word embeddings.
         hidden_size: The width of the recurrent state.
-        num_gates: How many multiples of `hidden_size` each previous word is projected to.
+        num_gates: How many multiples of `hidden_size` each previous word is projected to. With
+            0, the recurrence is given the word's embedding itself.
         dropout: On what the vocabulary is predicted from.
         feature_dropout: On the backbone's features.
     """
@@ -91,8 +93,10 @@ class Captioner(keras.Model):
             name="embeddings",
             autocast=False,
         )
-        self.word_projection = dense(
-            embedding_size, num_gates * hidden_size, use_bias=False, dtype=policy
+        self.word_projection = (
+            dense(embedding_size, num_gates * hidden_size, use_bias=False, dtype=policy)
+            if num_gates
+            else keras.layers.Identity(dtype=policy)
         )
         self.dropout = keras.layers.Dropout(dropout, dtype=policy)
         self.classifier = dense(hidden_size, vocabulary_size, dtype=policy)
@@ -118,10 +122,6 @@ class Captioner(keras.Model):
         """What favours the words that each example offers to be copied. By default, nothing."""
         return lambda logits, *_: logits
 
-    def rate_multipliers(self) -> list[tuple[keras.Variable, np.ndarray]]:
-        """Weights that learn faster or slower than the rest, each with a factor on its updates."""
-        return getattr(self, "paces", list)()  # The first release's name for this method.
-
     def dummy_observation(self) -> np.ndarray:
         """`[feature_width]`: the standardised clip that goes with a sentence that has no video.
 
@@ -139,6 +139,10 @@ class Captioner(keras.Model):
         """
         return self.cross_entropy(self.observe(clips, training=training), tokens, training=training)
 
+    def batch_loss(self, batch: Any, *, training: bool = False) -> tf.Tensor:
+        """For a batch of `pipelines.title_batches`."""
+        return self(*batch, training=training)
+
     def cross_entropy(
         self,
         projected: Clips,
@@ -151,7 +155,7 @@ class Captioner(keras.Model):
 
         `sampled_at` is the temperature, for `tokens` that were sampled: see `as_sampled`.
         """
-        packing, words, outputs = self._teacher_force(projected, tokens)
+        packing, words, outputs = self._teacher_force(projected, tokens, training)
         hidden = self._hidden(words, outputs, training)
         examples = tf.broadcast_to(tf.range(tf.shape(tokens)[0])[:, None], tf.shape(tokens))
         logits = self.pointer(projected)(
@@ -184,16 +188,16 @@ class Captioner(keras.Model):
         """
         first_state, memory = self.encode(projected)
         advance, point = self.recurrence(), self.pointer(projected)
-        to_gates, to_logits, bias = (
+        *to_gates, to_logits, bias = (
             tf.cast(weight.value, self.compute_dtype)
-            for weight in (self.word_projection.kernel, *self.classifier.weights)
+            for weight in (*self.word_projection.weights, *self.classifier.weights)
         )
 
         def step(previous: tf.Tensor, carried: State) -> tuple[tf.Tensor, State]:
             rows, state = carried
             words = tf.cast(tf.gather(self.embeddings, previous), self.compute_dtype)
             own = tf.nest.map_structure(lambda x: tf.gather(x, rows), memory)
-            state, outputs = advance(words @ to_gates, state, own)
+            state, outputs = advance(words @ to_gates[0] if to_gates else words, state, own)
             hidden = self.read_out(words, outputs)
             logits = tf.cast(tf.nn.bias_add(hidden @ to_logits, bias), tf.float32)
             return point(logits, hidden, previous, rows), (rows, state)
@@ -202,10 +206,16 @@ class Captioner(keras.Model):
         decoded = decoder(step, start, self.vocabulary_size, said, drop_finished=True)
         return decoded._replace(state=decoded.state[1])
 
-    def _teacher_force(self, projected: Clips, tokens: tf.Tensor) -> tuple[Packing, tf.Tensor, Any]:
+    def _teacher_force(
+        self, projected: Clips, tokens: tf.Tensor, training: bool = False
+    ) -> tuple[Packing, tf.Tensor, Any]:
         packing = Packing(tf.math.count_nonzero(tokens != PAD, axis=1, dtype=tf.int32))
         words, gates = self._embed(packing.pack(previous_tokens(tokens)))
-        return packing, words, packing.scan(self.recurrence(), gates, *self.encode(projected))
+        advance = self._recurrence_for(training)
+        return packing, words, packing.scan(advance, gates, *self.encode(projected))
+
+    def _recurrence_for(self, training: bool) -> Recurrence:
+        return self.recurrence()
 
     def _embed(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Each token's embedding, and its share of the gates. A repeated one is projected once."""

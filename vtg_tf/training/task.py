@@ -69,6 +69,9 @@ class Task(Protocol):
     def load(self, run: Run) -> Trained:
         """Opens a finished run."""
 
+    def restore(self, origin: Origin) -> Trained:
+        """Opens a finished run, or an export."""
+
     def blank(self, origin: Origin) -> Any:
         """Networks of a trained model's shape, without its weights."""
 

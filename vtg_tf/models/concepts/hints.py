@@ -14,6 +14,7 @@ import tensorflow as tf
 from vtg_tf.models.captioner import Pointer
 from vtg_tf.models.layers.core import dense
 from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.serialization import Layer
 from vtg_tf.text.concepts import Concept
 from vtg_tf.text.headlines import shortened
 from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
@@ -42,7 +43,7 @@ class HintedClips(NamedTuple):
         return Clips(self.values, self.count).mask()
 
 
-class HintReader(keras.layers.Layer):
+class HintReader(Layer):
     """The weights by which a captioner reads hints and copies from them.
 
     Args:
@@ -100,7 +101,8 @@ class HintReader(keras.layers.Layer):
     def pointer(self, hints: Hints, embeddings: tf.Tensor) -> Pointer:
         """Raises each hint's words, and most of all one that follows on from the last word."""
         words = self._words_of(hints)
-        keys = self.word_keys(tf.gather(embeddings, words)) + self.place_keys
+        keys = self.word_keys(tf.gather(embeddings, words))
+        keys += tf.cast(self.place_keys.value, keys.dtype)
         keys = tf.tanh(keys + self.hint_keys(_strength(hints))[:, :, None])
         keys *= tf.cast(tf.sqrt(hints.probabilities), keys.dtype)[..., None, None]
         batch = tf.shape(words)[0]

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
 from vtg_tf.models.concepts.hints import Hints
 from vtg_tf.models.layers.core import on_real_clips, setting
 from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.network import Network
 from vtg_tf.text.concepts import Concept, Role, lineage
 
 TOPICS = (Role.SUBJECT, Role.ASIDE, Role.BLANK)
@@ -21,7 +21,7 @@ _LEAST_LIKENESS = 0.2  # With the mean frame. Real frames have 0.4 or more, and 
 _NO_PICTURE = 0.2  # The cosine with the blanks that such a row is given.
 
 
-class ConceptScorer(keras.Model):
+class ConceptScorer(Network):
     """A softmax over the cosines of a frame with the concepts. Nothing in it is trained.
 
     Two things correct it. A concept's prior, its mean probability over many frames, is partly

@@ -9,6 +9,7 @@ import tensorflow as tf
 from vtg_tf.models.concepts.scorer import TOPICS, ConceptScorer
 from vtg_tf.models.layers.core import on_real_clips
 from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.serialization import Serializable
 from vtg_tf.text.concepts import NO_PARENT, Role
 
 _OWN_WEIGHT = 2.0  # A concept's own probability counts this much more than its descendants'.
@@ -29,7 +30,7 @@ class Seen(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class SubjectFinder:
+class SubjectFinder(Serializable):
     """Trades being specific against being right, as Deng et al. 2012 hedge their bets.
 
     A concept is worth its probability times the information that naming it gives. So a video

@@ -3,12 +3,12 @@
 import collections
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
 from vtg_tf.models.concepts.scorer import TOPICS, ConceptScorer
 from vtg_tf.models.layers.core import setting
+from vtg_tf.models.serialization import Layer
 from vtg_tf.text import claims
 from vtg_tf.text.concepts import Role, lineage, stem, stems
 from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
@@ -19,7 +19,7 @@ _RARE_SHARE, _RARE_COUNT = 0.01, 3  # A keyword is in no more of the concepts th
 _SOMEONE = ("person", "people")
 
 
-class WordSupport(keras.layers.Layer):
+class WordSupport(Layer):
     """A word's support is the probability of all the concepts that have it, in any inflection.
 
     A concept has the words of its own name and sentence, of its ancestors', and its typical words.

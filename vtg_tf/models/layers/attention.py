@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import keras
 import tensorflow as tf
 
 from vtg_tf.decoding.step import IMPOSSIBLE
 from vtg_tf.models.layers.core import dense, on_real_clips
 from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.serialization import Layer
 
 
 class AttentionMemory(NamedTuple):
@@ -19,7 +19,7 @@ class AttentionMemory(NamedTuple):
     padding: tf.Tensor  # bool [batch, clips]
 
 
-class AdditiveAttention(keras.layers.Layer):
+class AdditiveAttention(Layer):
     """Bahdanau attention: `softmax(w . tanh(W query + U clip + b))` over the real clips."""
 
     def __init__(self, query_width: int, clip_width: int, size: int, **options: Any) -> None:

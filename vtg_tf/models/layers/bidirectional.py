@@ -2,16 +2,16 @@
 
 from typing import Any
 
-import keras
 import tensorflow as tf
 
 from vtg_tf.models.layers.cells import LSTMCell
 from vtg_tf.models.layers.core import dense
 from vtg_tf.models.layers.packing import Packing
 from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.serialization import Layer
 
 
-class BidirectionalLSTM(keras.layers.Layer):
+class BidirectionalLSTM(Layer):
     """`[batch, clips, width]` to `[batch, clips, 2 * units]`, with zeros at the padding."""
 
     def __init__(self, width: int, units: int, **options: Any) -> None:
@@ -24,7 +24,7 @@ class BidirectionalLSTM(keras.layers.Layer):
         return tf.concat([self.forwards(clips), self.backwards(clips)], axis=2)
 
 
-class _Direction(keras.layers.Layer):
+class _Direction(Layer):
     def __init__(self, width: int, units: int, *, backwards: bool, **options: Any) -> None:
         super().__init__(**options)
         self._backwards = backwards

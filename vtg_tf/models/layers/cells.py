@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import keras
 import numpy as np
 import tensorflow as tf
 
 from vtg_tf.models.layers.packing import Packing
+from vtg_tf.models.serialization import Layer
 
 
 class LSTMState(NamedTuple):
@@ -17,7 +17,7 @@ class LSTMState(NamedTuple):
     cell: tf.Tensor
 
 
-class LSTMCell(keras.layers.Layer):
+class LSTMCell(Layer):
     """The part of an LSTM that must run inside the loop.
 
     The caller projects whatever is known beforehand to `4 * units`, for all steps at once.

@@ -7,6 +7,7 @@ import numpy as np
 
 from vtg_tf.models.layers.core import dense, on_real_clips, setting
 from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.models.serialization import Layer
 
 
 def spread(variance: np.ndarray) -> np.ndarray:
@@ -17,7 +18,7 @@ def spread(variance: np.ndarray) -> np.ndarray:
     return np.sqrt(variance + 0.1 * variance.mean() + 1e-12)
 
 
-class FeatureProjection(keras.layers.Layer):
+class FeatureProjection(Layer):
     """Standardises backbone features and maps them to `size`.
 
     Outside training this is affine, so it may come before pooling or after it.

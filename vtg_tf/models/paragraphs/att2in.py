@@ -78,6 +78,11 @@ class Att2in(Captioner):
     def read_out(self, words: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:
         return outputs
 
+    def batch_loss(self, batch: Any, *, training: bool = False) -> tf.Tensor:
+        """For a batch of `pipelines.paragraph_batches`."""
+        rows, _, story = batch
+        return tf.reduce_sum(self.story_cross_entropy(rows, story, training=training), axis=1)
+
     def story_cross_entropy(
         self,
         rows: tf.Tensor,

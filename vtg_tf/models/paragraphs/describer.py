@@ -1,21 +1,22 @@
 """Describers: from feature rows to a paragraph. Move Forward and Tell is here, with the base."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-import keras
 import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.models.layers.pooling import masked_mean
+from vtg_tf.models.network import Network
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Candidates, Events, Story
 from vtg_tf.models.paragraphs.localizer import EventLocalizer
 from vtg_tf.models.paragraphs.narration import Move, MoveForward, Narration, narrate
 from vtg_tf.models.paragraphs.scenes import SceneLocalizer
 from vtg_tf.models.paragraphs.selector import EventSelector
+from vtg_tf.text.vocabulary import Vocabulary
 
 
-class Describer(keras.Model):
+class Describer(Network):
     """`(rows [batch, rows, width], num_rows [batch])` to a `Story`, never an empty one.
 
     The padding may hold anything. Subclasses differ in how they find the events.
@@ -24,22 +25,32 @@ class Describer(keras.Model):
         captioner: Writes the sentences.
         decoder: How it is decoded.
         localizer: Proposes events, for the describers that start from candidates.
+        vocabulary: Spells the captioner's tokens. It is only kept, and saved with the model.
     """
+
+    REPLACEABLE: ClassVar = ("captioner", "decoder", "localizer", "vocabulary")
 
     def __init__(
         self,
         captioner: Att2in,
         decoder: Decoder,
         localizer: EventLocalizer | SceneLocalizer | None = None,
+        *,
+        vocabulary: Vocabulary | None = None,
         **options: Any,
     ) -> None:
         super().__init__(autocast=False, **options)
         self.captioner, self.decoder, self.localizer = captioner, decoder, localizer
+        self.vocabulary = vocabulary
         self.built = True
 
     def call(self, rows: tf.Tensor, num_rows: tf.Tensor) -> Story:
         assert self.localizer is not None
         return self.tell(rows, num_rows, self.localizer(rows, num_rows))
+
+    def batch_loss(self, batch: Any, *, training: bool = False) -> tf.Tensor:
+        """The caption network's loss, on the true events. The localiser is fitted by itself."""
+        return self.captioner.batch_loss(batch, training=training)
 
     def tell(self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates) -> Story:
         """`call`, from candidates that are known already."""

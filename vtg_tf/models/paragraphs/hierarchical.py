@@ -68,6 +68,10 @@ class HierarchicalRNN(Describer):
         decoded = self.captioner.decode(_as_clips(topics, events), self.decoder)
         return Story(events, events.padded(pad_to(decoded.tokens, self.decoder)))
 
+    def batch_loss(self, batch: Any, *, training: bool = False) -> tf.Tensor:
+        """For a batch of `pipelines.paragraph_batches`."""
+        return self.cross_entropy(*batch, training=training)
+
     def cross_entropy(
         self, rows: tf.Tensor, num_rows: tf.Tensor, story: Story, *, training: bool = False
     ) -> tf.Tensor:

@@ -9,13 +9,14 @@ from vtg_tf.models.layers.bidirectional import BidirectionalLSTM
 from vtg_tf.models.layers.core import dense, setting
 from vtg_tf.models.layers.pooling import Clips, masked_mean, pool_fixed
 from vtg_tf.models.layers.projection import FeatureProjection
+from vtg_tf.models.network import Network
 from vtg_tf.models.paragraphs.events import Candidates, Events, suppress_overlaps
 from vtg_tf.models.paragraphs.watershed import smooth, watershed
 
 _MAX_IOU = 0.9
 
 
-class EventLocalizer(keras.Model):
+class EventLocalizer(Network):
     """Proposes the parts of a video that may deserve a sentence.
 
     Described events cover nearly all of a video, so knowing that a snippet is inside one says
@@ -76,6 +77,11 @@ class EventLocalizer(keras.Model):
         change = tf.abs(values - tf.concat([values[:, :1], values[:, :-1]], axis=1))
         hidden = self.lstm(Clips(tf.concat([values, change], axis=2), snippets.count))
         return tf.cast(self.classifier(self.dropout(hidden, training=training)), tf.float32)
+
+    def batch_loss(self, batch: Any, *, training: bool = False) -> tf.Tensor:
+        """For a batch of `pipelines.paragraph_batches`."""
+        rows, num_rows, story = batch
+        return self.cross_entropy(rows, num_rows, story.events, training=training)
 
     def cross_entropy(
         self, rows: tf.Tensor, num_rows: tf.Tensor, events: Events, *, training: bool = False

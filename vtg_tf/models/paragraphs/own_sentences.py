@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from vtg_tf.models.serialization import Serializable
 from vtg_tf.text import retelling
 from vtg_tf.text.concepts import NO_PARENT, Concept, Role
 from vtg_tf.text.headlines import has_room_for_a_place
@@ -22,7 +23,7 @@ class Wordings(NamedTuple):
     returned_to: tf.Tensor
 
 
-class OwnSentences:
+class OwnSentences(Serializable):
     """Words a scene's concept.
 
     Args:

@@ -6,10 +6,10 @@ alley". Held to attested runs, it has to find another sentence instead.
 
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
+from vtg_tf.models.serialization import Layer
 from vtg_tf.text.vocabulary import PAD, START, Vocabulary
 
 _RUN = 5
@@ -18,7 +18,7 @@ _ALIKE = (("person", "man", "woman", "boy", "girl"), ("their", "his", "her"))
 _UNUSED = np.iinfo(np.int64).max
 
 
-class Phrasebook(keras.layers.Layer):
+class Phrasebook(Layer):
     """Runs of five tokens, with a sentence's start and end. It does not tell a man from a woman.
 
     Args:

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-import keras
 import tensorflow as tf
 
+from vtg_tf.models.network import Network
 from vtg_tf.models.paragraphs.events import Candidates, Events
 
 _LONGEST_MEAN_SECONDS = 45.0
 _AT_ONCE = 6  # A step joins one in so many of the scenes that are still too many.
 
 
-class SceneLocalizer(keras.Model):
+class SceneLocalizer(Network):
     """Cuts a video into scenes that follow one another and cover it.
 
     Each row starts as a scene. Neighbours are then joined by Ward's criterion: first those whose

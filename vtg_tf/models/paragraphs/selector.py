@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import keras
 import tensorflow as tf
 
 from vtg_tf.decoding.step import any_batch, hold_finished
@@ -12,6 +11,7 @@ from vtg_tf.models.layers.core import dense, setting
 from vtg_tf.models.layers.packing import Packing
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.layers.projection import FeatureProjection
+from vtg_tf.models.network import Network
 from vtg_tf.models.paragraphs.events import Candidates
 from vtg_tf.models.paragraphs.narration import Move, MoveForward, Narration
 
@@ -28,7 +28,7 @@ class _Search(NamedTuple):
     best_probability: tf.Tensor  # [batch]
 
 
-class EventSelector(keras.Model):
+class EventSelector(Network):
     """An LSTM over the candidates, in time order, that says which ones to tell.
 
     Args:

@@ -10,6 +10,7 @@ from vtg_tf.models.concepts.scorer import TOPICS
 from vtg_tf.models.concepts.subject import SubjectFinder
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.paragraphs.events import Events
+from vtg_tf.models.serialization import Serializable
 from vtg_tf.text.concepts import NO_PARENT, Role, lineage
 
 _SCENE_ROWS, _VIDEO_ROWS = 16, 256  # A longer one is judged by this many of its rows.
@@ -33,7 +34,7 @@ class Sightings(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Sighter:
+class Sighter(Serializable):
     """Scores the concepts in each scene.
 
     A frame of a skateboarder may look as much like one of a scooter rider. The scenes around it

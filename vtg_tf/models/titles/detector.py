@@ -9,9 +9,10 @@ from vtg_tf.models.layers.bidirectional import BidirectionalLSTM
 from vtg_tf.models.layers.core import dense
 from vtg_tf.models.layers.pooling import Clips, masked_mean
 from vtg_tf.models.layers.projection import FeatureProjection
+from vtg_tf.models.network import Network
 
 
-class HighlightDetector(keras.Model):
+class HighlightDetector(Network):
     """A bidirectional LSTM that says, for each clip, whether it belongs to the highlight.
 
     >>> detector = HighlightDetector(feature_width=8, hidden_size=16)
@@ -49,6 +50,10 @@ class HighlightDetector(keras.Model):
         hidden = self.lstm(self.projection(clips, training=training))
         logits = self.classifier(self.dropout(hidden, training=training))
         return tf.cast(logits[..., 0], tf.float32)
+
+    def batch_loss(self, batch: Any, *, training: bool = False) -> tf.Tensor:
+        """For a batch of `pipelines.highlight_batches`."""
+        return self.cross_entropy(*batch, training=training)
 
     def cross_entropy(
         self, clips: Clips, labels: tf.Tensor, *, training: bool = False

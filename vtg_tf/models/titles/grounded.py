@@ -56,8 +56,8 @@ class GroundedTitler(Titler):
         sure_of_person: float,
         **options: Any,
     ) -> None:
-        parts = {name: getattr(plain, name) for name in ("windows", "decoder", "max_clips")}
-        super().__init__(plain.captioner, plain.detector, **parts, **options)
+        parts = {name: getattr(plain, name) for name in Titler.REPLACEABLE}
+        super().__init__(**{**parts, "vocabulary": vocabulary, **options})
         self.finder, self.words = finder, ConceptWords(finder.scorer.concepts, vocabulary)
         self._is_common = Fluency(ngrams, vocabulary)
         self._detector_weight, self._prefer_above = detector_weight, prefer_above

@@ -1,18 +1,18 @@
 """The highlight-sensitive titler (Zeng et al., section 4.2): from feature rows to a title."""
 
 import dataclasses
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-import keras
 import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.decoding.step import IMPOSSIBLE, Decoded
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.layers.pooling import pool_fixed, pool_spans
+from vtg_tf.models.network import Network
 from vtg_tf.models.titles.detector import HighlightDetector
 from vtg_tf.models.titles.windows import Windows
-from vtg_tf.text.vocabulary import PAD
+from vtg_tf.text.vocabulary import PAD, Vocabulary
 
 # Windows scored together by equation 4: enough for large products, few enough that their logits
 # stay small however long the video is.
@@ -28,7 +28,7 @@ class Titles(NamedTuple):
     curve: tf.Tensor  # [batch, clips]: each clip's highlight probability; 0 at the padding
 
 
-class Titler(keras.Model):
+class Titler(Network):
     """Finds the highlight, then captions it. With no detector it captions the whole video.
 
     Every method takes `rows`, float32 `[batch, rows, width]`, and most take `num_rows`, int32
@@ -40,7 +40,17 @@ class Titler(keras.Model):
         windows: The grid that a highlight is chosen from.
         decoder: How the captioner is decoded.
         max_clips: The most observations that the captioner is shown.
+        vocabulary: Spells the captioner's tokens. It is only kept, and saved with the model.
     """
+
+    REPLACEABLE: ClassVar = (
+        "captioner",
+        "detector",
+        "windows",
+        "decoder",
+        "max_clips",
+        "vocabulary",
+    )
 
     def __init__(
         self,
@@ -50,6 +60,7 @@ class Titler(keras.Model):
         windows: Windows,
         decoder: Decoder,
         max_clips: int = 45,
+        vocabulary: Vocabulary | None = None,
         **options: Any,
     ) -> None:
         super().__init__(autocast=False, **options)
@@ -58,12 +69,20 @@ class Titler(keras.Model):
         self.windows = windows
         self.decoder = decoder
         self.max_clips = max_clips
+        self.vocabulary = vocabulary
         self.built = True
 
     def call(self, rows: tf.Tensor, num_rows: tf.Tensor) -> Titles:
         span, curve = self.locate(rows, num_rows)
         decoded = self.caption(rows, span)
         return Titles(decoded.tokens, decoded.log_probability, span, curve)
+
+    def batch_loss(self, batch: Any, *, training: bool = False) -> tf.Tensor:
+        """The captioner's loss. The detector is fitted by itself."""
+        return self.captioner.batch_loss(batch, training=training)
+
+    def rate_multipliers(self) -> list[Any]:
+        return self.captioner.rate_multipliers()
 
     def locate(self, rows: tf.Tensor, num_rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The `span` and the `curve` of `Titles`. With no detector the curve is all ones."""

@@ -6,10 +6,11 @@ from typing import Self
 import tensorflow as tf
 
 from vtg_tf.models.layers.pooling import count_clips
+from vtg_tf.models.serialization import Serializable
 
 
 @dataclasses.dataclass(frozen=True)
-class Windows:
+class Windows(Serializable):
     """A window is `num_clips` consecutive clips, and one starts at every clip.
 
     No window passes the end of its video, and a video shorter than a window is one window.

@@ -9,6 +9,7 @@ from vtg_tf.training.config import catalogue
 from vtg_tf.training.config.base import Config
 from vtg_tf.training.config.overrides import flatten, override, parse_overrides, read_yaml
 from vtg_tf.training.paragraphs.config import ParagraphConfig
+from vtg_tf.training.runs import own_code
 from vtg_tf.training.titles.config import TitleConfig
 
 _TASKS: dict[str, Callable[[], Config]] = {"titles": TitleConfig, "paragraphs": ParagraphConfig}
@@ -37,12 +38,15 @@ def resolve_config(
     Later layers win, and the other arguments win over all. A user's layer may itself name the
     variant, the preset or the captioner. With a `task` and `stages` it may name a new variant.
     The settings `inherited` from a pretrained model lie between the preset's and the variant's.
+    A `captioner` of the form FILE.py:CLASS runs that file. A layer that names one does not.
 
     >>> config = resolve_config("hl", preset="cpu", overrides=["decoding.beam_size=2"])
     >>> config.decoding.beam_size
     2
     """
     arguments = {"variant": variant, "preset": preset, "captioner.name": captioner, "seed": seed}
+    if captioner and own_code.names_a_file(captioner):
+        arguments |= own_code.open_file(captioner)
     layers: list[tuple[object, dict[str, Any]]] = [
         *([(config_file, read_yaml(config_file))] if config_file else []),
         *(("--params_override", parse_overrides(text)) for text in overrides),
@@ -66,7 +70,10 @@ def resolve_config(
     config.preset = named("preset", default_preset)
     put_beneath(catalogue.find("preset", config.preset, task=config.task))
     if isinstance(config, TitleConfig):
-        put_beneath(catalogue.find("captioner", named("captioner.name", "sa")))
+        name = named("captioner.name", "sa")  # A user's own takes the transformer's sizes.
+        put_beneath(
+            catalogue.find("captioner", "transformer" if own_code.names_a_file(name) else name)
+        )
     elif captioner is not None:
         raise UsageError(f"--captioner is for title variants, and {named('variant')} is not one.")
     for source, settings in layers:

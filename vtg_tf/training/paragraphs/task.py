@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
 from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.errors import InputError, UsageError, unknown_name
@@ -13,7 +14,6 @@ from vtg_tf.inference.results import Paragraph
 from vtg_tf.models.paragraphs.describer import Describer, MoveForwardAndTell
 from vtg_tf.models.paragraphs.selector import INPUTS
 from vtg_tf.text.concepts import from_json
-from vtg_tf.training.engine import weights
 from vtg_tf.training.engine.reinforce import check_sampling
 from vtg_tf.training.paragraphs import inference
 from vtg_tf.training.paragraphs.build import Networks
@@ -87,16 +87,27 @@ class TrainedDescriber:
     """
 
     def __init__(self, run: Run) -> None:
-        config, outcome = run.config(), run.outcome()
+        self._open(Origin.of(run))
+
+    @classmethod
+    def of(cls, origin: Origin) -> Self:
+        """That of a run or an export."""
+        trained = cls.__new__(cls)
+        trained._open(origin)
+        return trained
+
+    def _open(self, origin: Origin) -> None:
+        config, outcome = origin.config, origin.outcome
         self.names: Mapping[str, str] = {"variant": config.variant}
-        self._data, self._vocabulary = run.data(), run.vocabulary()
+        self._data, self._vocabulary = origin.data, origin.vocabulary
         self._true_events = outcome["method"] == "true_events"
         self._low_confidence = config.wording.low_confidence
-        self.describer = self.model = blank(Origin.of(run))
+        self.describer = self.model = blank(origin)
+        self.describer.vocabulary = origin.vocabulary
         self.describer.decoder = dataclasses.replace(
             self.describer.decoder, block_stutter=config.wording.block_stutter
         )
-        weights.load(self.describer, run.weights(outcome["describer"]))
+        origin.load_weights(self.describer, describer=self.describer)
         width, localizer = self._data.width, self.describer.localizer
         self._describing = inference.Describing(self.describer, self._vocabulary, width=width)
         self._localize = None if localizer is None else inference.Localizing(localizer, width=width)
@@ -146,4 +157,4 @@ class TrainedDescriber:
         )
 
 
-load = TrainedDescriber
+load, restore = TrainedDescriber, TrainedDescriber.of

@@ -19,6 +19,7 @@ from vtg_tf.training.config.base import Config
 from vtg_tf.training.config.overrides import flatten, override, read_yaml
 from vtg_tf.training.config.resolve import default_config
 from vtg_tf.training.engine import weights
+from vtg_tf.training.runs import own_code
 from vtg_tf.training.runs.sources import Sources
 from vtg_tf.video.features.files import dataset_members
 from vtg_tf.video.preprocessing import CURRENT, Preprocessing
@@ -113,11 +114,23 @@ class Run:
         if not self.has_begun():
             self._set_aside_false_signs()
         ownership.write_text(self.config_file, _to_yaml(config), presumed_ours=self._is_as_dumped())
+        if own_code.is_trusted(digest := own_code.digest_in(config)):
+            ownership.write_text(self.code_file(config), own_code.source(digest))
         record = {"format_version": FORMAT_VERSION, "data": dataclasses.asdict(data)}
         if sources.digests:
             record |= {"sources": sources.paths(), "digests": sources.digests}
         text = files.json_text(record, indent=2) + "\n"
         ownership.write_text(self._record_file, text, presumed_ours=self.has_begun())
+
+    def code_file(self, config: Config) -> Path:
+        """Where the run keeps its copy of a user's own captioner."""
+        return self.path / "code" / own_code.file_name(config.captioner.name)
+
+    def trust_code(self) -> None:
+        """Runs the copy of a user's own captioner, if the run has one."""
+        if digest := own_code.digest_in(config := self.config()):
+            path = self.code_file(config)
+            own_code.trust(own_code.read(path), path, expected=digest)
 
     def sources(self, given: Sources) -> Sources:
         """`given`, completed with the files that the run began with."""

@@ -13,9 +13,12 @@ class CaptionerConfig(hyperparams.Config):
     """The network that writes titles."""
 
     name: str = "sa"
+    digest: str = added("")  # Of the file of a user's own captioner. --captioner sets it.
     embedding_size: int = 1024
     hidden_size: int = 1024
     attention_size: int = 1024  # Soft attention only.
+    num_layers: int = added(2)  # The transformer only, as is the next.
+    num_heads: int = added(4)
     dropout: float = 0.5
     feature_dropout: float = 0.0
     max_clips: int = 45

@@ -19,7 +19,14 @@ from vtg_tf.training.runs.run import Run
 from vtg_tf.training.runs.sources import Sources
 from vtg_tf.training.task import Evaluation, check_order
 from vtg_tf.training.titles import labels
-from vtg_tf.training.titles.build import blank_titler, finished, headline, load_titler
+from vtg_tf.training.titles.build import (
+    blank_titler,
+    check_captioner,
+    finished,
+    headline,
+    load_titler,
+    restore_titler,
+)
 from vtg_tf.training.titles.config import TitleConfig
 from vtg_tf.training.titles.evaluation import score_titles
 from vtg_tf.training.titles.inference import TitlerInference
@@ -31,6 +38,7 @@ from vtg_tf.video.backbones.sentences import WIDTH, check_backbone
 def check(config: TitleConfig, dataset: Dataset) -> None:
     """See `Task.check`."""
     check_order(config.stages, STAGES, goal="captioner")
+    check_captioner(config, dataset.width)
     check_sampling(config.scst)
     _check_augmentation(config, dataset)
     for name in ("train", "val"):
@@ -136,6 +144,11 @@ class TrainedTitler:
             as_sentence=config.wording.as_sentence,
             low_confidence=config.wording.low_confidence,
         )
+
+
+def restore(origin: Origin) -> TrainedTitler:
+    """See `Task.restore`."""
+    return TrainedTitler.of(origin, restore_titler(origin))
 
 
 load, blank = TrainedTitler, blank_titler
