@@ -73,3 +73,29 @@ def test_wrong_seeds_are_refused_before_any_training(table, seeds):
 
 def test_seed_and_seeds_exclude_each_other(table):
     assert "not both" in table("vanilla", "--seeds=0,1", "--seed=1").err
+
+
+def test_a_users_captioner_gets_folders_and_a_baseline_of_its_own(table, tmp_path):
+    (own := tmp_path / "captioner.py").write_text(
+        "from vtg_tf.models.titles.transformer import TransformerCaptioner\n"
+        "class Example(TransformerCaptioner): pass\n"
+    )
+    done = table("vanilla", "hl", "--captioner=transformer", f"--captioner={own}:Example")
+    endings = ["captioner-Example", "transformer"]
+    assert done.folders == [f"{name}-{ending}" for name in ("hl", "vanilla") for ending in endings]
+    baselines = {row["system"]: row["baseline"] for row in done.rows}
+    assert baselines["hl (transformer)"] == "vanilla (transformer)"
+    assert baselines["hl (captioner.py:Example)"] == "vanilla (captioner.py:Example)"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["hl", "mft"], "cannot share a table"),
+        (["mft", "--captioner=sa"], "is for title variants"),
+        (["hl", "--captioner=a/own.py:Own", "--captioner=b/own.py:Own"], "would share a folder"),
+    ],
+)
+def test_variants_and_captioners_that_do_not_fit_together_are_refused(table, words, message):
+    done = table(*words)
+    assert (done.code, done.folders) == (2, []) and message in done.err

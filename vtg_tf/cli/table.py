@@ -4,10 +4,13 @@
 Trains and scores many variants, each shared stage once, and prints their table. Run again, it
 resumes. The tables are titles (Zeng et al.), and baselines, schemes, rewards and inputs (Xiong et
 al.). With --seeds, each variant is trained once for each seed, and the table gives the mean and
-the standard deviation. The runs are not exported: `vtg export` does that.
+the standard deviation. If it holds a method, its baseline and its ceiling, it also shows how much
+room lies between those two, and the share that the method takes. The runs are not exported:
+`vtg export` does that.
 """
 
 import dataclasses
+import itertools
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +28,8 @@ from vtg_tf.cli.training_flags import (
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.progress import log
 from vtg_tf.render import tables
+from vtg_tf.training.config import catalogue
+from vtg_tf.training.config.overrides import read_yaml
 from vtg_tf.training.config.tables import variants_of
 
 if TYPE_CHECKING:
@@ -64,13 +69,14 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     if not arguments:
         raise UsageError("Name a table or some variants. See `vtg table --help`.")
     variants, seeds = variants_of(arguments), _seeds(options)
+    captioners = _captioners(options, variants)
     runtime.start()
     from vtg_tf.data.dataset import Dataset
     from vtg_tf.data.demo import prepare_demo, write_sentences
     from vtg_tf.training import workflow
 
     out, sources = Path(options.out), given_sources(options)
-    configs = _plan(options, variants, seeds)
+    configs = _plan(options, variants, captioners, seeds)
     first = next(iter(configs.values()))
     if first.runtime.distribution == "multi_worker":
         raise UsageError("A table trains in one process. For multi_worker, use `vtg train`.")
@@ -121,27 +127,56 @@ def _seeds(options: flags.FlagValues) -> list[int | None]:
     return list(map(int, options.seeds))
 
 
+def _captioners(options: flags.FlagValues, variants: list[str]) -> dict[str, str | None]:
+    """Each captioner, by the ending that it gives to a folder's name. Paragraphs have none."""
+    tasks = {read_yaml(catalogue.find("variant", variant))["task"] for variant in variants}
+    if len(tasks) > 1:
+        raise UsageError("Title variants and paragraph variants cannot share a table.")
+    if tasks != {"titles"} and not options.captioner:
+        return {"": None}
+    endings: dict[str, str | None] = {}
+    for captioner in options.captioner or ["sa", "s2vt"]:
+        # `models/mine.py:Example` gives `-mine-Example`, so that its runs stay inside --out.
+        ending = "-" + re.sub(r"(\.py)?[^\w.-]+", "-", Path(captioner).name)
+        if (other := endings.setdefault(ending, captioner)) != captioner:
+            raise UsageError(f"{other} and {captioner} would share a folder. Rename one of them.")
+    return endings
+
+
 def _plan(
-    options: flags.FlagValues, variants: list[str], seeds: list[int | None]
+    options: flags.FlagValues,
+    variants: list[str],
+    captioners: dict[str, str | None],
+    seeds: list[int | None],
 ) -> dict[Path, "Config"]:
     """Each run's config, by its folder. One seed's whole table comes before the next seed's."""
+    from vtg_tf.training.config.resolve import resolve_config
     from vtg_tf.training.runs import resuming
     from vtg_tf.training.runs.run import Run
 
     plan = {}
-    for seed in seeds:
-        for name, config in _configs(options, variants, seed).items():
-            plain, own = Path(options.out, name), Path(options.out, f"{name}-seed{config.seed}")
-            if Run(plain).has_begun():
-                # The presets may have changed since, and a new seed must repeat that same run.
-                its_seed = Run(plain).config().seed
-                is_plain = its_seed == config.seed
-                if not is_plain and not Run(own).has_begun():
-                    kept = resuming.kept_settings(config.replace(seed=its_seed), Run(plain))
-                    config = resuming.with_settings(config, kept)
-            else:
-                is_plain = not Run(own).has_begun() and not (options.seeds and config.seed)
-            plan[plain if is_plain else own] = config
+    for seed, ending, variant in itertools.product(seeds, captioners, variants):
+        config = resolve_config(
+            variant,
+            captioner=captioners[ending],
+            preset=options.preset,
+            default_preset="paper" if options.data else "demo",
+            config_file=Path(options.config_file) if options.config_file else None,
+            overrides=given_overrides(options),
+            seed=seed,
+        )
+        plain = Path(options.out, variant + ending)
+        own = plain.with_name(f"{plain.name}-seed{config.seed}")
+        if Run(plain).has_begun():
+            # The presets may have changed since, and a new seed must repeat that same run.
+            its_seed = Run(plain).config().seed
+            is_plain = its_seed == config.seed
+            if not is_plain and not Run(own).has_begun():
+                kept = resuming.kept_settings(config.replace(seed=its_seed), Run(plain))
+                config = resuming.with_settings(config, kept)
+        else:
+            is_plain = not Run(own).has_begun() and not (options.seeds and config.seed)
+        plan[plain if is_plain else own] = config
     return plan
 
 
@@ -151,43 +186,3 @@ def _first_of_each_captioner(runs: dict[Path, "Config"]) -> list[Path]:
     for folder, config in runs.items():
         firsts.setdefault(config.as_dict()["captioner"].get("name"), folder)
     return list(firsts.values()) if len(firsts) > 1 else []
-
-
-def _configs(
-    options: flags.FlagValues, variants: list[str], seed: int | None
-) -> dict[str, "Config"]:
-    """Each config of one seed, by a name for its folder."""
-    from vtg_tf.training.config.resolve import resolve_config
-
-    def resolve(variant: str, captioner: str | None = None) -> "Config":
-        return resolve_config(
-            variant,
-            captioner=captioner,
-            preset=options.preset,
-            default_preset="paper" if options.data else "demo",
-            config_file=Path(options.config_file) if options.config_file else None,
-            overrides=given_overrides(options),
-            seed=seed,
-        )
-
-    tasks = {resolve(variant).task for variant in variants}
-    if len(tasks) > 1:
-        raise UsageError("Title variants and paragraph variants cannot share a table.")
-    if tasks != {"titles"} and not options.captioner:
-        return {variant: resolve(variant) for variant in variants}
-    captioners = _by_folder_name(options.captioner or ["sa", "s2vt"])
-    return {
-        f"{variant}-{name}": resolve(variant, captioner)
-        for name, captioner in captioners.items()
-        for variant in variants
-    }
-
-
-def _by_folder_name(captioners: list[str]) -> dict[str, str]:
-    """`models/mine.py:Example` is called `mine-Example`, so that its runs stay inside --out."""
-    named: dict[str, str] = {}
-    for captioner in captioners:
-        name = re.sub(r"(\.py)?[^\w.-]+", "-", Path(captioner).name)
-        if (other := named.setdefault(name, captioner)) != captioner:
-            raise UsageError(f"{other} and {captioner} would share a folder. Rename one of them.")
-    return named

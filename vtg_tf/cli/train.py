@@ -5,9 +5,8 @@ resumes. With no --data it draws its own demo videos.
 """
 
 import dataclasses
-import functools
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from absl import flags
 
@@ -95,8 +94,11 @@ def _config(options: flags.FlagValues) -> "Config":
             config_file = begun.config_file
     if on_demo_data:
         log.info("There is no --data, so this trains on demo data: drawn videos of shapes.")
-    resolve = functools.partial(
-        resolve_config,
+
+    def inherited(task: str) -> dict[str, Any]:
+        return Origin.find(options.init_from, task, trust_code=options.trust_code).settings()
+
+    return resolve_config(
         options.variant,
         captioner=options.captioner,
         preset=options.preset,
@@ -104,12 +106,8 @@ def _config(options: flags.FlagValues) -> "Config":
         config_file=config_file,
         overrides=given_overrides(options),
         seed=options.seed,
+        inherited=None if options.init_from is None else inherited,
     )
-    config = resolve()
-    if options.init_from is None:
-        return config
-    origin = Origin.find(options.init_from, config.task, trust_code=options.trust_code)
-    return resolve(inherited=origin.settings())
 
 
 def _default_name(config: "Config", data: str | None) -> str:

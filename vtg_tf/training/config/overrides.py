@@ -1,7 +1,7 @@
 """Changing a config from YAML or from `K=V,...`, with every key and value checked.
 
-Model Garden stores the values, but its `override_params_dict` checks no type, range or repeated
-key, and takes a mistyped flag for the name of a file. So the reading and the checks are ours.
+Model Garden stores the values. The rest is ours: its reader checks no type, range or repeated key,
+opens a mistyped flag as a file, and loads TensorFlow, which `vtg compare` does without.
 """
 
 import collections
@@ -15,7 +15,7 @@ from vtg_tf import charsets, files
 from vtg_tf.errors import InputError, UsageError, unknown_name
 from vtg_tf.training.config import yaml_text
 
-if TYPE_CHECKING:  # It loads TensorFlow, which `vtg compare` does without.
+if TYPE_CHECKING:
     from official.modeling import hyperparams
 
 _CHOICES = {

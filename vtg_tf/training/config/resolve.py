@@ -31,13 +31,14 @@ def resolve_config(
     config_file: Path | None = None,
     overrides: Sequence[str] = (),
     seed: int | None = None,
-    inherited: Mapping[str, Any] | None = None,
+    inherited: Mapping[str, Any] | Callable[[str], Mapping[str, Any]] | None = None,
 ) -> Config:
     """Layers the captioner's file, the preset's, the variant's, `config_file` and `overrides`.
 
     Later layers win, and the other arguments win over all. A user's layer may itself name the
     variant, the preset or the captioner. With a `task` and `stages` it may name a new variant.
     The settings `inherited` from a pretrained model lie between the preset's and the variant's.
+    Where they depend on the task, as the ready-made models' do, give a function of the task.
     A `captioner` of the form FILE.py:CLASS runs that file. A layer that names one does not.
 
     >>> config = resolve_config("hl", preset="cpu", overrides=["decoding.beam_size=2"])
@@ -65,8 +66,9 @@ def resolve_config(
         raise UsageError(f"Name a --variant: {', '.join(catalogue.names('variant'))}.")
     if not named("stages") or named("variant") in catalogue.names("variant"):
         put_beneath(catalogue.find("variant", named("variant")))
-    layers.insert(0, ("--init_from", dict(inherited or {})))
     config = default_config(named("task", "titles"))
+    taken_over = inherited(config.task) if callable(inherited) else inherited
+    layers.insert(0, ("--init_from", dict(taken_over or {})))
     config.preset = named("preset", default_preset)
     put_beneath(catalogue.find("preset", config.preset, task=config.task))
     if isinstance(config, TitleConfig):
