@@ -86,6 +86,38 @@ def test_each_dummy_observation_is_the_papers(
         assert np.allclose(projected(model, clips), expected, atol=1e-6) == (text in NEAR)
 
 
+def test_the_zero_observation_is_zero_before_standardising(first_epoch, dataset, sources):
+    pairs = first_epoch(configure("web-aug", "augmentation.observation=zero"), dataset, sources)[2]
+    assert sorted(text for text, clips in pairs if not clips.any()) == sorted(NEAR)
+
+
+def test_a_marker_is_learnt_from_sentences_alone_and_is_not_stored(
+    first_epoch, dataset, sources, tmp_path
+):
+    config = configure("web-aug", "augmentation.observation=marker", captioner="s2vt")
+    marked, _, pairs = first_epoch(config, dataset, sources)
+    plain = marked.captioner
+
+    def learns(text):
+        rows = dict(pairs)[text]
+        with tf.GradientTape() as tape:
+            loss = marked(
+                Clips(tf.constant([rows]), tf.constant([len(rows)])), tf.constant([[4, 2]])
+            )
+        gradients = tape.gradient(loss, [marked.marker, plain.projection.linear.bias])
+        return [bool(np.any(gradient)) for gradient in gradients]
+
+    assert learns(NEAR[0]) == [True, False]
+    assert learns("the dog runs") == [False, True]
+    assert len(marked.trainable_weights) == len(plain.trainable_weights) + 1
+    assert len(marked.rate_multipliers()) == len(plain.rate_multipliers())
+    weights.save(marked, tmp_path / "marked.weights.h5")
+    weights.save(plain, tmp_path / "plain.weights.h5")
+    weights.load(marked, tmp_path / "plain.weights.h5")
+    stored, own = map(toy.stored_arrays, tmp_path.glob("*.h5"))
+    assert stored == own
+
+
 def test_held_out_labels_change_neither_examples_nor_words(first_epoch, dataset, sources, tmp_path):
     def rewrite(entries, _):
         for entry in entries.values():
@@ -143,6 +175,11 @@ def test_what_cannot_work_is_refused_before_anything_is_written(dataset, sources
         (configure("web-aug"), None, "needs --sentences"),
         (configure("web-aug"), Sources(sentences=["absent.txt"]), "absent.txt"),
         (configure("web-aug", "augmentation.observation=embedding"), sources, "come from toy"),
+        (
+            configure("web-aug", "augmentation.observation=zero", captioner="hinted"),
+            sources,
+            "no concept",
+        ),
         (configure("desc-aug"), None, "no training video has one"),
     ]:
         with pytest.raises((InputError, UsageError), match=message):

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
+from benchmarks.titles import hits
 from tests import toy
+from tests.training import planted
 from vtg_tf.errors import InputError, UsageError, VtgError
 from vtg_tf.training import workflow
 from vtg_tf.training.config.resolve import resolve_config
@@ -19,9 +21,13 @@ from vtg_tf.training.titles import task
 from vtg_tf.training.titles.build import load_titler
 from vtg_tf.training.titles.recipe import Recipe
 
+EXACT = "runtime.precision=float32"  # As in scoring, so that a stage's score is the run's.
+
 
 def configure(variant, *overrides, **options):
-    return resolve_config(variant, preset="demo", overrides=[toy.TINY, *overrides], **options)
+    return resolve_config(
+        variant, preset="demo", overrides=[toy.TINY, EXACT, *overrides], **options
+    )
 
 
 def train_only(config, folder, dataset, reuse=()):
@@ -41,7 +47,7 @@ def stage_files(run):
 
 @pytest.fixture(scope="module")
 def dataset(tmp_path_factory):
-    return toy.write_dataset(tmp_path_factory.mktemp("toy"))
+    return planted.write_dataset(tmp_path_factory.mktemp("toy"))
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +65,22 @@ def test_hl_goes_round_and_keeps_its_best_round(hl):
     first, second = (np.load(hl.path / f"stages/windows-{n}/spans.npy") for n in (1, 2))
     assert outcome["rounds"][1]["windows_moved"] == (first != second).any(axis=1).mean()
     scores = workflow.evaluate(hl.path, java=False).scores
-    assert scores["CIDEr"] == pytest.approx(best["CIDEr"], rel=0.2)
+    assert scores["CIDEr"] == pytest.approx(best["CIDEr"])
     assert scores["highlight_mAP"] > 90
+
+
+def on_target(run, stage, dataset):
+    """The percentage of training videos whose window in `stage` lies on the planted highlight."""
+    spans = np.load(run.path / "stages" / stage / "spans.npy")
+    return 100 * hits(spans, planted.true_spans(dataset.split("train"))).mean()
+
+
+def test_a_round_recovers_the_highlights_that_few_labels_miss(hl, dataset):
+    before, after = hl.outcome()["rounds"]
+    print("XX", on_target(hl, "windows-1", dataset), on_target(hl, "windows-2", dataset), before, after)
+    assert on_target(hl, "windows-1", dataset) < 75 and on_target(hl, "windows-2", dataset) > 90
+    assert before["highlight_mAP"] < 80 and after["highlight_mAP"] > 90
+    assert after["CIDEr"] > before["CIDEr"]
 
 
 def test_avoided_phrases_are_not_written(hl, dataset, tmp_path):
@@ -112,16 +132,21 @@ def test_hl_1_takes_its_stages_from_hl(hl, dataset, tmp_path, monkeypatch):
         train_only(configure("hl-1", seed=1), tmp_path / "other", dataset, reuse=[hl.path])
 
 
-def test_hl_0_never_looks_at_highlight_labels(dataset, tmp_path):
+def test_hl_0_recovers_highlights_and_never_looks_at_their_labels(dataset, tmp_path):
     def unlabel(entries, _):
         for entry in entries.values():
             del entry["highlights"]
 
-    bare = toy.write_dataset(tmp_path, edit=unlabel)
-    config = configure("hl-0", "highlight.window_seconds=3", captioner="s2vt")
+    bare = planted.write_dataset(tmp_path, edit=unlabel)
+    config = configure(
+        "hl-0", "highlight.window_seconds=3,captioner.train.max_epochs=6", captioner="s2vt"
+    )
     runs = [train_only(config, tmp_path / str(n), data) for n, data in enumerate([dataset, bare])]
     assert stage_files(runs[0]) == stage_files(runs[1])
     assert load_titler(runs[0]).windows.num_clips == 3
+    print("XX", on_target(runs[1], "windows-1", bare), runs[0].outcome()["rounds"])
+    assert on_target(runs[1], "windows-1", bare) > 90
+    assert runs[0].outcome()["rounds"][-1]["highlight_mAP"] > 90
     with pytest.raises(InputError, match="--variant=hl-0"):
         workflow.train(configure("hl"), tmp_path / "hl", data=bare.path)
 
@@ -131,7 +156,7 @@ def test_the_titles_are_never_seen_at_test_time(hl, tmp_path):
         for entry in entries.values():
             entry |= {"titles": ["the owl runs"], "highlights": [[0, 1]]}
 
-    other = toy.write_dataset(tmp_path, edit=retitle)
+    other = planted.write_dataset(tmp_path, edit=retitle)
     results = workflow.evaluate(hl.path, data=other.path, split="test", java=False).results
     lines = (hl.path / "results/test/predictions.jsonl").read_text().splitlines()
     assert [(r["title"], list(r["highlight"])) for r in results] == [
@@ -177,7 +202,7 @@ def test_tensorboard_has_curves_text_pictures_and_settings(hl):
 def test_resuming_with_other_settings_or_data_shows_the_difference(hl, dataset, tmp_path):
     with pytest.raises(UsageError, match=r"captioner\.hidden_size: 12 -> 9"):
         workflow.train(configure("hl", "captioner.hidden_size=9"), hl.path)
-    other = toy.write_dataset(tmp_path, edit=lambda entries, _: entries.pop("train0"))
+    other = planted.write_dataset(tmp_path, edit=lambda entries, _: entries.pop("train0"))
     with pytest.raises(UsageError, match=f"dataset: {dataset.fingerprint} -> {other.fingerprint}"):
         workflow.train(configure("hl"), hl.path, data=other.path)
     with hl.lock(), pytest.raises(InputError, match="another process"):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from official.modeling import hyperparams
 
 _CHOICES = {
-    "augmentation.observation": ("dummy", "embedding", "concepts"),
+    "augmentation.observation": ("dummy", "zero", "marker", "embedding", "concepts"),
     "augmentation.source": ("none", "corpus", "descriptions", "paired_descriptions"),
     "decoding.method": ("greedy", "sample", "beam"),
     "scst.baseline": ("greedy", "mean"),

@@ -29,6 +29,9 @@ from vtg_tf.training.titles.data import Extra, Pair, Sentences, in_float32
 from vtg_tf.training.titles.inference import TitlerInference
 from vtg_tf.video.backbones.sentences import SentenceEncoder
 
+RAW_ZERO = ("zero", "marker")
+"""The observations that are all zeros before standardising. `MarkedCaptioner` replaces those."""
+
 _FILE_NAME = "sentences.json"
 _NEARLY_ALL, _NEARLY_NONE = 0.95, 0.001
 
@@ -114,7 +117,10 @@ def extra_examples(job: Job, added: Added, inference: TitlerInference, titles: S
 
 
 def _by_observations(job: Job, sentences: Sequence[str], captioner: Captioner) -> _Draw:
-    config, observed = job.config.augmentation, observations(job, sentences, captioner)
+    config = job.config.augmentation
+    if config.observation in RAW_ZERO:
+        return lambda drawn, _: np.zeros((len(drawn), job.dataset.width), np.float32)
+    observed = observations(job, sentences, captioner)
     noise = (1 - config.frame_share) * config.noise if config.observation == "embedding" else 0.0
 
     def draw(drawn: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -19,8 +19,9 @@ from vtg_tf.training.titles import labels, summaries
 from vtg_tf.training.titles.augmentation import Added, extra_examples
 from vtg_tf.training.titles.data import Sentences, caption_examples
 from vtg_tf.training.titles.inference import TitlerInference
+from vtg_tf.training.titles.marker import MarkedCaptioner
 from vtg_tf.training.titles.scst import REPORTED, SelfCritical, video_examples
-from vtg_tf.training.titles.windows import load_spans
+from vtg_tf.training.titles.windows import are_labels, load_spans
 
 
 class CaptionerTraining:
@@ -42,7 +43,11 @@ class CaptionerTraining:
         self._job, self._inference, self._titles, self._added = job, inference, titles, added
         self._model = inference.titler.captioner
         job.initialize(self._model, "captioner", inference.vocabulary)
-        self._trainer = Trainer(self._model, self._objective, job.strategy)
+        self._trained = self._model
+        if added and job.config.augmentation.observation == "marker":
+            with job.strategy.scope():
+                self._trained = MarkedCaptioner(self._model, seed=job.config.seed)
+        self._trainer = Trainer(self._trained, self._objective, job.strategy)
 
     def run(self, *, start: Stage | None, windows: Stage | None, detector: Stage | None) -> Stage:
         """Runs one stage of cross-entropy training.
@@ -50,7 +55,8 @@ class CaptionerTraining:
         Args:
             start: The captioner to fine-tune, or None to train one from scratch.
             windows: What it is shown of each training video, or None for all of it.
-            detector: Picks what it is shown of each validation video, as in use. None shows all.
+            detector: Picks what it is shown of each validation video, as in use. None shows all,
+                or the labelled highlight if that is what `windows` holds.
         """
         job, config = self._job, self._job.config.captioner
 
@@ -79,7 +85,7 @@ class CaptionerTraining:
 
         settings = config.scst.replace(start_share=0.0)
         tuned = self._run(set_up, config.scst.train, start, windows, detector, scst=settings)
-        return self._averaged(start, tuned, detector) if config.scst.start_share else tuned
+        return self._averaged(start, tuned, windows, detector) if config.scst.start_share else tuned
 
     def keep(self, *, detector: Stage | None) -> Stage:
         """Makes a stage of the pretrained captioner, as it came."""
@@ -87,7 +93,7 @@ class CaptionerTraining:
 
         def work(stage: Stage) -> dict[str, float]:
             self._trainer.restart()
-            return self._save_and_score(stage, detector)
+            return self._save_and_score(stage, None, detector)
 
         network = without_schedules(job.config.captioner)
         return job.stages.run(
@@ -99,7 +105,18 @@ class CaptionerTraining:
             **self._concepts,
         )
 
-    def _averaged(self, start: Stage, tuned: Stage, detector: Stage | None) -> Stage:
+    def rescore(self, captioner: Stage, *, detector: Stage) -> Stage:
+        """Makes a stage of `captioner` unchanged, with the scores that it has beside `detector`."""
+
+        def work(stage: Stage) -> dict[str, float]:
+            weights.load(self._model, captioner.weights)
+            return self._save_and_score(stage, None, detector)
+
+        return self._job.stages.run("captioner", work, rescored=captioner, after=detector)
+
+    def _averaged(
+        self, start: Stage, tuned: Stage, windows: Stage | None, detector: Stage | None
+    ) -> Stage:
         """As in Wortsman et al. 2022. It keeps most of SCST's gain, and the start's rare words."""
         share = self._job.config.scst.start_share
 
@@ -109,19 +126,21 @@ class CaptionerTraining:
             weights.load(self._model, tuned.weights)
             for weight, old in zip(self._model.trainable_weights, before, strict=True):
                 weight.assign(share * old + (1 - share) * weight.numpy())
-            return self._save_and_score(stage, detector)
+            return self._save_and_score(stage, windows, detector)
 
         return self._job.stages.run("captioner", work, share=share, after=[start, tuned, detector])
 
-    def _save_and_score(self, stage: Stage, detector: Stage | None) -> dict[str, float]:
+    def _save_and_score(
+        self, stage: Stage, windows: Stage | None, detector: Stage | None
+    ) -> dict[str, float]:
         weights.save(self._model, stage.weights)
-        val, spans = self._job.dataset.split("val"), self._validation_spans(detector)
+        val, spans = self._job.dataset.split("val"), self._validation_spans(windows, detector)
         return _scores(val, self._inference.caption(val, spans, labels.titled(val)))
 
-    def _validation_spans(self, detector: Stage | None) -> np.ndarray:
+    def _validation_spans(self, windows: Stage | None, detector: Stage | None) -> np.ndarray:
         val = self._job.dataset.split("val")
         if detector is None:
-            return val.whole_spans
+            return labels.true_spans(val) if are_labels(windows) else val.whole_spans
         weights.load(self._inference.titler.detector, detector.weights)
         return self._inference.locate(val).spans
 
@@ -138,7 +157,7 @@ class CaptionerTraining:
 
         def work(stage: Stage) -> dict[str, float]:
             train, val = job.dataset.split("train"), job.dataset.split("val")
-            val_spans = self._validation_spans(detector)
+            val_spans = self._validation_spans(windows, detector)
             spans = train.whole_spans if windows is None else load_spans(windows)
             trainer, examples = set_up(train, spans)
             board = job.board(stage.name)
@@ -172,7 +191,7 @@ class CaptionerTraining:
         )
 
     def _objective(self, batch: tuple[Clips, tf.Tensor]) -> dict[str, tf.Tensor]:
-        return {"loss": self._model(*batch, training=True)}
+        return {"loss": self._trained(*batch, training=True)}
 
 
 def _scores(val: Split, titles: dict[int, str]) -> dict[str, float]:

@@ -51,6 +51,9 @@ class HighlightConfig(hyperparams.Config):
     use_labels: bool = True  # If false, labelled highlights only ever score the result.
     score_true_spans: bool = False  # Title the labelled highlights. Such a run has no export.
     max_rounds: int = 10
+    window_scale: float = added(1.0)  # A fitted window is this many times the median highlight.
+    keep_labels: bool = added(False)  # In the rounds, labels outrank a video's picked window.
+    keep_better_detector: bool = added(False)  # Even from a round whose titles are no better.
 
 
 @dataclasses.dataclass
@@ -58,7 +61,7 @@ class AugmentationConfig(hyperparams.Config):
     """Sentences that are learnt beside the titles."""
 
     source: str = "none"  # Or "corpus", "descriptions", or "paired_descriptions", with their video.
-    observation: str = "dummy"  # Or "embedding", the sentence's own, or "concepts", its mentions'.
+    observation: str = "dummy"  # The paper's. Or "zero", "marker", "embedding" or "concepts".
     noise: float = 1.0  # Added to an embedding at each use, in standard deviations of a feature.
     threshold: float = 0.75  # The cosine that a corpus sentence must pass. 0 keeps them all.
     count: int = 3549  # How many of those are sampled.

@@ -42,6 +42,8 @@ class DetectorTraining:
         """
         job, grid, config = self._job, self._inference.titler.windows, self._job.config.detector
         schedule = config.train if start is None else config.finetune
+        highlight = job.config.highlight
+        keeps_labels = windows is not None and highlight.keep_labels and highlight.use_labels
 
         def work(stage: Stage) -> dict[str, float]:
             train, val = job.dataset.split("train"), job.dataset.split("val")
@@ -49,9 +51,11 @@ class DetectorTraining:
                 targets = labels.true_clips(train, grid)
             else:
                 targets = labels.chosen_clips(train, grid, load_spans(windows))
+                if keeps_labels:
+                    targets |= labels.true_clips(train, grid)
 
             truth = labels.true_clips(val, grid)
-            if truth and job.config.highlight.use_labels:
+            if truth and highlight.use_labels:
                 name, split, held_out = "highlight_mAP", val, truth
             else:  # With no labels to validate on, some of its own targets stand in.
                 name, split = "held_out_mAP", train
@@ -78,8 +82,9 @@ class DetectorTraining:
             network=without_schedules(config),
             schedule=schedule,
             grid=dataclasses.asdict(grid),
-            use_labels=job.config.highlight.use_labels,
+            use_labels=highlight.use_labels,
             after=[start, windows],
+            **({"keeps_labels": True} if keeps_labels else {}),
         )
 
     def keep(self) -> Stage:

@@ -20,11 +20,11 @@ def titled(split: Split) -> np.ndarray:
 
 
 def fit_windows(config: HighlightConfig, train: Split) -> Windows:
-    """The grid of windows: as configured, or as long as the median labelled highlight."""
+    """The grid of windows: as configured, or a multiple of the median labelled highlight."""
     seconds = config.window_seconds
     if config.fit_window and config.use_labels:
         lengths = [end - start for video in train.videos for start, end in video.labels.highlights]
-        seconds = statistics.median(lengths or [seconds])
+        seconds = config.window_scale * statistics.median(lengths) if lengths else seconds
     return Windows.from_seconds(clip=config.clip_seconds, window=seconds, rate=train.rate)
 
 

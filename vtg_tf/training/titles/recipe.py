@@ -27,6 +27,7 @@ STAGES = {
     "detect_labels": ((), "detector"),
     "detect_windows": (("windows",), "detector"),
     "keep_detector": ((), "detector"),
+    "pick_by_labels": ((), "windows"),
     "pick_by_detector": (("detector",), "windows"),
     "pick_by_captioner": (("captioner",), "windows"),
     "train_captioner": ((), "captioner"),
@@ -95,6 +96,10 @@ class Recipe:
         """Takes the detector of --init_from unchanged."""
         self.detector = self._detecting.keep()
 
+    def pick_by_labels(self) -> None:
+        """Takes each training video's labelled highlight as its window."""
+        self.windows = self._picking.by_labels()
+
     def pick_by_detector(self) -> None:
         """Picks the window of each training video that the detector scores highest."""
         assert self.detector
@@ -118,15 +123,20 @@ class Recipe:
         self._caption(start=self.captioner)
 
     def refine(self) -> None:
-        """Solves equation 3 by turns, and keeps the last round that improved on validation."""
+        """Solves equation 3 by turns, and keeps the last round that improved on validation.
+
+        With `keep_better_detector`, the detector of the round that ends it is judged by itself.
+        """
         for _ in range(self._job.config.highlight.max_rounds):
             best, best_score = (self.captioner, self.detector, self.windows), self._score()
             self.pick_by_captioner()
             self.detect_windows()
             self.finetune_captioner()
             if self._score() <= best_score:
+                refined = self.detector
                 self.captioner, self.detector, self.windows = best
                 log.info("That round was no better on validation, so the one before it stands.")
+                self._keep_if_better(refined)
                 return
 
     def self_critical(self) -> None:
@@ -140,10 +150,28 @@ class Recipe:
             self.captioner = before
             log.info("SCST was no better on validation, so the captioner before it stands.")
 
+    def _keep_if_better(self, detector: Stage | None) -> None:
+        """Takes `detector` if it finds the labelled validation highlights better."""
+        config = self._job.config.highlight
+        if not (config.keep_better_detector and config.use_labels and detector and self.detector):
+            return
+        new, old = (stage.result.get("highlight_mAP") for stage in (detector, self.detector))
+        if new is None or old is None or new <= old:
+            return
+        assert self.captioner
+        log.info("Its detector is kept: it took val highlight_mAP from %.1f to %.1f.", old, new)
+        self.detector = detector
+        self.captioner = self._captioning.rescore(self.captioner, detector=detector)
+        self._record_round()
+
     def _caption(self, start: Stage | None) -> None:
         self.captioner = self._captioning.run(
             start=start, windows=self.windows, detector=self.detector
         )
+        self._record_round()
+
+    def _record_round(self) -> None:
+        assert self.captioner
         parts = (self.windows, self.detector, self.captioner)
         results = dict(itertools.chain(*(stage.result.items() for stage in parts if stage)))
         figures = {name: results[name] for name in _ROUND_FIGURES if name in results}

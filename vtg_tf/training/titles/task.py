@@ -19,6 +19,7 @@ from vtg_tf.training.runs.run import Run
 from vtg_tf.training.runs.sources import Sources
 from vtg_tf.training.task import Evaluation, check_order
 from vtg_tf.training.titles import labels
+from vtg_tf.training.titles.augmentation import RAW_ZERO
 from vtg_tf.training.titles.build import (
     blank_titler,
     check_captioner,
@@ -49,6 +50,11 @@ def check(config: TitleConfig, dataset: Dataset) -> None:
             f"{dataset.path}: {config.variant} starts from labelled highlights, and no training "
             "video has one. Label a few, or use --variant=hl-0, which needs none."
         )
+    if "pick_by_labels" in config.stages and not _has_highlights(dataset.split("train")):
+        raise InputError(
+            f"{dataset.path}: {config.variant} learns from labelled highlights, and no training "
+            "video has one."
+        )
     held_out = [dataset.split(name) for name in dataset.split_names if name != "train"]
     if config.highlight.score_true_spans and not any(map(_has_highlights, held_out)):
         raise InputError(
@@ -67,6 +73,11 @@ def _check_augmentation(config: TitleConfig, dataset: Dataset) -> None:
     if config.augmentation.observation == "embedding" and source in ("corpus", "descriptions"):
         check_backbone(dataset.backbone)
     if config.captioner.name == "hinted":
+        if (observation := config.augmentation.observation) in RAW_ZERO:
+            raise UsageError(
+                f"augmentation.observation={observation} shows no concept, so it cannot train "
+                "--captioner=hinted. Use augmentation.observation=concepts."
+            )
         is_as_wide = dataset.width == WIDTH  # Such features may be its own, though unnamed.
         check_backbone(dataset.backbone or (DEFAULT_BACKBONE if is_as_wide else None))
     elif config.augmentation.observation == "concepts":

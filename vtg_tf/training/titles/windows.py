@@ -12,7 +12,7 @@ from vtg_tf.training.runs.job import Job
 from vtg_tf.training.runs.stages import Stage
 from vtg_tf.training.titles.data import Sentences
 from vtg_tf.training.titles.inference import TitlerInference
-from vtg_tf.training.titles.labels import titled
+from vtg_tf.training.titles.labels import titled, true_spans
 
 _FILE_NAME = "spans.npy"
 
@@ -20,6 +20,11 @@ _FILE_NAME = "spans.npy"
 def load_spans(stage: Stage) -> np.ndarray:
     """int32 `[training videos, 2]`: the windows that `stage` picked, in rows."""
     return np.load(stage.folder / _FILE_NAME)
+
+
+def are_labels(windows: Stage | None) -> bool:
+    """Whether `windows` holds the labelled highlights, rather than a network's picks."""
+    return windows is not None and "labelled_share" in windows.result
 
 
 class WindowPicking:
@@ -45,6 +50,23 @@ class WindowPicking:
             return self._inference.lowest_loss_spans(train, self._titles)
 
         return self._run(pick, captioner, before)
+
+    def by_labels(self) -> Stage:
+        """The labelled highlights, each at its own length. A video with none is shown whole."""
+
+        def work(stage: Stage) -> dict[str, float]:
+            train = self._job.dataset.split("train")
+            np.save(stage.folder / _FILE_NAME, true_spans(train))
+            known = np.array([bool(v.labels.highlights) for v in train.videos])[titled(train)]
+            if not known.all():
+                log.warning(
+                    "warning: %d of %d training videos have no labelled highlight and are shown "
+                    "whole, so this run is no true ceiling.",
+                    *((~known).sum(), len(known)),
+                )
+            return {"labelled_share": float(known.mean())}
+
+        return self._job.stages.run("windows", work, by="labels")
 
     def _run(self, pick: Callable[[Split], np.ndarray], by: Stage, before: Stage | None) -> Stage:
         def work(stage: Stage) -> dict[str, float]:

@@ -1,0 +1,140 @@
+"""The experiments behind docs/titles.md that `vtg table` does not run.
+
+    python -m benchmarks.titles narrow ANNOTATIONS FEATURES.npz OUT.npz
+    python -m benchmarks.titles windows LABELLED_DATASET HL_RUN [RUN...]
+    python -m benchmarks.titles words RUN...
+
+`narrow` projects features on their 96 leading directions, which makes training several times
+cheaper. `windows` takes a copy of the dataset in which every highlight is labelled. It says how
+often the windows of HL_RUN hit the highlight, and scores each run's captioner on whole videos, on
+those windows and on the true highlights. `words` counts how often a run writes the words that it
+knows only through its added sentences. Those two score the validation split, and print JSON lines.
+"""
+
+import json
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vtg_tf import files
+from vtg_tf.data.dataset import Dataset, Split
+from vtg_tf.errors import VtgError
+from vtg_tf.evaluation.protocols import score_captions
+from vtg_tf.evaluation.run_results import read_results
+from vtg_tf.text.tokenizer import tokenize
+from vtg_tf.training.runs.run import Run
+from vtg_tf.training.titles import labels
+from vtg_tf.training.titles.build import load_titler
+from vtg_tf.training.titles.inference import TitlerInference
+
+_DIRECTIONS = 96
+_ONE_VIDEO_IN = 10
+
+
+def narrow(annotations: Path, features: Path, out: Path) -> None:
+    """The directions come from training videos alone. No mean is taken off, so zero stays zero."""
+    rows = dict(np.load(features))
+    known = files.read_json(annotations)
+    train = [video for video in rows if known[video]["split"] == "train"]
+    sample = np.concatenate([rows[video] for video in train[::_ONE_VIDEO_IN]]).astype(np.float32)
+    _, directions = np.linalg.eigh((sample.T @ sample).astype(float))
+    leading = directions[:, ::-1][:, :_DIRECTIONS].astype(np.float32)
+    projected: dict[str, Any] = {
+        video: (own.astype(np.float32) @ leading).astype(np.float16) for video, own in rows.items()
+    }
+    np.savez(out, **projected)
+
+
+def hits(spans: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """bool `[videos]`: which `spans` `[videos, 2]` share half of the shorter span with `true`."""
+    shared = np.minimum(spans[:, 1], true[:, 1]) - np.maximum(spans[:, 0], true[:, 0])
+    shorter = np.minimum(spans[:, 1] - spans[:, 0], true[:, 1] - true[:, 0])
+    return 2 * shared >= shorter
+
+
+def windows(labelled: Dataset, hl: Run, others: Sequence[Run]) -> Iterator[dict[str, Any]]:
+    """How often `hl`'s windows hit, and then each captioner's CIDEr on each view of the videos."""
+    train, val = labelled.split("train"), labelled.split("val")
+    if [video.id for video in train.videos] != [v.id for v in hl.dataset().split("train").videos]:
+        sys.exit(f"error: {labelled.path} does not hold the training videos of {hl.path}.")
+    picks = {path.parent.name: np.load(path) for path in sorted(hl.path.glob("stages/*/spans.npy"))}
+    shares = {name: hits(spans, labels.true_spans(train)).mean() for name, spans in picks.items()}
+    first, *rest = (
+        TitlerInference(load_titler(run), run.vocabulary(), width=val.width)
+        for run in (hl, *others)
+    )
+    true, detected = labels.true_spans(val), first.locate(val).spans
+    found = hits(detected, true)[labels.titled(val)]
+    yield {"run": str(hl.path), "share of hits": {**shares, "validation": found.mean()}}
+
+    views = {"whole": val.whole_spans, "detected": detected, "true": true}
+    for run, inference in zip((hl, *others), (first, *rest), strict=True):
+        for view, spans in views.items():
+            each = _cider_of_each(inference, val, spans)
+            parts = {"all": each, "hit": each[found], "missed": each[~found]}
+            means = {name: part.mean() for name, part in parts.items() if part.size}
+            yield {"run": str(run.path), "shown": view, "CIDEr": means}
+
+
+def _cider_of_each(inference: TitlerInference, split: Split, spans: np.ndarray) -> np.ndarray:
+    titles = inference.caption(split, spans, labels.titled(split))
+    written = {split.videos[index].id: title for index, title in titles.items()}
+    wanted = {video.id: video.labels.titles for video in split.videos}
+    return score_captions(written, wanted, java=False).statistics["CIDEr"].per_video()
+
+
+def count_uses(
+    new: Collection[str], titles: Mapping[str, str], references: Mapping[str, Sequence[str]]
+) -> dict[str, int]:
+    """How many videos call for a `new` word, get one, and get one that their references have."""
+
+    def held(sentences: Iterable[str]) -> set[str]:
+        return {word for text in sentences for word in tokenize(text) if word in new}
+
+    pairs = [(held([title]), held(references[video])) for video, title in titles.items()]
+    return {
+        "words": len(new),
+        "videos that call for one": sum(bool(wanted) for _, wanted in pairs),
+        "titles with one": sum(bool(written) for written, _ in pairs),
+        "titles with a right one": sum(bool(written & wanted) for written, wanted in pairs),
+    }
+
+
+def words(run: Run) -> dict[str, Any]:
+    """`count_uses`, for the words that no training title has, and for those that too few have."""
+    stored = read_results(run.path, "val")
+    lines = map(json.loads, stored.predictions.read_text(encoding="utf-8").splitlines())
+    titles = {line["video"]: line["title"] for line in lines}
+    references = {video.id: video.labels.titles for video in run.dataset().split("val").videos}
+    counts, least = run.dataset().vocabulary().counts, run.config().captioner.min_word_count
+    gained = {word for word in run.vocabulary().counts if counts.get(word, 0) < least}
+    return {
+        "different titles": len(set(titles.values())),
+        "unseen": count_uses(gained - counts.keys(), titles, references),
+        "rare": count_uses(gained & counts.keys(), titles, references),
+    }
+
+
+def main(arguments: Sequence[str]) -> None:
+    """See the top of this file."""
+    match arguments:
+        case ["narrow", annotations, features, out]:
+            narrow(Path(annotations), Path(features), Path(out))
+        case ["windows", labelled, hl, *others]:
+            for line in windows(Dataset(labelled), Run(hl), list(map(Run, others))):
+                print(json.dumps(line), flush=True)
+        case ["words", *runs] if runs:
+            for run in runs:
+                print(json.dumps({"run": run, **words(Run(run))}), flush=True)
+        case _:
+            sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except (VtgError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,21 @@
+# The small captioner of the study in docs/titles.md. It goes over --preset=cpu, as --config_file.
+captioner:
+  embedding_size: 64
+  hidden_size: 64
+  attention_size: 32
+  dropout: 0.2
+  max_words: 14
+  train: {learning_rate: 1.0e-2, learning_rate_decay: 0.75, max_epochs: 8}
+  finetune: {learning_rate: 2.0e-3, max_epochs: 2}
+detector:
+  hidden_size: 32
+  feature_dropout: 0.3
+  train: {learning_rate: 1.0e-2, max_epochs: 8}
+  finetune: {learning_rate: 3.0e-3, max_epochs: 2}
+highlight:
+  max_rounds: 2
+decoding:
+  method: greedy
+runtime:
+  java: false
+  precision: float32
