@@ -17,7 +17,6 @@ from vtg_tf.data.dataset import Split
 from vtg_tf.metrics.events import temporal_iou
 from vtg_tf.training.paragraphs import inference
 from vtg_tf.training.paragraphs.data import Truth, true_events
-from vtg_tf.training.paragraphs.sequences import label_candidates
 from vtg_tf.training.paragraphs.task import TrainedDescriber
 from vtg_tf.training.runs.run import Run
 
@@ -32,13 +31,11 @@ def with_oracles(run: Run, split: Split) -> dict[str, inference.Paragraphs]:
     describing = inference.Describing(describer, vocabulary, width=split.width)
     proposals = inference.Localizing(describer.localizer, width=split.width)(split)
     truth = Truth(split, vocabulary, max_words=describer.decoder.max_words)
-    true = {p: truth.spans[truth.offsets[p] : truth.offsets[p + 1]] for p in proposals}
-    best = {index: _positives(proposal, true[index]) for index, proposal in proposals.items()}
-    distinct = {index: np.unique(spans, axis=0) for index, spans in true.items()}
-    own = describing.own_events(split)
+    distinct = {index: np.unique(truth.spans_of(index), axis=0) for index in proposals}
+    own = describing.among(split, proposals)
     return {
         "nothing": own,
-        "the selector": describing.given_events(split, best),
+        "the selector": describing.true_selection(truth, proposals),
         "the events, each span once": describing.given_events(split, distinct),
         "the events": describing.true_events(truth),
         "the caption network": {
@@ -46,12 +43,6 @@ def with_oracles(run: Run, split: Split) -> dict[str, inference.Paragraphs]:
             for index, events in own.items()
         },
     }
-
-
-def _positives(proposal: inference.Proposal, true: np.ndarray) -> np.ndarray:
-    """The positive candidates' spans. With none it falls back as the selector does."""
-    labels = label_candidates(proposal.spans, true)
-    return proposal.spans[labels if labels.any() else [proposal.confidence.argmax()]]
 
 
 def _retold(event: Event, true: list[Event]) -> Event:

@@ -12,9 +12,11 @@ import vtg_tf
 from benchmarks import oracles
 from tests import toy
 from vtg_tf.errors import UsageError
+from vtg_tf.metrics.events import temporal_iou
 from vtg_tf.training import workflow
 from vtg_tf.training.config.resolve import resolve_config
 from vtg_tf.training.engine import fit, weights
+from vtg_tf.training.paragraphs.inference import Localizing
 from vtg_tf.training.paragraphs.recipe import Recipe
 from vtg_tf.training.paragraphs.task import TrainedDescriber
 from vtg_tf.training.runs.job import Job
@@ -137,6 +139,27 @@ def test_gt_event_tells_the_true_events_and_has_no_export(mft, dataset, tmp_path
     for video in dataset.split("val").videos:
         told = stored_results(run)[video.id]["events"]
         assert [(e["start"], e["end"]) for e in told] == [e[:2] for e in video.labels.paragraphs[0]]
+    with pytest.raises(vtg_tf.InputError, match="has no export"):
+        vtg_tf.load(run.path)
+
+
+def test_gt_selection_tells_the_candidate_nearest_to_each_true_event(
+    mft, dataset, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fit, "_train_until", None)
+    run = workflow.train(configure("gt-selection"), tmp_path, data=dataset.path, reuse=[mft.path])
+    val, results = dataset.split("val"), stored_results(run)
+    localize = Localizing(TrainedDescriber(mft).describer.localizer, width=toy.WIDTH)
+    for index, proposal in localize(val).items():
+        video = val.videos[index]
+        candidates = [val.to_seconds(span, video) for span in proposal.spans]
+        told = [(event["start"], event["end"]) for event in results[video.id]["events"]]
+        true = [event[:2] for event in video.labels.paragraphs[0]]
+        assert set(told) <= set(candidates)
+        assert len(told) <= len(true)
+        nearest = temporal_iou(candidates, true).max(axis=0)
+        np.testing.assert_allclose(temporal_iou(told, true).max(axis=0), nearest)
+    assert json.loads((run.path / "results/val/scores.json").read_text())["events"] == "true"
     with pytest.raises(vtg_tf.InputError, match="has no export"):
         vtg_tf.load(run.path)
 

@@ -13,7 +13,7 @@ TABLES = {
     ),
     "baselines": (
         *("mft", "sentence-concat", "hierarchical-rnn"),
-        *("dense-caption", "dense-caption-nms", "semantic-sum", "gt-event"),
+        *("dense-caption", "dense-caption-nms", "semantic-sum", "gt-selection", "gt-event"),
     ),
     "schemes": ("mft", "mft-s1", "mft-s2", "mft-s3", "mft-xe"),
     "rewards": ("mft", "mft-sentence-reward", "mft-paragraph-reward"),

@@ -87,6 +87,8 @@ class Networks:
         if method == "equal_parts":
             return baselines.SentenceConcat(self.captioner, self.decoder)
         parts = (self.captioner, self.decoder, self.localizer)
+        if method == "true_selection":
+            return Describer(*parts)
         if method == "selector":
             return MoveForwardAndTell(*parts, selector=self._selector())
         if method == "grounded":

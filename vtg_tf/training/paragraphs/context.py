@@ -15,7 +15,12 @@ from vtg_tf.training.engine.board import Board
 from vtg_tf.training.paragraphs.build import Networks
 from vtg_tf.training.paragraphs.config import ParagraphConfig
 from vtg_tf.training.paragraphs.data import Truth, true_events
-from vtg_tf.training.paragraphs.inference import Localizing, Paragraphs, validation_scores
+from vtg_tf.training.paragraphs.inference import (
+    Localizing,
+    Paragraphs,
+    Proposal,
+    validation_scores,
+)
 from vtg_tf.training.runs.job import Job
 
 _SAMPLES = 8
@@ -43,6 +48,11 @@ class StageContext:
     @functools.cached_property
     def val_truth(self) -> Truth:
         return Truth(self.val, self.vocabulary, max_words=self.config.captioner.max_words)
+
+    @functools.cached_property
+    def val_proposals(self) -> dict[int, Proposal]:
+        """The validation videos' candidates. Ask only once the localiser is finished."""
+        return self.localize(self.val)
 
     def validate(self, paragraphs: Paragraphs, board: Board, step: int) -> dict[str, float]:
         """Scores validation paragraphs, and shows a few in TensorBoard."""

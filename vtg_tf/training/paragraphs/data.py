@@ -52,6 +52,10 @@ class Truth:
         self.spans = np.array([split.to_rows(e.start, e.end, v) for v, e in events], np.int32)
         self.tokens = vocabulary.encode([e.sentence for _, e in events], max_words=max_words)
 
+    def spans_of(self, index: int) -> np.ndarray:
+        """int32 `[events, 2]`: the spans of one video's true events, in rows."""
+        return self.spans[self.offsets[index] : self.offsets[index + 1]]
+
     def story(self, indices: tf.Tensor) -> Story:
         """The true paragraphs of the videos at `indices`."""
         spans, tokens = (

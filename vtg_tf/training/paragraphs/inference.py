@@ -19,6 +19,7 @@ from vtg_tf.text.endings import BAD_ENDINGS
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.engine import streams
 from vtg_tf.training.paragraphs.data import Truth, told, true_events
+from vtg_tf.training.paragraphs.sequences import label_candidates
 
 Paragraphs = dict[int, list[Event]]
 """A video's index in its split to its timed sentences."""
@@ -27,6 +28,7 @@ SELECTING_SCORES = ("CIDEr", "ROUGE_L")
 """The first of these that `validation_scores` gives is the one that selects models."""
 
 _EVENTS = Events(tf.TensorSpec([None, None, 2], tf.int32), tf.TensorSpec([None], tf.int32))
+_CANDIDATES = Candidates(_EVENTS, tf.TensorSpec([None, None]))
 
 
 class Proposal(NamedTuple):
@@ -64,6 +66,9 @@ class Describing:
         self._describe = tf.function(
             describer.call, input_signature=[rows, num_rows], autograph=False
         )
+        self._select = tf.function(
+            describer.tell, input_signature=[rows, num_rows, _CANDIDATES], autograph=False
+        )
         self._tell = tf.function(
             lambda rows, events: tell(describer.captioner, describer.decoder, rows, events),
             input_signature=[rows, _EVENTS],
@@ -73,6 +78,25 @@ class Describing:
     def own_events(self, split: Split) -> Paragraphs:
         """The paragraphs of the videos that have references, as in use."""
         return self._paragraphs(split, lambda batch: self._describe(batch.rows, batch.num_rows))
+
+    def among(self, split: Split, proposals: Mapping[int, Proposal]) -> Paragraphs:
+        """`own_events`, given the localiser's `proposals`. Tuning then finds them only once."""
+
+        def describe(batch: streams.Videos) -> Story:
+            return self._select(batch.rows, batch.num_rows, _candidates(proposals, batch))
+
+        return self._paragraphs(split, describe)
+
+    def true_selection(self, truth: Truth, proposals: Mapping[int, Proposal]) -> Paragraphs:
+        """Their paragraphs with a perfect selector: one that reproduces its training labels.
+
+        Where no candidate touches a true event it falls back on the most confident one.
+        """
+        chosen = {}
+        for index, (spans, confidence) in proposals.items():
+            labels = label_candidates(spans, truth.spans_of(index))
+            chosen[index] = spans[labels if labels.any() else [confidence.argmax()]]
+        return self.given_events(truth.split, chosen)
 
     def true_events(self, truth: Truth) -> Paragraphs:
         """Their paragraphs when the caption network is given the true events."""
@@ -133,13 +157,16 @@ def recall_scores(split: Split, proposals: Mapping[int, Proposal]) -> dict[str, 
 
 def fallback(selector: EventSelector, split: Split, proposals: Mapping[int, Proposal]) -> float:
     """The share of videos in which no candidate passes the selector's threshold, times 100."""
-    specs = [*streams.rows_signature(split.width), Candidates(_EVENTS, tf.TensorSpec([None, None]))]
+    specs = [*streams.rows_signature(split.width), _CANDIDATES]
     falls_back, fell = tf.function(selector.falls_back, input_signature=specs, autograph=False), []
     for batch in streams.each_batch(split, told(split), label="Selecting events"):
-        spans, confidence = zip(*(proposals[index] for index in batch.indices.numpy()), strict=True)
-        candidates = Candidates(_events(spans), _padded(confidence))
-        fell.extend(falls_back(batch.rows, batch.num_rows, candidates).numpy())
+        fell.extend(falls_back(batch.rows, batch.num_rows, _candidates(proposals, batch)).numpy())
     return 100 * float(np.mean(fell))
+
+
+def _candidates(proposals: Mapping[int, Proposal], batch: streams.Videos) -> Candidates:
+    spans, confidence = zip(*(proposals[index] for index in batch.indices.numpy()), strict=True)
+    return Candidates(_events(spans), _padded(confidence))
 
 
 def _events(spans: Sequence[np.ndarray]) -> Events:

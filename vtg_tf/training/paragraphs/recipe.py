@@ -35,13 +35,14 @@ STAGES = {
     "ground": (_BOTH, "describer"),
     "train_hierarchy": ((), "describer"),
     "use_true_events": (("captioner",), "describer"),
+    "use_true_selection": (_BOTH, "describer"),
     "use_equal_parts": (("captioner",), "describer"),
     "use_candidates": (_BOTH, "describer"),
     "tune_nms": (_BOTH, "describer"),
     "fit_summary": (_BOTH, "describer"),
 }
 _MAX_IOUS = (0.0, 0.2, 0.4, 0.6)
-_FLOORS = (0.0, 0.03, 0.1, 0.3)
+_FLOORS = (0.0, 0.03, 0.1, 0.3, 0.6)
 _POWERS = (0.1, 0.5, 1.0)
 _TIMELINES = 4
 
@@ -121,6 +122,10 @@ class Recipe:
         """GT-Event: the upper bound."""
         self._settle(self._build("true_events"))
 
+    def use_true_selection(self) -> None:
+        """The selector's ceiling: the candidate nearest to each true event."""
+        self._settle(self._build("true_selection"))
+
     def use_equal_parts(self) -> None:
         """Sentence-Concat: four equal parts."""
         self._settle(self._build("equal_parts"))
@@ -171,7 +176,11 @@ class Recipe:
         def describe() -> Paragraphs:
             if self._method == "true_events":
                 return describing.true_events(context.val_truth)
-            return describing.own_events(context.val)
+            if self._method == "true_selection":
+                return describing.true_selection(context.val_truth, context.val_proposals)
+            if describer.localizer is None:
+                return describing.own_events(context.val)
+            return describing.among(context.val, context.val_proposals)
 
         def work(stage: Stage) -> dict[str, float]:
             grids = prepare()
@@ -192,7 +201,7 @@ class Recipe:
 
     def _log_timelines(self, board: Board, describer: Describer, paragraphs: Paragraphs) -> None:
         val = self._context.val
-        proposals = {} if describer.localizer is None else self._context.localize(val)
+        proposals = {} if describer.localizer is None else self._context.val_proposals
         timelines = [
             plots.Timeline(
                 name=val.videos[index].id,

@@ -48,7 +48,7 @@ def train_selector(
         return {"loss": loss}
 
     def score() -> dict[str, float]:
-        return validation_scores(context.val, describing.own_events(context.val))
+        return validation_scores(context.val, describing.among(context.val, context.val_proposals))
 
     def best_of(thresholds: tuple[float, ...]) -> dict[str, float]:
         grid = {"threshold": (model.threshold, sorted({config.threshold, *thresholds}))}

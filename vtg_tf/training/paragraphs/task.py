@@ -100,7 +100,8 @@ class TrainedDescriber:
         config, outcome = origin.config, origin.outcome
         self.names: Mapping[str, str] = {"variant": config.variant}
         self._data, self._vocabulary = origin.data, origin.vocabulary
-        self._true_events = outcome["method"] == "true_events"
+        self._method = outcome["method"]
+        self._needs_truth = self._method in ("true_events", "true_selection")
         self._low_confidence = config.wording.low_confidence
         self.describer = self.model = blank(origin)
         self.describer.vocabulary = origin.vocabulary
@@ -113,17 +114,14 @@ class TrainedDescriber:
         self._localize = None if localizer is None else inference.Localizing(localizer, width=width)
 
     def score(self, split: Split, *, java: bool) -> Evaluation:
-        if self._true_events:
-            truth = Truth(split, self._vocabulary, max_words=self.describer.decoder.max_words)
-            paragraphs = self._describing.true_events(truth)
-        else:
-            paragraphs = self._describing.own_events(split)
+        proposals = {} if self._localize is None else self._localize(split)
+        paragraphs = self._describe(split, proposals)
         videos = {index: split.videos[index] for index in paragraphs}
         report = score_paragraphs(
             {video.id: paragraphs[index] for index, video in videos.items()},
             {video.id: video.labels.paragraphs for video in videos.values()},
             split=split.name,
-            events="true" if self._true_events else "predicted",
+            events="true" if self._needs_truth else "predicted",
             java=java,
         )
         scores = {**report.as_dict(), "bad_endings": inference.bad_endings(paragraphs)}
@@ -136,8 +134,7 @@ class TrainedDescriber:
             ).as_dict()
             for index, video in videos.items()
         }
-        if self._localize is not None:
-            proposals = self._localize(split)
+        if proposals:
             scores |= inference.recall_scores(split, proposals)
             if isinstance(self.describer, MoveForwardAndTell):
                 scores["fallback"] = inference.fallback(self.describer.selector, split, proposals)
@@ -146,8 +143,19 @@ class TrainedDescriber:
         references = {video.id: video.labels for video in videos.values()}
         return Evaluation(scores, list(results.values()), references, report.notes)
 
+    def _describe(
+        self, split: Split, proposals: Mapping[int, inference.Proposal]
+    ) -> inference.Paragraphs:
+        describing = self._describing
+        if not self._needs_truth:
+            return describing.among(split, proposals) if proposals else describing.own_events(split)
+        truth = Truth(split, self._vocabulary, max_words=self.describer.decoder.max_words)
+        if self._method == "true_selection":
+            return describing.true_selection(truth, proposals)
+        return describing.true_events(truth)
+
     def graph(self) -> Graph | None:
-        if self._true_events:
+        if self._needs_truth:
             return None
         return describer_graph(
             self.describer,
