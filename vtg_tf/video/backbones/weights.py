@@ -8,7 +8,7 @@ from pathlib import Path
 from vtg_tf.errors import InputError, UsageError, VtgError
 from vtg_tf.files import listed
 from vtg_tf.progress import log
-from vtg_tf.video.backbones import timm_config
+from vtg_tf.video.backbones import digests, timm_config
 from vtg_tf.video.backbones.catalog import Backbone, canonical_name
 
 _HUB_FILE = "model.safetensors"
@@ -95,11 +95,19 @@ def _cached(repository: str, filename: str) -> Path | None:
 
 
 def hub_file(repository: str, filename: str) -> Path:
-    """A file of a model on huggingface.co. Once it is cached, the network is not touched."""
+    """A file of a model on huggingface.co. Once it is cached, the network is not touched.
+
+    Raises:
+        VtgError: It cannot be downloaded, or is not the file that `digests` lists.
+    """
+    path = _cached(repository, filename) or _download(repository, filename)
+    digests.check(repository, filename, path)
+    return path
+
+
+def _download(repository: str, filename: str) -> Path:
     import huggingface_hub
 
-    if cached := _cached(repository, filename):
-        return cached
     log.info("Downloading %s of %s from huggingface.co. This happens once.", filename, repository)
     try:
         return Path(huggingface_hub.hf_hub_download(repository, filename))
