@@ -78,7 +78,12 @@ class HashIndex:
 
 
 def count_ngrams(
-    tokens: np.ndarray, lengths: np.ndarray, items: np.ndarray, corpora: np.ndarray | None = None
+    tokens: np.ndarray,
+    lengths: np.ndarray,
+    items: np.ndarray,
+    corpora: np.ndarray | None = None,
+    *,
+    first_item: int = 0,
 ) -> NGrams:
     """Counts n-grams up to `ORDERS`.
 
@@ -87,6 +92,7 @@ def count_ngrams(
         lengths: `[sentences]`.
         items: `[sentences]`.
         corpora: `[items]`. If given, the same words get different keys in different corpora.
+        first_item: The number of item 0 in a set that is counted in parts.
     """
     sentence, position = expand(np.zeros_like(lengths), lengths)
     room = lengths[sentence] - position
@@ -106,7 +112,7 @@ def count_ngrams(
     orders = np.repeat(np.arange(ORDERS, dtype=np.int8), [len(part) for part in keys])
     key, owner = np.concatenate(keys), np.concatenate(owners)
 
-    slot = key + (items.astype(np.uint64) * _ITEM_MIX)[owner]
+    slot = key + ((items + first_item).astype(np.uint64) * _ITEM_MIX)[owner]
     by_slot = np.argsort(slot, kind="stable")  # Stable, so a sentence's repeats stay together.
     starts = np.flatnonzero(run_starts(slot[by_slot]) | run_starts(owner[by_slot]))
     rows = by_slot[starts]
@@ -119,6 +125,11 @@ class WordIds:
 
     def __init__(self) -> None:
         self._ids: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+
+    def learn(self, sentence: str) -> None:
+        """Numbers its words now."""
+        for word in sentence.split():
+            _ = self._ids[word]
 
     def encode(self, sentences: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """Splits at white space. Returns the `tokens` and `lengths` of `count_ngrams`."""

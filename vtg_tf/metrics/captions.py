@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -30,15 +30,48 @@ def caption_statistics(
     Example:
         caption_statistics(["a dog", "a cat"], [["a dog"], ["one cat"]])["Bleu_1"].score()
     """
+    return _statistics(candidates, references, corpora, WordIds(), 0)
+
+
+class PartByPart:
+    """`caption_statistics` for a set that is too large for one call. Each part holds whole corpora.
+
+    N-grams are summed in the order of their hashes, which come from the numbers of the words and
+    of the items. These are numbered as one call would number them, so every digit is the same.
+
+    Args:
+        candidates: Those of all the parts, in order. Repeats may be left out.
+    """
+
+    def __init__(self, candidates: Iterable[str]) -> None:
+        self._words, self._done = WordIds(), 0
+        for candidate in candidates:
+            self._words.learn(candidate)
+
+    def __call__(
+        self, candidates: Sequence[str], references: Sequence[Sequence[str]], corpora: np.ndarray
+    ) -> dict[str, Statistic]:
+        """The statistics of the next part. `corpora` keep their numbers in the whole set."""
+        first, self._done = self._done, self._done + len(candidates)
+        return _statistics(candidates, references, corpora, self._words, first)
+
+
+def _statistics(
+    candidates: Sequence[str],
+    references: Sequence[Sequence[str]],
+    corpora: np.ndarray | None,
+    words: WordIds,
+    first_item: int,
+) -> dict[str, Statistic]:
     if len(candidates) != len(references) or not all(references):
         raise ValueError(
             f"Each of the {len(candidates)} candidates needs references, "
             f"but {sum(map(bool, references))} have some."
         )
-    words = WordIds()
-    written = count_ngrams(*words.encode(candidates), np.arange(len(candidates)), corpora)
-    wanted = count_ngrams(
-        *words.encode(itertools.chain.from_iterable(references)), group_index(references), corpora
+    count = functools.partial(count_ngrams, corpora=corpora, first_item=first_item)
+    written = count(*words.encode(candidates), np.arange(len(candidates)))
+    wanted = count(
+        *words.encode(itertools.chain.from_iterable(references)), group_index(references)
     )
     counts = bleu_counts(written, wanted)
     return {

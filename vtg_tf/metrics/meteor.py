@@ -53,9 +53,12 @@ class Meteor:
             self._jar = None
 
     def statistic(
-        self, candidates: Sequence[str], references: Sequence[Sequence[str]]
+        self, candidates: Sequence[str], references: Sequence[Sequence[str]], *, bar: bool = True
     ) -> Statistic:
-        """METEOR, with one row for each tokenised candidate, against the best of its references."""
+        """METEOR, with one row for each tokenised candidate, against the best of its references.
+
+        A caller that shows its own progress turns the `bar` off.
+        """
         requests = [
             " ||| ".join(["SCORE", *map(_field, wanted), _field(candidate)])
             for candidate, wanted in zip(candidates, references, strict=True)
@@ -65,7 +68,7 @@ class Meteor:
         if requests:
             try:
                 self._jar = self._jar or _Jar()
-                counts = self._jar.ask(list(distinct))
+                counts = self._jar.ask(list(distinct), bar=bar)
             except BaseException:
                 self.close()  # Answers still on their way would be taken for the next call's.
                 raise
@@ -98,7 +101,7 @@ class _Jar:
 
     def __init__(self) -> None:
         command = java.command(
-            *("-Xms1G", "-Xmx2G", "-jar", java.jar("meteor/meteor-1.5.jar")),
+            *("-Xms1G", "-Xmx1G", "-jar", java.jar("meteor/meteor-1.5.jar")),
             *("-", "-", "-stdio", "-l", "en", "-norm"),
         )
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
@@ -112,13 +115,14 @@ class _Jar:
         self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._drain, args=[self._process.stdout], daemon=True).start()
 
-    def ask(self, requests: Sequence[str]) -> np.ndarray:
+    def ask(self, requests: Sequence[str], *, bar: bool) -> np.ndarray:
         """`[requests, 23]` counts."""
         threading.Thread(
             target=self._feed, args=[self._process.stdin, requests], daemon=True
         ).start()
         counts = np.empty((len(requests), _COUNTS))
-        for row in progress.bar(range(len(requests)), label="METEOR", unit="sentence"):
+        rows = range(len(requests))
+        for row in progress.bar(rows, label="METEOR", unit="sentence", disable=not bar):
             counts[row] = self._next_answer()
         return counts
 

@@ -49,6 +49,7 @@ def ptb(sentences: Sequence[str]) -> list[str]:
     """Stanford's Penn Treebank tokens without punctuation, as pycocoevalcap's. Needs Java."""
     lines = [_TAG_WITH_QUOTE.sub("< ", java.one_line(sentence)) for sentence in sentences]
     command = java.command(
+        "-Xmx256M",  # It streams. By default its garbage may fill a quarter of the machine.
         *("-cp", java.jar("tokenizer/stanford-corenlp-3.4.1.jar")),
         *("edu.stanford.nlp.process.PTBTokenizer", "-preserveLines", "-lowerCase"),
     )
