@@ -41,6 +41,7 @@ def answer(
     if isinstance(result, Title):
         count = highlights or int(highlight_seconds is not None)
         result = _with_highlights(model, video, result, count, highlight_seconds)
+    result = dataclasses.replace(result, damage=video.damage)
     return dataclasses.replace(result, warning=_BLANK) if video.blank else result
 
 

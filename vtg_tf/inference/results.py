@@ -43,6 +43,7 @@ class Title:
         tags: What the video shows, best first. Only a model with concepts has any.
         highlights: Spans that do not overlap, best first, if they were asked for.
         stills: The times in `highlight` that best show the subject, for a thumbnail.
+        damage: What is wrong with the file, such as "it is cut short".
     """
 
     video: str
@@ -58,6 +59,7 @@ class Title:
     tags: tuple[str, ...] = ()
     highlights: tuple[Highlight, ...] = ()
     stills: tuple[float, ...] = dataclasses.field(default=(), repr=False, compare=False)
+    damage: str | None = dataclasses.field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "caption", self.caption or self.title)
@@ -81,6 +83,7 @@ class Paragraph:
         events: At least one timed sentence, in the order of their starts.
         confidence: As for a title, from a model with concepts or `wording.low_confidence`.
         warning: Why it should not be trusted, if it should not.
+        damage: As for a title.
     """
 
     video: str
@@ -88,6 +91,7 @@ class Paragraph:
     events: tuple[Event, ...]
     confidence: float | None = None
     warning: str | None = None
+    damage: str | None = dataclasses.field(default=None, repr=False)
 
     @property
     def paragraph(self) -> str:
@@ -133,9 +137,7 @@ class Analysis:
     @property
     def warnings(self) -> tuple[str, ...]:
         """Why it should not be trusted, if it should not."""
-        damage = self.damage and f"only what could be decoded was used, as {self.damage}"
-        found = [damage, *(result.warning for result in self.results)]
-        return tuple(dict.fromkeys(warning for warning in found if warning))
+        return _warnings([self.damage], self.results)
 
     def as_dict(self) -> dict[str, Any]:
         """Its row of the sheet that `vtg analyze` writes."""
@@ -171,7 +173,7 @@ class Failure:
 def in_full(results: Iterable[Title | Paragraph]) -> dict[str, Any]:
     """All that is known of one video, as the web service answers it and the page shows it."""
     fields: dict[str, Any] = {}
-    for result in results:
+    for result in (results := list(results)):
         title_only = {"confidence": fields["confidence"]} if "title" in fields else {}
         fields |= result.as_dict() | title_only
         if isinstance(result, Title):
@@ -188,7 +190,16 @@ def in_full(results: Iterable[Title | Paragraph]) -> dict[str, Any]:
                 *subtitles.warnings(events, duration, "vtt"),
                 *subtitles.warnings(events, duration, "chapters"),
             ]
-    return fields
+    warnings = _warnings((result.damage for result in results), results)
+    return fields | _given(warning="; ".join(warnings))
+
+
+def _warnings(
+    damage: Iterable[str | None], results: Iterable[Title | Paragraph]
+) -> tuple[str, ...]:
+    found = [each and f"only what could be decoded was used, as {each}" for each in damage]
+    found += [result.warning for result in results]
+    return tuple(dict.fromkeys(warning for warning in found if warning))
 
 
 def _given(**fields: Any) -> dict[str, Any]:
