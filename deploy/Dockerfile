@@ -1,5 +1,6 @@
 # `vtg serve`. Build it from the repository's root:
 #   docker build -f deploy/Dockerfile -t vtg-tf .
+# For the pod in kubernetes.yaml add --platform=linux/amd64, as TF-Serving's image is amd64 only.
 # Give it --server=URL, or mount a bundle and give it --model=/models.
 FROM python:3.11-slim
 

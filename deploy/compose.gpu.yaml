@@ -1,13 +1,30 @@
 # compose.yaml with TF-Serving on a GPU. It needs the NVIDIA Container Toolkit.
 #   docker compose -f deploy/compose.gpu.yaml up
+# It repeats that file, since some releases of Compose refuse to extend a service that has
+# `depends_on`, and others drop the dependency.
 name: vtg-tf
 
 services:
   serving:
-    extends:
-      file: compose.yaml
-      service: serving
     image: tensorflow/serving:2.20.0-gpu
+    platform: linux/amd64 # The only one that this image is built for.
+    command:
+      - --model_config_file=/models/models.config
+      - --model_config_file_poll_wait_seconds=30
+      - --enable_batching=true
+      - --enable_per_model_batching_parameters=true
+      # The default is 30 s, and our client waits for 60.
+      - --rest_api_timeout_in_ms=65000
+      # A request holds a thread until its batch has run, and the default is 4 for each CPU.
+      # This is two batches of 32 for each of three models, and some to spare.
+      - --grpc_max_threads=200
+      - --rest_api_num_threads=200
+    volumes:
+      - ${VTG_MODELS:-../models}:/models:ro
+    ports: # TF-Serving has no authentication, so these stay on loopback.
+      - 127.0.0.1:8500:8500
+      - 127.0.0.1:8501:8501
+    restart: unless-stopped
     deploy:
       resources:
         reservations:
@@ -17,6 +34,16 @@ services:
               capabilities: [gpu]
 
   web:
-    extends:
-      file: compose.yaml
-      service: web
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    command:
+      - --server=grpc://serving:8500
+    environment:
+      VTG_TOKEN: ${VTG_TOKEN:-}
+    ports:
+      - 127.0.0.1:8080:8080
+    depends_on:
+      - serving
+    stop_grace_period: 30s
+    restart: unless-stopped

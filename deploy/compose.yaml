@@ -1,5 +1,5 @@
 # TF-Serving on the CPU, and the web service in front of it:
-#   vtg export --model_dir=RUN --bundle=models
+#   vtg export --model_dir=ready-made --bundle=models
 #   docker compose -f deploy/compose.yaml up
 # $VTG_MODELS names another bundle, and $VTG_TOKEN makes the web service require a token.
 name: vtg-tf
@@ -7,11 +7,18 @@ name: vtg-tf
 services:
   serving:
     image: tensorflow/serving:2.20.0
+    platform: linux/amd64 # The only one that this image is built for.
     command:
       - --model_config_file=/models/models.config
       - --model_config_file_poll_wait_seconds=30
       - --enable_batching=true
       - --enable_per_model_batching_parameters=true
+      # The default is 30 s, and our client waits for 60.
+      - --rest_api_timeout_in_ms=65000
+      # A request holds a thread until its batch has run, and the default is 4 for each CPU.
+      # This is two batches of 32 for each of three models, and some to spare.
+      - --grpc_max_threads=200
+      - --rest_api_num_threads=200
     volumes:
       - ${VTG_MODELS:-../models}:/models:ro
     ports: # TF-Serving has no authentication, so these stay on loopback.

@@ -20,6 +20,8 @@ spec:
     spec:
       terminationGracePeriodSeconds: 30
       automountServiceAccountToken: false
+      nodeSelector: # TF-Serving's image is built for no other.
+        kubernetes.io/arch: amd64
       containers:
         - name: serving
           image: tensorflow/serving:2.20.0-gpu
@@ -28,6 +30,12 @@ spec:
             - --model_config_file_poll_wait_seconds=30
             - --enable_batching=true
             - --enable_per_model_batching_parameters=true
+            # The default is 30 s, and our client waits for 60.
+            - --rest_api_timeout_in_ms=65000
+            # A request holds a thread until its batch has run, and the default is 4 for each CPU.
+            # This is two batches of 32 for each of three models, and some to spare.
+            - --grpc_max_threads=200
+            - --rest_api_num_threads=200
           ports:
             - name: grpc
               containerPort: 8500
@@ -59,7 +67,7 @@ spec:
               mountPath: /models
               readOnly: true
         - name: web
-          image: vtg-tf:0.1.0 # Built from deploy/Dockerfile.
+          image: vtg-tf:0.1.0 # Built from deploy/Dockerfile, with --platform=linux/amd64.
           args:
             - --server=grpc://127.0.0.1:8500
           env:
@@ -119,3 +127,20 @@ spec:
     - name: http
       port: 80
       targetPort: http
+---
+# TF-Serving listens on every address of the pod and has no authentication, so other pods may
+# reach only the web service. This has no effect unless the cluster's network plugin enforces it.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: vtg-tf
+spec:
+  podSelector:
+    matchLabels:
+      app: vtg-tf
+  policyTypes:
+    - Ingress
+  ingress:
+    - ports:
+        - protocol: TCP
+          port: 8080

@@ -62,17 +62,18 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     if options.out is not None:
         print(_export(options, task, Path(options.out)))
         return 0
-    folder = Path(options.bundle)
+    folder, models = Path(options.bundle), []
     found = (Origin.find(options.model_dir, task, preferred=x) for x in ("titles", "paragraphs"))
-    for each in dict.fromkeys(origin.config.task for origin in found):
-        version = _export(options, each, folder / each.removesuffix("s"))
-        print(version, flush=True)
-        try:
-            if options.with_backbone:
-                _add_backbone(card.ModelCard.load(version), folder, options)
-        finally:
-            config = bundle.write_config(folder)
-    print(config)
+    try:
+        for each in dict.fromkeys(origin.config.task for origin in found):
+            version = _export(options, each, folder / each.removesuffix("s"))
+            print(version, flush=True)
+            models.append(card.ModelCard.load(version))
+        if options.with_backbone:
+            _add_backbones(models, folder, options)
+    finally:
+        if models:
+            print(bundle.write_config(folder))
     return 0
 
 
@@ -89,14 +90,14 @@ def _export(options: flags.FlagValues, task: str | None, out: Path) -> Path:
     )
 
 
-def _add_backbone(model: card.ModelCard, folder: Path, options: flags.FlagValues) -> None:
+def _add_backbones(models: list[card.ModelCard], folder: Path, options: flags.FlagValues) -> None:
+    """Each backbone once, though both models may read it."""
     from vtg_tf.export.backbone import write_backbone
 
-    if not model.reads_videos:
+    if not all(model.reads_videos for model in models):
         log.warning("warning: The run's backbone is not one of ours, so it takes only features.")
-        return
-    name, version = str(model.backbone), model.preprocessing.version
-    out = folder / card.backbone_name(name, version)
-    if options.backbone_weights or not card.versions(out):
-        weights = options.backbone_weights
-        print(write_backbone(name, out, weights=weights, check=options.check, version=version))
+    wanted = [(str(x.backbone), x.preprocessing.version) for x in models if x.reads_videos]
+    weights = options.backbone_weights
+    for out, (name, version) in {folder / card.backbone_name(*x): x for x in wanted}.items():
+        if weights or not card.versions(out):
+            print(write_backbone(name, out, weights=weights, check=options.check, version=version))
