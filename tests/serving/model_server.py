@@ -15,6 +15,7 @@ import grpc
 import numpy as np
 import tensorflow as tf
 from google.protobuf import json_format
+from tensorflow.core.protobuf import config_pb2
 from tensorflow_serving.apis import get_model_metadata_pb2 as metadata_pb2
 from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 
@@ -39,6 +40,20 @@ class Loaded:
         with self.session.graph.as_default():
             graph = tf.compat.v1.saved_model.load(self.session, ["serve"], str(version))
         self.signatures = graph.signature_def
+        self._calls = {}
+
+    def run_batch(self, name, inputs):
+        """Like TF-Serving, and unlike `Session.run`, it does not compare the inputs' shapes."""
+        given, wanted = (
+            dict(x) for x in (self.signatures[name].inputs, self.signatures[name].outputs)
+        )
+        if name not in self._calls:
+            feed, fetch = ([each[key].name for key in sorted(each)] for each in (given, wanted))
+            options = config_pb2.CallableOptions(feed=feed, fetch=fetch)
+            self._calls[name] = self.session._make_callable_from_options(options)
+        types = {key: tf.as_dtype(info.dtype).as_numpy_dtype for key, info in given.items()}
+        outputs = self._calls[name](*(np.asarray(inputs[key], types[key]) for key in sorted(given)))
+        return dict(zip(sorted(wanted), outputs, strict=True))
 
     def run(self, name, inputs):
         signature = self.signatures[name]
@@ -53,9 +68,7 @@ class Loaded:
             padded = np.concatenate([own, np.full_like(own, own.flat[0])])
             rows = [inputs["num_rows"][0], len(padded)]
             inputs = {"features": [padded, np.concatenate([own, own])], "num_rows": rows}
-        feed = {signature.inputs[key].name: value for key, value in inputs.items()}
-        outputs = self.session.run({key: x.name for key, x in signature.outputs.items()}, feed)
-        return {key: value[:size] for key, value in outputs.items()}
+        return {key: value[:size] for key, value in self.run_batch(name, inputs).items()}
 
 
 class ModelServer(prediction_service_pb2_grpc.PredictionServiceServicer):

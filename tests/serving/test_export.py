@@ -46,10 +46,10 @@ def test_the_warm_up_parses_and_runs_and_fits_the_batches(bundle, model_server, 
     assert batching.pad_variable_length_inputs
     for record in tf.data.TFRecordDataset(version / "assets.extra/tf_serving_warmup_requests"):
         request = prediction_log_pb2.PredictionLog.FromString(record.numpy()).predict_log.request
-        signature = model.signatures[request.model_spec.signature_name]
-        feed = {signature.inputs[key].name: tf.make_ndarray(x) for key, x in request.inputs.items()}
-        outputs = model.session.run([x.name for x in signature.outputs.values()], feed)
-        [size] = {len(tensor) for tensor in (*feed.values(), *outputs)}
+        inputs = {key: tf.make_ndarray(tensor) for key, tensor in request.inputs.items()}
+        outputs = model.run_batch(request.model_spec.signature_name, inputs)
+        assert signatures.refusal(outputs) is None
+        [size] = {len(tensor) for tensor in (*inputs.values(), *outputs.values())}
         assert size <= batching.max_batch_size.value
         warmed.add(request.model_spec.signature_name)
     assert warmed == set(model.signatures) - {"candidates", "model_card", "__saved_model_init_op"}
@@ -82,10 +82,12 @@ def test_every_kind_of_model_is_servable_and_answers_the_same_in_a_padded_batch(
     assert not [op for op in checks.operations(version) if "PyFunc" in op or "Cudnn" in op]
     assert not [op for op in checks.operations(version) if "Addons" in op]
     videos = signatures.sample_videos(untrained.WIDTH)
+    videos += [np.full((3, untrained.WIDTH), value, np.float32) for value in (1e15, np.nan)]
     requests = [signatures.feature_inputs(signatures.DEFAULT, rows) for rows in videos]
     calls = [(signatures.DEFAULT, inputs) for inputs in (*requests, signatures.batched(requests))]
     *alone, batch = checks.run_in_plain_session(version, calls)
-    for index, outputs in enumerate(alone):
+    assert [bool(error) for error in batch["error"]] == [False] * 5 + [True]
+    for index, outputs in enumerate(alone[:4]):
         for (kind, own), (_, shared) in zip(
             answers(outputs, 0), answers(batch, index), strict=True
         ):
@@ -116,24 +118,9 @@ def test_a_faulty_export_is_not_published(tmp_path, compute, cause):
 
 def test_a_model_that_samples_is_not_batched(tmp_path):
     graph = untrained.graph("title", detector=False, overrides=["decoding.method=sample"])
+    graph = dataclasses.replace(graph, candidates=None)
     version = write_version(graph, untrained.card("title"), tmp_path)
     assert not (version / "batching_params.pbtxt").exists()
-
-
-@pytest.mark.parametrize(
-    ("data", "cause"),
-    [
-        (b"", "whole rows of 1728 bytes"),
-        (b"x" * 1729, "whole rows of 1728 bytes"),
-        (np.full(432, np.nan, "<f4").tobytes(), "NaN or infinity"),
-    ],
-    ids=["empty", "partial", "nan"],
-)
-def test_bad_bytes_are_refused_with_the_cause(local, data, cause):
-    with pytest.raises(tf.errors.InvalidArgumentError, match=cause):
-        local.source.find("title").run(
-            "serving_bytes", {"features_bytes": np.array([data], object)}
-        )
 
 
 def test_the_backbone_gives_the_local_features_and_resizes_whole_frames(local):

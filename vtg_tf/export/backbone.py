@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from vtg_tf.export import signatures
+from vtg_tf.export import screening, signatures
 from vtg_tf.export.card import BACKBONE, ModelCard
 from vtg_tf.export.publish import publish
 from vtg_tf.export.signatures import sample_pictures
@@ -42,14 +42,22 @@ def write_backbone(
     views = [backbone.view for backbone in backbones]
     counts = [len(view.offsets) for view in views]
 
+    @tf.function(input_signature=[tf.TensorSpec([None, None], tf.string)], autograph=False)
+    def fit_count(frames: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return screening.fit_count(frames, sum(counts))
+
     @tf.function(
         input_signature=[tf.TensorSpec([None, sum(counts)], tf.string, name="frames")],
         autograph=False,
     )
     def serving_default(frames: tf.Tensor) -> dict[str, tf.Tensor]:
-        parts = zip(models, views, tf.split(frames, counts, axis=1), strict=True)
-        rows = [model(_pictures(encoded, view)) for model, view, encoded in parts]
-        return {"features": tf.concat(rows, axis=1)}
+        frames, is_good = fit_count(frames)
+        rows = []
+        for model, view, encoded in zip(models, views, tf.split(frames, counts, 1), strict=True):
+            pictures, are_decoded = _pictures(encoded, view)
+            rows.append(model(pictures))
+            is_good &= are_decoded
+        return {"features": tf.where(is_good[:, None], tf.concat(rows, axis=1), float("nan"))}
 
     card = ModelCard(
         task=BACKBONE,
@@ -66,19 +74,29 @@ def write_backbone(
     return publish(models, endpoints, card, out, samples=samples, check=check)
 
 
-def _pictures(encoded: tf.Tensor, view: View) -> tf.Tensor:
-    """Image files `[batch, frames]` to uint8 `[batch, frames, size, size, 3]`."""
-    shape = [view.size, view.size, 3]
+def _pictures(encoded: tf.Tensor, view: View) -> tuple[tf.Tensor, tf.Tensor]:
+    """Image files `[batch, frames]` to uint8 `[batch, frames, size, size, 3]`.
 
-    def decode(file: tf.Tensor) -> tf.Tensor:
+    Also gives `[batch]`, whether all of a row's files could be decoded. Those that could not are
+    black. A dataset is the only place in which a graph can outlive an op that fails.
+    """
+    shape, files = [view.size, view.size, 3], tf.reshape(encoded, [-1])
+
+    def decode(index: tf.Tensor, file: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         image = tf.io.decode_image(file, channels=3, expand_animations=False)
         ready = tf.reduce_all(tf.shape(image) == shape)
-        return tf.ensure_shape(tf.cond(ready, lambda: image, lambda: _resize(image, view)), shape)
+        image = tf.cond(ready, lambda: image, lambda: _resize(image, view))
+        return index, tf.ensure_shape(image, shape)
 
-    flat = tf.map_fn(
-        decode, tf.reshape(encoded, [-1]), fn_output_signature=tf.TensorSpec(shape, tf.uint8)
-    )
-    return tf.reshape(flat, [-1, len(view.offsets), *shape])
+    count = tf.size(files)
+    decoded = tf.data.Dataset.from_tensor_slices((tf.range(count) + 1, files)).map(decode)
+    black = tf.data.Dataset.from_tensors((0, tf.zeros(shape, tf.uint8)))
+    found = black.concatenate(decoded.ignore_errors()).batch(tf.cast(count, tf.int64) + 1)
+    indices, images = found.get_single_element()
+    # For each file, where its picture is in `images`. One that failed gets 0, the black one.
+    places = tf.scatter_nd(indices[:, None], tf.range(tf.size(indices)), [count + 1])[1:]
+    places = tf.reshape(places, [-1, len(view.offsets)])
+    return tf.gather(images, places), tf.reduce_all(places > 0, 1)
 
 
 def _resize(image: tf.Tensor, view: View) -> tf.Tensor:

@@ -108,11 +108,6 @@ def versions(folder: Path) -> list[Path]:
     return sorted(numbered, key=lambda path: int(path.name))
 
 
-def next_version(folder: Path) -> Path:
-    """Where the version after the newest in `folder` goes."""
-    return folder / str(max((int(version.name) for version in versions(folder)), default=0) + 1)
-
-
 def find_version(path: Path) -> Path:
     """The newest SavedModel of a run, or of a folder of versions; or `path` if it is one."""
     for candidate in (path, *versions(path)[-1:], *versions(path / "export")[-1:]):

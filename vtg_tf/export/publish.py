@@ -18,10 +18,10 @@ WARM_UP = Path("assets.extra", "tf_serving_warmup_requests")
 WEIGHTS = "ordered_weights"  # The loaded model's attribute that lists them in Keras' order.
 BATCHING = "batching_params.pbtxt"  # Read under --enable_per_model_batching_parameters.
 
-_BATCHING = """\
-max_batch_size { value: 32 }
-batch_timeout_micros { value: 2000 }
-max_enqueued_batches { value: 64 }
+_BATCHING = f"""\
+max_batch_size {{ value: {signatures.MAX_BATCH} }}
+batch_timeout_micros {{ value: 2000 }}
+max_enqueued_batches {{ value: 64 }}
 pad_variable_length_inputs: true
 """
 

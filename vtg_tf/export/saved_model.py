@@ -6,10 +6,12 @@ from typing import Any
 
 import tensorflow as tf
 
-from vtg_tf.export import signatures
+from vtg_tf.export import screening, signatures
 from vtg_tf.export.card import ModelCard
 from vtg_tf.export.graphs import Graph
 from vtg_tf.export.publish import publish
+
+_Serve = Callable[..., dict[str, tf.Tensor]]
 
 
 def write_version(
@@ -25,22 +27,14 @@ def write_version(
     With `check`, the version appears only once it has run correctly in a fresh process. `extra`
     holds JSON files for assets.extra, by name.
     """
-    row_bytes = 4 * card.width
-
-    serving_default = _endpoint(graph.serve, card.width)
+    screened = _screened(graph.serve, card.width)
+    serving_default = _taking_features(screened, card.width)
 
     @tf.function(
         input_signature=[tf.TensorSpec([None], tf.string, name="features_bytes")], autograph=False
     )
     def serving_bytes(features_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
-        sizes = tf.strings.length(features_bytes)
-        whole = tf.reduce_all((sizes > 0) & (sizes % row_bytes == 0))
-        message = f"features_bytes must hold whole rows of {row_bytes} bytes, not"
-        with tf.control_dependencies([tf.Assert(whole, [message, sizes])]):
-            longest = tf.reduce_max(sizes)
-        values = tf.io.decode_raw(features_bytes, tf.float32, fixed_length=longest)
-        features = tf.reshape(values, [tf.size(sizes), -1, card.width])
-        return serving_default(features, sizes // row_bytes)
+        return screened(*screening.decode_rows(features_bytes, card.width))
 
     endpoints = {signatures.DEFAULT: serving_default, signatures.BYTES: serving_bytes}
     samples = [
@@ -48,30 +42,49 @@ def write_version(
         for videos in (signatures.sample_videos(card.width, seed=seed) for seed in (0, 1))
     ]
     if graph.candidates:
-        endpoints[signatures.CANDIDATES] = _endpoint(graph.candidates, card.width)
+        # The REST API gives a lone output without its name, so a second would change its answers.
+        candidates = _screened(graph.candidates, card.width, with_error=False)
+        endpoints[signatures.CANDIDATES] = _taking_features(candidates, card.width)
     return publish([graph.model], endpoints, card, out, samples=samples, check=check, extra=extra)
 
 
-def _endpoint(serve: Callable[..., dict[str, tf.Tensor]], width: int) -> Any:
-    """`serve`, as a signature that refuses bad features."""
+def _screened(serve: _Serve, width: int, *, with_error: bool = True) -> _Serve:
+    """`serve`, with blank outputs for a bad video. It also takes the errors found so far."""
 
     @tf.function(
         input_signature=[
-            tf.TensorSpec([None, None, width], tf.float32, name="features"),
-            tf.TensorSpec([None], tf.int32, name="num_rows"),
+            tf.TensorSpec([None, None, width], tf.float32),
+            tf.TensorSpec([None], tf.int32),
+            tf.TensorSpec([None], tf.string),
         ],
         autograph=False,
     )
+    def screened(
+        features: tf.Tensor, num_rows: tf.Tensor, error: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
+        features, num_rows, error = screening.screen(features, num_rows, error)
+        outputs = screening.blanked(serve(features, num_rows), error)
+        return {**outputs, signatures.ERROR: error} if with_error else outputs
+
+    return screened
+
+
+def _taking_features(screened: _Serve, width: int) -> Any:
+    """The signature. It declares the width, but a server does not hold a request to it."""
+    counts = tf.TensorSpec([None], tf.int32, name="num_rows")
+
+    @tf.function(
+        input_signature=[tf.TensorSpec([None, None, None], tf.float32), counts], autograph=False
+    )
+    def fit_width(features: tf.Tensor, num_rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return screening.fit_width(features, num_rows, width)
+
+    @tf.function(
+        input_signature=[tf.TensorSpec([None, None, width], tf.float32, name="features"), counts],
+        autograph=False,
+    )
     def checked(features: tf.Tensor, num_rows: tf.Tensor) -> dict[str, tf.Tensor]:
-        rows = tf.shape(features)[1]
-        fits = tf.reduce_all((num_rows >= 1) & (num_rows <= rows))
-        finite = tf.reduce_all(tf.math.is_finite(features), 2) | ~tf.sequence_mask(num_rows, rows)
-        guards = [
-            tf.Assert(fits, ["num_rows must be from 1 to the rows given, not", num_rows]),
-            tf.Assert(tf.reduce_all(finite), ["The features hold NaN or infinity."]),
-        ]
-        with tf.control_dependencies(guards):
-            features, num_rows = tf.identity(features), tf.identity(num_rows)
-        return serve(features, num_rows)
+        features, error = fit_width(features, num_rows)
+        return screened(features, num_rows, error)
 
     return checked

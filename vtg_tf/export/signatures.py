@@ -19,6 +19,17 @@ MAX_CANDIDATES = 20
 CARD = "model_card"
 CARD_INPUTS: Tensors = {"unused": np.zeros(1, np.int32)}
 
+MAX_BATCH = 32  # The videos, or rows of frames, that a server runs at once.
+MAX_PADDING_BYTES = 2**28  # What a batch may grow by when its videos are padded to one length.
+
+ERROR = "error"  # The output that says why a video was refused. It is empty for a good one.
+NOT_FINITE = "The features hold NaN or infinity."
+NOT_PICTURES = "The frames must be whole PNG or JPEG files, as many as the backbone takes."
+TOO_LONG = (
+    f"Padding the other videos of the batch to this one's length would take over "
+    f"{MAX_PADDING_BYTES >> 20} MB. Send it alone, or in parts."
+)
+
 # The outputs that are padded, and the output that says how much of each is real.
 _COUNTS = {
     "highlight_curve": "num_clips",
@@ -52,6 +63,20 @@ def one_video(outputs: Tensors, index: int = 0) -> Outputs:
     """
     own = {name: tensor[index] for name, tensor in outputs.items()}
     return own | {name: own[name][: own[count]] for name, count in _COUNTS.items() if name in own}
+
+
+def refusal(outputs: Tensors) -> str | None:
+    """Why the model refused a video of this batch, if it refused any.
+
+    A backbone has only one output, and gives a row of NaN for frames that it cannot read.
+    """
+    if ERROR in outputs:
+        errors = [error.decode() for error in outputs[ERROR]]
+    elif outputs.keys() == {"features"}:
+        errors = [NOT_PICTURES if np.isnan(row).all() else "" for row in outputs["features"]]
+    else:
+        return None
+    return next(filter(None, errors), None)
 
 
 def batched(requests: Sequence[Tensors]) -> Tensors:

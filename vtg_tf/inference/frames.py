@@ -10,7 +10,7 @@ from vtg_tf.inference.remote.transport import TooLargeError
 from vtg_tf.video.backbones import catalog
 from vtg_tf.video.backbones.network import Network
 
-_MOST_ROWS = 32  # A server refuses a request that is larger than its own batches.
+_MOST_ROWS = signatures.MAX_BATCH  # A server refuses a request that is larger than its batches.
 _MOST_BYTES = 3_000_000  # Of raw pixels. Even as base64, that is under gRPC's default of 4 MiB.
 
 

@@ -12,7 +12,7 @@ from vtg_tf import files, ownership, runtime
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.export import bundle, ready_made
 from vtg_tf.export.card import ModelCard, find_version
-from vtg_tf.export.signatures import Tensors
+from vtg_tf.export.signatures import Tensors, refusal
 from vtg_tf.files import StrPath
 from vtg_tf.inference.predictor import Predictor, Source
 
@@ -45,7 +45,7 @@ class LocalPredictor(Predictor):
 
     def run(self, signature: str, inputs: Tensors) -> Tensors:
         outputs = self._saved_model.signatures[signature](**inputs)
-        return {name: tensor.numpy() for name, tensor in outputs.items()}
+        return _unless_refused({name: tensor.numpy() for name, tensor in outputs.items()})
 
     def weights(self, collection: str) -> list[np.ndarray]:
         """The values of a named list of its variables."""
@@ -97,3 +97,12 @@ class LocalSource(Source):
 
     def find(self, name: str) -> LocalPredictor | None:
         return self.models.get(name)
+
+
+def _unless_refused(outputs: Tensors) -> Tensors:
+    """Raises for a bad video what an early export does, which asserts inside its graph."""
+    if cause := refusal(outputs):
+        import tensorflow as tf
+
+        raise tf.errors.InvalidArgumentError(None, None, cause)
+    return outputs

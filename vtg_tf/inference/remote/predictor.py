@@ -13,7 +13,7 @@ from vtg_tf.export.signatures import Outputs, Tensors
 from vtg_tf.inference.local import LocalSource
 from vtg_tf.inference.predictor import Predictor, Source
 from vtg_tf.inference.remote.server import Server
-from vtg_tf.inference.remote.transport import Metadata, NotFoundError, Target
+from vtg_tf.inference.remote.transport import Metadata, NotFoundError, Target, TooLargeError
 
 
 class RemotePredictor(Predictor):
@@ -47,6 +47,9 @@ class RemotePredictor(Predictor):
         for name in expected:
             if name not in outputs or outputs[name].shape[:1] != (size,):
                 raise ServerError(f"{self}: its answer has no {name} for each input.")
+        if cause := signatures.refusal(outputs):
+            kind = TooLargeError if cause.endswith(signatures.TOO_LONG) else ServerError
+            raise kind(f"{self}: {cause}")
         return outputs
 
     def predict(self, rows: np.ndarray, signature: str | None = None) -> Outputs:
