@@ -114,6 +114,14 @@ MODULES = {
     "video.thumbnail": "video.media.thumbnail",
     "video.timeline": "video.media.timeline",
     "video.views": "video.media.views",
+    "web.bodies": "web.payloads.bodies",
+    "web.cuts": "web.routes.cuts",
+    "web.features": "web.payloads.features",
+    "web.library": "web.routes.library",
+    "web.receiving": "web.routes.receiving",
+    "web.schemas": "web.payloads.schemas",
+    "web.tf_serving": "web.routes.tf_serving",
+    "web.videos": "web.routes.videos",
 }
 """A released module to the one that holds its code."""
 

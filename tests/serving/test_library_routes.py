@@ -17,7 +17,7 @@ from vtg_tf.inference.remote.server import Server
 from vtg_tf.library.sheet import sheet_bytes
 from vtg_tf.render import subtitles
 from vtg_tf.video.media.timeline import scan
-from vtg_tf.web import cuts
+from vtg_tf.web.routes import cuts
 from vtg_tf.web.settings import Settings
 
 

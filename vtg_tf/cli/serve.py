@@ -31,6 +31,12 @@ def define_flags(flag_values: flags.FlagValues) -> None:
         "max_upload_mb", usual.max_upload_mb, "The largest upload.", flag_values=flag_values
     )
     flags.DEFINE_float(
+        "min_upload_kb_per_second",
+        usual.min_upload_kb_per_second,
+        f"An upload that falls {usual.stall_seconds:g} s behind this speed gets 408.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_float(
         "max_minutes", usual.max_minutes, "The longest video.", flag_values=flag_values
     )
     flags.DEFINE_integer(
@@ -60,6 +66,7 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         port=options.port,
         token=(os.environ.get("VTG_TOKEN") or None) if options.token is None else options.token,
         max_upload_mb=options.max_upload_mb,
+        min_upload_kb_per_second=options.min_upload_kb_per_second,
         max_minutes=options.max_minutes,
         workers=options.workers,
         queue=options.queue,

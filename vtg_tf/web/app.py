@@ -17,11 +17,12 @@ from vtg_tf.inference.local import LocalSource
 from vtg_tf.inference.model import Model
 from vtg_tf.render import viewer
 from vtg_tf.sockets import is_loopback
-from vtg_tf.web import bodies, guards, monitoring, refusals, schemas
-from vtg_tf.web.cuts import cutting_routes
-from vtg_tf.web.library import library_routes
+from vtg_tf.web import guards, monitoring, refusals
+from vtg_tf.web.payloads import bodies, schemas
+from vtg_tf.web.routes.cuts import cutting_routes
+from vtg_tf.web.routes.library import library_routes
+from vtg_tf.web.routes.videos import video_routes
 from vtg_tf.web.settings import Settings
-from vtg_tf.web.videos import video_routes
 from vtg_tf.web.work import Queue
 
 _PAGE = Path(__file__).with_name("page")
@@ -95,7 +96,7 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
 
     if isinstance(model.source, LocalSource):
         runtime.start()
-        from vtg_tf.web.tf_serving import tf_serving_routes
+        from vtg_tf.web.routes.tf_serving import tf_serving_routes
 
         app.include_router(tf_serving_routes(model.source, settings, queue), dependencies=private)
 

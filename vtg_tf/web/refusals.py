@@ -1,5 +1,6 @@
 """Every error as a status and `{"error": cause}`, which is also TF-Serving's form."""
 
+import asyncio
 import contextlib
 import errno
 from collections.abc import Iterator
@@ -9,10 +10,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vtg_tf.errors import ServerError, UsageError, VtgError
 from vtg_tf.inference.remote.transport import DeadlineError, UnavailableError
 from vtg_tf.progress import log
+from vtg_tf.web.work import STOPPING
 
 _UPSTREAM = {DeadlineError: 504, UnavailableError: 503}
 
@@ -52,3 +55,31 @@ def install(app: FastAPI) -> None:
     expected = (HTTPException, RequestValidationError, ClientDisconnect, VtgError, OSError)
     for kind in (*expected, Exception):
         app.add_exception_handler(kind, refuse)
+    app.add_middleware(_LastWord)
+
+
+class _LastWord:
+    """Middleware that answers a request which the server cancels as it stops.
+
+    Such a request waits on something that its job cannot end, such as a model server. Uvicorn would
+    answer it with a 500 in plain text.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_begun = scope["type"] != "http"
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal has_begun
+            has_begun = True
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_and_note)
+        except asyncio.CancelledError:
+            if has_begun:
+                raise
+            headers = {"Retry-After": "1", "Connection": "close"}
+            await JSONResponse({"error": STOPPING}, 503, headers)(scope, receive, send)

@@ -23,6 +23,7 @@ class Settings:
     workers: int = 2
     queue: int = 30
     stall_seconds: float = 30
+    min_upload_kb_per_second: float = 16
     grace_seconds: float = 20  # Docker and Kubernetes are told to wait 30.
 
     def __post_init__(self) -> None:
@@ -30,7 +31,7 @@ class Settings:
         for name in ("max_upload_mb", "max_minutes", "workers"):
             if not 0 < getattr(self, name) < math.inf:
                 raise UsageError(f"--{name} must be above 0, not {getattr(self, name)}.")
-        for name in ("queue", "grace_seconds"):
+        for name in ("queue", "grace_seconds", "min_upload_kb_per_second"):
             if not 0 <= getattr(self, name) < math.inf:
                 raise UsageError(f"--{name} must be 0 or more, not {getattr(self, name)}.")
         if not self.host:

@@ -1,6 +1,8 @@
-"""Streaming a request's body to disk, under a limit."""
+"""Streaming a request's body to disk, under limits on its size and its speed."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
@@ -11,8 +13,30 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
+from vtg_tf.web.settings import Settings
+from vtg_tf.web.work import Job
+
 _FORM_BYTES = 2**14  # What a form may add to its file: boundaries, headers and small fields.
 _Timeout = Callable[[float], AbstractAsyncContextManager[object]]
+
+
+async def save_json(request: Request, job: Job, settings: Settings) -> None:
+    """Writes a body of JSON to the job's file, so that only the workers hold one in memory."""
+    await save_upload(request, job, settings, settings.max_json_mb)
+
+
+async def save_upload(
+    request: Request, job: Job, settings: Settings, limit_mb: float
+) -> str | None:
+    """`save_body` to the job's file, at the speed that `settings` ask for."""
+    return await save_body(
+        request,
+        job.path,
+        limit_mb=limit_mb,
+        stall=settings.stall_seconds,
+        min_kb_per_second=settings.min_upload_kb_per_second,
+        timeout=job.timeout,
+    )
 
 
 async def save_body(
@@ -21,6 +45,7 @@ async def save_body(
     *,
     limit_mb: float,
     stall: float,
+    min_kb_per_second: float = 0,
     timeout: _Timeout = asyncio.timeout,
 ) -> str | None:
     """Writes the body to `path`; or, of a form, the first file. Returns that file's name.
@@ -30,6 +55,7 @@ async def save_body(
         path: Where to write. The client's own name for the file never becomes a path.
         limit_mb: A larger file is refused, before it is read if its length is declared.
         stall: The seconds to wait for more of it.
+        min_kb_per_second: It may fall `stall` seconds behind this speed. Being ahead earns nothing.
         timeout: Limits each such wait. A job's own also ends it when the service stops.
     """
     kind, options = parse_options_header(request.headers.get("content-type"))
@@ -42,7 +68,7 @@ async def save_body(
     try:
         with path.open("wb") as file:
             form = _Form(options.get(b"boundary", b""), file) if is_form else None
-            async for chunk in _chunks(request, stall, timeout):
+            async for chunk in _chunks(request, stall, min_kb_per_second, timeout):
                 received += len(chunk)
                 (form or file).write(chunk)
                 if received > allowed or file.tell() > limit:
@@ -54,17 +80,23 @@ async def save_body(
     return form.name if form else None
 
 
-async def _chunks(request: Request, stall: float, timeout: _Timeout) -> AsyncIterator[bytes]:
-    stream = request.stream()
+async def _chunks(
+    request: Request, stall: float, min_kb_per_second: float, timeout: _Timeout
+) -> AsyncIterator[bytes]:
+    stream, patience = request.stream(), stall
     while True:
+        start = time.monotonic()
         try:
-            async with timeout(stall):
+            async with timeout(patience):
                 chunk = await anext(stream, None)
         except TimeoutError as error:
-            message = f"The upload sent nothing for {stall:g} s."
+            slow = f", or too little to keep up {min_kb_per_second:g} kB a second"
+            message = f"The upload sent nothing for {stall:g} s{slow * (patience < stall)}."
             raise HTTPException(408, message, {"Connection": "close"}) from error
         if chunk is None:
             return
+        earned = len(chunk) / (min_kb_per_second * 2**10) if min_kb_per_second else math.inf
+        patience = min(stall, patience - (time.monotonic() - start) + earned)
         yield chunk
 
 

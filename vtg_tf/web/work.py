@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 
 _TICK_SECONDS = 0.25
 _LAST_WAIT_SECONDS = 3  # For a worker to notice that it is abandoned, and so to write no more.
-_STOPPING = "The service is stopping. Try again soon."
+STOPPING = "The service is stopping. Try again soon."
 
 
 class Job:
@@ -86,7 +86,7 @@ class Job:
     def check(self) -> None:
         """Raises if the service has given the job up, as it does when it stops."""
         if self._abandoned:
-            raise HTTPException(503, _STOPPING, {"Retry-After": "1"})
+            raise HTTPException(503, STOPPING, {"Retry-After": "1"})
 
     def result(self) -> Any:
         """What the work returned or raised, once `watch` has ended."""
@@ -123,6 +123,7 @@ class Queue:
         self._places = workers + waiting
         self._jobs: set[Job] = set()
         self._pool = concurrent.futures.ThreadPoolExecutor(workers, "vtg-worker")
+        self._is_stopping = False
 
     @property
     def taken(self) -> int:
@@ -131,6 +132,8 @@ class Queue:
 
     async def admit(self, request: Request) -> AsyncIterator[Job]:
         """A FastAPI dependency. It refuses before any of the body is read."""
+        if self._is_stopping:
+            raise HTTPException(503, STOPPING, {"Retry-After": "1"})
         if self.taken >= self._places:
             raise HTTPException(503, "The queue is full. Try again soon.", {"Retry-After": "1"})
         with tempfile.NamedTemporaryFile(prefix="vtg-upload-", delete=False) as file:
@@ -144,6 +147,7 @@ class Queue:
 
     def abandon(self) -> None:
         """Ends every job, and deletes its files. A client that still waits gets 503."""
+        self._is_stopping = True
         for job in self._jobs:
             job.close()
 

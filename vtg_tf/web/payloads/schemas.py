@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from vtg_tf.web.features import Features
+from vtg_tf.web.payloads.features import Features
 
 
 class Event(BaseModel):

@@ -11,10 +11,11 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from vtg_tf.video.media.cutting import save_clip, save_reel
 from vtg_tf.video.media.thumbnail import thumbnail_jpeg
-from vtg_tf.web import receiving, responses
-from vtg_tf.web.bodies import MAX_HIGHLIGHTS
-from vtg_tf.web.receiving import Name, Upload
+from vtg_tf.web import responses
+from vtg_tf.web.payloads.bodies import MAX_HIGHLIGHTS
 from vtg_tf.web.responses import Download, download_name
+from vtg_tf.web.routes import receiving
+from vtg_tf.web.routes.receiving import Name, Upload
 from vtg_tf.web.settings import Settings
 from vtg_tf.web.work import Job, Queue
 

@@ -6,7 +6,7 @@ from fastapi import HTTPException
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from vtg_tf.video.media.timeline import MAX_SECONDS
-from vtg_tf.web.features import Features
+from vtg_tf.web.payloads.features import Features
 
 MAX_HIGHLIGHTS = 20
 
@@ -34,7 +34,9 @@ class FindRequest(_Body):
     """A search of videos that the caller holds."""
 
     text: str = Field(max_length=500, description="What to look for, in English.")
-    videos: list[Searched] = Field(max_length=10_000, description="The videos to search.")
+    videos: list[Searched] = Field(
+        max_length=10_000, fail_fast=True, description="The videos to search."
+    )
     top: int = Field(10, ge=1, le=100, description="The most moments to give. By default 10.")
 
 
@@ -65,7 +67,7 @@ class SubtitlesRequest(_Body):
     """Sentences to lay out. The answer of /api/describe is one, edited or not."""
 
     duration: float = Field(gt=0, le=MAX_SECONDS, description="The video's length.")
-    events: list[Sentence] = Field(max_length=2000, description="They may overlap.")
+    events: list[Sentence] = Field(max_length=2000, fail_fast=True, description="They may overlap.")
     chapters: str | None = Field(
         None, max_length=20_000, description="The caller's own lines, to check and to give back."
     )
@@ -105,7 +107,9 @@ class SheetRow(_Body):
 class SheetRequest(_Body):
     """The videos of a sheet."""
 
-    videos: list[SheetRow] = Field(max_length=10_000, description="A row each, in this order.")
+    videos: list[SheetRow] = Field(
+        max_length=10_000, fail_fast=True, description="A row each, in this order."
+    )
 
 
 def parse(body: type[_Parsed], text: bytes) -> _Parsed:

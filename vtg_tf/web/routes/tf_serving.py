@@ -1,7 +1,8 @@
 """TF-Serving's REST routes, answered by the models of this process."""
 
+import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,17 +15,18 @@ from tensorflow.core.protobuf import saved_model_pb2
 from vtg_tf.export import signatures
 from vtg_tf.inference.local import LocalPredictor, LocalSource
 from vtg_tf.inference.remote import json_tensors
+from vtg_tf.web.routes import predict_request
 from vtg_tf.web.settings import Settings
-from vtg_tf.web.uploads import save_body
+from vtg_tf.web.uploads import save_json
 from vtg_tf.web.work import Job, Queue
 
 _BODY = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
+_BATCH_BYTES = 2**26  # Of the padded features that are run at once.
 
 
 def tf_serving_routes(source: LocalSource, settings: Settings, queue: Queue) -> APIRouter:
     """Status, metadata and predict, under /v1/models."""
     definitions = {model: _signature_definitions(model.path) for model in source.models.values()}
-    limit_mb = settings.max_json_mb
 
     async def newest(name: str) -> LocalPredictor:
         if model := source.find(name):
@@ -65,81 +67,66 @@ def tf_serving_routes(source: LocalSource, settings: Settings, queue: Queue) -> 
             job: Annotated[Job, Depends(queue.admit)],
         ) -> Response:
             """Takes `instances` (rows) or `inputs` (columns), and may take a `signature_name`."""
-            await save_body(
-                request,
-                job.path,
-                limit_mb=limit_mb,
-                stall=settings.stall_seconds,
-                timeout=job.timeout,
-            )
-            answer = await job.run(lambda: _predict(model, definitions[model], job.path))
+            await save_json(request, job, settings)
+            answer = await job.run(functools.partial(_predict, model, definitions[model], job))
             return Response(answer, media_type="application/json")
 
     return router
 
 
-def _predict(model: LocalPredictor, definitions: Mapping[str, Any], body: Path) -> str:
+def _predict(model: LocalPredictor, definitions: Mapping[str, Any], job: Job) -> str:
+    specs = {name: _specs(definitions[name].inputs) for name in model.signature_names}
     try:
-        request = json.loads(body.read_bytes())
-        if not isinstance(request, dict) or ("instances" in request) == ("inputs" in request):
-            raise ValueError("Send a JSON object with either 'instances' or 'inputs'.")
-        signature = request.get("signature_name") or signatures.DEFAULT
-        if not isinstance(signature, str) or signature not in model.signature_names:
-            raise ValueError(f"Serving signature name: {signature!r} not found in signature def")
-        outputs = model.run(signature, _inputs(request, definitions[signature].inputs))
-    except json.JSONDecodeError as error:
-        raise HTTPException(400, f"JSON Parse error: {error}") from error
-    except (ValueError, RecursionError) as error:
-        raise HTTPException(400, str(error)) from error
+        signature, inputs, by_column = predict_request.read(job.path, specs, lambda: job.report(0))
+        parts = []
+        for batch in _batches(inputs):
+            job.report(0)
+            parts.append(model.run(signature, batch))
+    except ValueError as error:
+        status = 413 if isinstance(error, predict_request.TooLargeError) else 400
+        raise HTTPException(status, str(error)) from error
     except tf.errors.InvalidArgumentError as error:
         lines = [line for line in error.message.splitlines() if line.strip() and "[[" not in line]
         raise HTTPException(400, (lines or [error.message])[-1]) from error
 
     columns = {
-        name: json_tensors.encode(tensor, binary=name.endswith("_bytes"))
-        for name, tensor in outputs.items()
+        name: json_tensors.encode(_joined([x[name] for x in parts]), binary=name.endswith("_bytes"))
+        for name in parts[0]
     }
-    key = "outputs" if "inputs" in request else "predictions"
-    if len(columns) == 1:
-        return json.dumps({key: next(iter(columns.values()))})
     rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-    return json.dumps({key: columns if "inputs" in request else list(rows)})
+    answer = (
+        next(iter(columns.values())) if len(columns) == 1 else columns if by_column else [*rows]
+    )
+    # Unlike `json.dumps`, this lets other threads run meanwhile.
+    pieces = json.JSONEncoder().iterencode({"outputs" if by_column else "predictions": answer})
+    return "".join(pieces)
 
 
-def _inputs(request: Mapping[str, Any], wanted: Mapping[str, Any]) -> signatures.Tensors:
-    def named(value: Any) -> Mapping[str, Any]:
-        """A lone input may come without its name."""
-        if len(wanted) == 1 and not (isinstance(value, dict) and "b64" not in value):
-            return dict.fromkeys(wanted, value)
-        if not isinstance(value, dict) or value.keys() != set(wanted):
-            raise ValueError(f"The inputs must be exactly: {', '.join(sorted(wanted))}.")
-        return value
-
-    if "inputs" in request:
-        columns = named(request["inputs"])
-    elif isinstance(request["instances"], list) and request["instances"]:
-        rows = [named(row) for row in request["instances"]]
-        columns = {name: [row[name] for row in rows] for name in wanted}
-    else:
-        raise ValueError("'instances' must be a list that is not empty.")
-    inputs = {name: _tensor(name, columns[name], wanted[name]) for name in wanted}
-    if len({len(tensor) for tensor in inputs.values()}) > 1:
-        raise ValueError("The inputs differ in their batch size.")
-    # An early export tests this too, but meanwhile it already allocates for that many rows.
-    if "num_rows" in inputs and inputs["num_rows"].max() > inputs["features"].shape[1]:
-        raise ValueError("num_rows must be from 1 to the rows given.")
-    return inputs
+def _batches(inputs: signatures.Tensors) -> Iterator[signatures.Tensors]:
+    """The request in batches that are no larger than TF-Serving's."""
+    longest = max(map(len, inputs.get("features_bytes", [b""]))) or 1
+    step = max(1, min(signatures.MAX_BATCH, _BATCH_BYTES // longest))
+    for start in range(0, len(next(iter(inputs.values()))), step):
+        yield {name: tensor[start : start + step] for name, tensor in inputs.items()}
 
 
-def _tensor(name: str, value: Any, info: Any) -> np.ndarray:
-    try:
-        tensor = json_tensors.decode(value, tf.as_dtype(info.dtype).as_numpy_dtype)
-    except (ValueError, RuntimeError) as error:  # NumPy's, for lists nested too deep.
-        raise ValueError(f"{name}: {error}.") from error
-    shape = tf.TensorShape(info.tensor_shape)
-    if not tensor.size or not shape.is_compatible_with(tensor.shape):
-        raise ValueError(f"{name}: expected the shape {shape} and some values, not {tensor.shape}.")
-    return tensor
+def _joined(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """One output of several batches, padded to one shape."""
+    shape = np.max([part.shape for part in parts], axis=0)[1:]
+    blank = b"" if parts[0].dtype == object else 0
+    padded = [np.full((len(part), *shape), blank, part.dtype) for part in parts]
+    for target, part in zip(padded, parts, strict=True):
+        target[tuple(map(slice, part.shape))] = part
+    return np.concatenate(padded)
+
+
+def _specs(inputs: Mapping[str, Any]) -> dict[str, predict_request.Spec]:
+    return {
+        name: predict_request.Spec(
+            tf.as_dtype(info.dtype).as_numpy_dtype, tuple(tf.TensorShape(info.tensor_shape))
+        )
+        for name, info in inputs.items()
+    }
 
 
 def _signature_definitions(version: Path) -> Mapping[str, Any]:

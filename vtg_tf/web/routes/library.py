@@ -12,10 +12,11 @@ from vtg_tf.inference.model import Model
 from vtg_tf.library.sheet import sheet_bytes
 from vtg_tf.render import chapter_lists, subtitles
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
-from vtg_tf.web import bodies, features, refusals, responses, schemas
+from vtg_tf.web import refusals, responses
+from vtg_tf.web.payloads import bodies, features, schemas
+from vtg_tf.web.routes.videos import listed_highlights
 from vtg_tf.web.settings import Settings
-from vtg_tf.web.uploads import save_body
-from vtg_tf.web.videos import listed_highlights
+from vtg_tf.web.uploads import save_json
 from vtg_tf.web.work import Job, Queue
 
 _Body = TypeVar("_Body", bound=BaseModel)
@@ -55,16 +56,12 @@ def library_routes(model: Model, settings: Settings, queue: Queue) -> APIRouter:
     async def respond(
         request: Request, job: Job, body: type[_Body], answer: Callable[[_Body], Any]
     ) -> Response:
-        """The body waits on disk, so that only the workers hold one in memory."""
-        stall = settings.stall_seconds
-        await save_body(
-            request, job.path, limit_mb=settings.max_json_mb, stall=stall, timeout=job.timeout
-        )
+        await save_json(request, job, settings)
 
         def work() -> Any:
             return answer(bodies.parse(body, job.path.read_bytes()))
 
-        return await responses.respond(request, job, work, stall=stall)
+        return await responses.respond(request, job, work, stall=settings.stall_seconds)
 
     @route(
         "/api/find",

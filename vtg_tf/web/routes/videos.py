@@ -16,10 +16,12 @@ from vtg_tf.inference.highlights import check_request
 from vtg_tf.inference.model import Model
 from vtg_tf.inference.results import Analysis, Title, in_full
 from vtg_tf.video.media.thumbnail import thumbnail_jpeg
-from vtg_tf.web import features, receiving, refusals, responses, schemas
-from vtg_tf.web.bodies import MAX_HIGHLIGHTS
+from vtg_tf.web import refusals, responses
 from vtg_tf.web.monitoring import Metrics
-from vtg_tf.web.receiving import Upload
+from vtg_tf.web.payloads import features, schemas
+from vtg_tf.web.payloads.bodies import MAX_HIGHLIGHTS
+from vtg_tf.web.routes import receiving
+from vtg_tf.web.routes.receiving import Upload
 from vtg_tf.web.settings import Settings
 from vtg_tf.web.work import Job, Queue
 
@@ -76,8 +78,6 @@ def video_routes(model: Model, settings: Settings, queue: Queue, metrics: Metric
         analysis = model.analysis(seen, **options)
         metrics.video_seconds.inc(analysis.duration)
         answer = in_full(analysis.results)
-        if analysis.warnings:
-            answer["warning"] = "; ".join(analysis.warnings)
         if analysis.title and analysis.title.highlights:
             answer["highlights"] = listed_highlights(analysis.title)
         if wanted.thumbnail:

@@ -10,10 +10,10 @@ from fastapi import HTTPException, Query, Request
 
 from vtg_tf.errors import InputError
 from vtg_tf.video.media.timeline import scan
-from vtg_tf.web import schemas
+from vtg_tf.web.payloads import schemas
 from vtg_tf.web.responses import LINES
 from vtg_tf.web.settings import Settings
-from vtg_tf.web.uploads import save_body
+from vtg_tf.web.uploads import save_upload
 from vtg_tf.web.work import Job
 
 Name = Annotated[str | None, Query(description="The video's name, to repeat in the answer.")]
@@ -43,16 +43,14 @@ class Upload(NamedTuple):
 
 async def receive(request: Request, job: Job, settings: Settings, name: str | None) -> Upload:
     """Refuses a bad upload before the work starts, and so before a stream of progress does."""
-    sent_as = await save_body(
-        request,
-        job.path,
-        limit_mb=settings.max_upload_mb,
-        stall=settings.stall_seconds,
-        timeout=job.timeout,
-    )
+    sent_as = await save_upload(request, job, settings, settings.max_upload_mb)
     name = (name or sent_as or "video")[:255]
     with blaming_the_upload(job.path, name):
-        duration = (await asyncio.to_thread(scan, job.path)).duration
+        try:
+            duration = (await asyncio.to_thread(scan, job.path)).duration
+        except InputError:
+            job.check()  # A service that stops deletes the file, which is not the client's fault.
+            raise
     if (minutes := duration / 60) > settings.max_minutes:
         limit = f"the limit is {settings.max_minutes:g}"
         raise HTTPException(413, f"{name}: it lasts {minutes:.1f} minutes, and {limit}.")

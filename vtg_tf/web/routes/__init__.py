@@ -1,0 +1,1 @@
+"""The API's routes, in a file for each kind of request."""
