@@ -5,16 +5,38 @@ import socket
 import tempfile
 import threading
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import tensorflow as tf
 import uvicorn
 
 import vtg_tf
 from tests.serving import untrained
 from vtg_tf.web.app import create_app
 from vtg_tf.web.settings import Settings
+
+
+@pytest.fixture(scope="session")
+def _loaded():
+    return {}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _load_each_export_once(_loaded):
+    """A load and its first call take seconds, and nothing changes a model once it is loaded."""
+
+    def load_once(folder, *, load=tf.saved_model.load, **options):
+        graph = Path(folder, "saved_model.pb").resolve()
+        if (key := (graph, graph.stat().st_mtime_ns)) not in _loaded:
+            _loaded[key] = load(folder, **options)
+        return _loaded[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tf.saved_model, "load", load_once)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +70,7 @@ def searchable(local, other_video, monkeypatch):
     row = local.observe(other_video)["title"].rows[7]
     tower = SimpleNamespace(once=lambda text: row / np.linalg.norm(row))
     monkeypatch.setitem(vars(local), "_text_tower", tower)
-    for module in ("vtg_tf.inference.model", "vtg_tf.web.library"):
+    for module in ("vtg_tf.inference.model", "vtg_tf.web.routes.library"):
         monkeypatch.setattr(f"{module}.DEFAULT_BACKBONE", "pixels")
 
 

@@ -13,6 +13,7 @@ from benchmarks.truths.rows import feature_files
 from vtg_tf.data.prepare import prepare_features
 from vtg_tf.data.readers import read_annotations
 from vtg_tf.evaluation.protocols import score_captions
+from vtg_tf.export import signatures
 from vtg_tf.export.ready_made import BUNDLE
 from vtg_tf.training import workflow
 from vtg_tf.training.config.resolve import resolve_config
@@ -61,7 +62,9 @@ def test_its_captions_score_what_its_card_says(model, shared_data):
     wanted = {k: v["titles"] for k, v in clips.items() if v["split"] == "test" and not v["sparse"]}
     [titler] = model.predictors("title")
     with np.load(shared_data / "clips" / "features.npz") as features:
-        captions = {name: titler.predict(features[name])["caption"].decode() for name in wanted}
+        requests = [signatures.feature_inputs(signatures.DEFAULT, features[x]) for x in wanted]
+    written = titler.run(signatures.DEFAULT, signatures.batched(requests))["caption"]
+    captions = dict(zip(wanted, map(bytes.decode, written), strict=True))
     found = score_captions(captions, wanted, java=False).scores["CIDEr"]
     assert found == pytest.approx(titler.card.scores["test"]["CIDEr"], abs=0.5)
     assert not any("talking about" in caption for caption in captions.values())

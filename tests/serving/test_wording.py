@@ -1,6 +1,7 @@
 """Candidates, warnings and saved highlights."""
 
 import json
+import re
 
 import av
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 import vtg_tf
 from tests.serving import untrained
-from vtg_tf.export.saved_model import write_version
+from vtg_tf.inference.answers import answer
 from vtg_tf.inference.candidates import most_different
 
 
@@ -64,6 +65,15 @@ def test_a_blank_video_comes_with_a_warning(vtg, bundle, local, video, tmp_path,
     assert "the picture is blank" in vtg("describe", blank, f"--model={bundle}", "--format=srt").err
 
 
+@pytest.mark.parametrize("command", ["title", "describe"])
+def test_the_page_of_a_file_that_is_cut_short_says_so(vtg, bundle, video, tmp_path, command):
+    (cut := tmp_path / "cut.webm").write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    for file, is_cut in [(cut, True), (video, False)]:
+        page = vtg(command, file, f"--model={bundle}", "--format=html").out
+        shown = json.loads(re.search('id="result">(.*)</script>', page)[1])
+        assert ("cut short" in shown.get("warning", "")) == is_cut
+
+
 def test_the_highlight_is_saved_and_features_have_none(vtg, bundle, video, tmp_path):
     np.save(tmp_path / "rows.npy", np.ones((5, untrained.WIDTH), np.float32))
     flags = f"--model={bundle}", "--format=json", f"--save_highlight={tmp_path}/out"
@@ -76,10 +86,9 @@ def test_the_highlight_is_saved_and_features_have_none(vtg, bundle, video, tmp_p
 
 
 @pytest.mark.parametrize(("threshold", "is_doubtful"), [(0.99, True), (0.001, False)])
-def test_an_unsure_paragraph_says_so(video, tmp_path, threshold, is_doubtful):
+def test_an_unsure_paragraph_says_so(local, video, threshold, is_doubtful):
     settings = [f"wording.low_confidence={threshold}"]
     graph = untrained.graph("paragraph", method="equal_parts", overrides=settings)
-    write_version(graph, untrained.card("paragraph"), tmp_path)
-    result = vtg_tf.load(tmp_path).describe(video)
+    result = answer(untrained.Unexported(graph), local.observe(video)["paragraph"])
     assert 0.05 < result.confidence < 0.5  # Untrained, it guesses among ten tokens.
     assert ("unsure" in (result.warning or "")) == is_doubtful

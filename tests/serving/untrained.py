@@ -6,6 +6,7 @@ import numpy as np
 from tests import toy
 from vtg_tf import runtime
 from vtg_tf.export.card import ModelCard
+from vtg_tf.inference.predictor import Predictor
 from vtg_tf.text.vocabulary import Vocabulary
 
 WIDTH, RATE = 432, 1.0
@@ -40,6 +41,21 @@ def graph(task, *, method="selector", detector=True, captioner=None, overrides=(
         config, width=WIDTH, vocabulary=words, windows=Windows(2, 2), with_detector=detector
     )
     return graphs.title_graph(titler, words, rate=RATE)
+
+
+class Unexported(Predictor):
+    """A graph that runs as it is, which spares a test the export and the load."""
+
+    signature_names = ("serving_default",)
+
+    def __init__(self, graph):
+        self._graph, self.card = graph, card(graph.task)
+
+    def run(self, signature, inputs):
+        import tensorflow as tf
+
+        outputs = self._graph.serve(**{name: tf.constant(x) for name, x in inputs.items()})
+        return {name: tensor.numpy() for name, tensor in outputs.items()}
 
 
 def bundle(folder):
