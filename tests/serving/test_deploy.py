@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import urllib3
@@ -11,9 +10,10 @@ from absl import flags
 from google.protobuf import text_format
 from tensorflow_serving.config import model_server_config_pb2
 
+from tests import toy
 from vtg_tf.cli import serve as command
 from vtg_tf.export import bundle as bundles
-from vtg_tf.export import ready_made, signatures
+from vtg_tf.export import signatures
 from vtg_tf.export.card import backbone_name
 from vtg_tf.inference.remote.server import TIMEOUT
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
@@ -45,21 +45,21 @@ def test_the_model_config_is_what_a_full_bundle_gets(tmp_path):
     assert listed(bundles.write_config(tmp_path)) == listed(DEPLOY / "models.config")
 
 
-def test_export_bundles_the_ready_made_models_and_adds_versions(vtg, bundle, tmp_path, monkeypatch):
-    """The tiny models stand in for them, as their backbone has no weights."""
-    shutil.copytree(bundle, tmp_path / "shipped", ignore=shutil.ignore_patterns("backbone-*"))
-    monkeypatch.setattr(ready_made, "BUNDLE", tmp_path / "shipped")
-    out = tmp_path / "models"
-    for written in (["title/1", "paragraph/1", "backbone-pixels/1"], ["title/2", "paragraph/2"]):
-        done = vtg("export", "--model_dir=ready-made", f"--bundle={out}", "--nocheck")
+def test_export_writes_a_bundle_and_adds_versions_to_it(vtg, tmp_path):
+    def as_pixels(entries, features):
+        features.update({name: rows.repeat(72, axis=1) for name, rows in features.items()})
+
+    annotations, features = toy.write_files(tmp_path, edit=as_pixels)
+    (tmp_path / "features.json").write_text('{"backbone": "pixels", "rate": 1}')
+    run, data, out = tmp_path / "run", tmp_path / "data", tmp_path / "models"
+    vtg("prepare", f"--annotations={annotations}", f"--features={features}", f"--out={data}")
+    tiny = f"--params_override={toy.TINY}"
+    assert vtg("train", "--variant=vanilla", f"--data={data}", f"--model_dir={run}", tiny).code == 0
+    for written in (["title/1", "backbone-pixels/1"], ["title/2"]):
+        done = vtg("export", f"--model_dir={run}", f"--bundle={out}", "--nocheck")
         assert done.out.split() == [f"{out}/{name}" for name in (*written, "models.config")]
     paths = [model.base_path for model in listed(out / "models.config")]
-    assert paths == ["/models/title", "/models/paragraph", "/models/backbone-pixels"]
-    copied, shipped = (
-        {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
-        for root in (out / "title/2", bundle / "title/1")
-    )
-    assert copied == shipped
+    assert paths == ["/models/title", "/models/backbone-pixels"]
 
 
 def test_the_server_waits_as_long_as_the_client_and_has_threads_for_full_batches():

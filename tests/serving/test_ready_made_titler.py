@@ -86,7 +86,7 @@ def test_a_run_that_began_from_version_1_resumes_from_it(vtg, tmp_path, monkeypa
     run = workflow.train(config, tmp_path / "run", data=data, sources=sources, export=False)
     stages = {path: path.stat().st_mtime_ns for path in run.path.glob("stages/*/*")}
 
-    monkeypatch.setattr(workflow, "_publish", lambda *_: None)
+    monkeypatch.setattr(workflow, "_score_and_export", lambda *_: None)
     given = f"--data={data}", f"--model_dir={run.path}", f"--params_override={brief}"
     done = vtg("train", "--variant=vanilla", "--init_from=ready-made", *given)
     assert done.code == 0, done.err
