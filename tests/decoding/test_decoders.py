@@ -9,6 +9,7 @@ from scipy.special import log_softmax
 
 from vtg_tf.decoding.beam import beam_search
 from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.decoding.draws import quantile, uniform
 from vtg_tf.decoding.rules import words_only
 from vtg_tf.decoding.sampling import greedy, sample
 from vtg_tf.text.vocabulary import END, PAD, START, UNKNOWN
@@ -89,3 +90,36 @@ def test_samples_follow_the_model_and_the_seed(temperature):
     np.testing.assert_allclose(np.bincount(draw(1), minlength=SIZE) / 20_000, expected, atol=0.012)
     assert (draw(1) == draw(1)).all()
     assert (draw(1) != draw(2)).any()
+
+
+@pytest.mark.parametrize("width", [2, 3, 4])
+def test_the_draws_are_those_of_tensorflows_fingerprint(width):
+    keys = np.random.default_rng(0).integers(-(2**31), 2**31, (500, width), dtype=np.int32)
+    bits = tf.bitcast(tf.fingerprint(keys), tf.int64).numpy() % 2**24
+    np.testing.assert_array_equal(uniform(tf.constant(keys)), (bits + 1) / 2**24)
+
+
+@pytest.mark.parametrize("size", [1, 128, 129, 700])
+def test_a_quantile_by_blocks_is_that_of_the_running_sum(size):
+    random = np.random.default_rng(size)
+    weights = random.integers(3, size=(300, size)).astype(np.float32)  # Their sums are exact.
+    weights[:, size // 2] = 1
+    shares = np.r_[1, 2**-24, random.integers(1, 256, 298) / 256].astype(np.float32)
+    sums = weights.cumsum(axis=1)
+    expected = (sums < shares[:, None] * sums[:, -1:]).sum(axis=1)
+    np.testing.assert_array_equal(quantile(tf.constant(weights), tf.constant(shares)), expected)
+
+
+def test_a_diverged_model_can_still_be_drawn_from():
+    assert quantile(tf.fill([2, 300], np.nan), tf.constant([0.5, 1])).numpy().tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("scored", [True, False])
+def test_sampled_and_greedy_rows_share_a_batch_and_change_nothing(scored):
+    options = {"max_tokens": 9, "rule": RULE, "drop_finished": True}
+    seed, is_greedy = tf.stack([FIRST, FIRST], axis=1), FIRST % 3 == 0
+    apart = sample(step, FIRST, seed=seed, **options), greedy(step, FIRST, **options)
+    shared = sample(step, FIRST, seed=seed, greedy_rows=is_greedy, scored=scored, **options)
+    expected = [sentences(apart[int(own)])[row] for row, own in enumerate(is_greedy.numpy())]
+    assert sentences(shared) == expected not in map(sentences, apart)
+    assert np.isnan(shared.log_probability).all() != scored

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vtg_tf.models.titles.fluency import Fluency, common_ngrams
+from vtg_tf.models.concepts.ngrams import Fluency, common_ngrams
 from vtg_tf.text.vocabulary import Vocabulary
 
 WRITTEN = ["A man is riding a horse.", "a person is playing a flute"] * 2 + ["a dog is riding"]

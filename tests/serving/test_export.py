@@ -13,6 +13,7 @@ from google.protobuf import wrappers_pb2 as wrappers
 from PIL import Image
 from tensorflow_serving.apis import prediction_log_pb2
 
+from tests import gpu
 from tests.serving import untrained
 from vtg_tf.errors import VtgError
 from vtg_tf.export import checks, signatures
@@ -57,7 +58,9 @@ def test_the_warm_up_parses_and_runs_and_fits_the_batches(bundle, model_server, 
     assert json.loads(card) == json.loads((version / "assets.extra/model_card.json").read_text())
 
 
-def test_every_kind_of_model_is_servable_and_answers_the_same_in_a_padded_batch(tmp_path):
+def test_every_kind_of_model_is_servable_and_answers_the_same_in_a_padded_batch(
+    tmp_path, monkeypatch
+):
     """One export holds them all, since each fresh process must import TensorFlow."""
     methods = ["selector", "equal_parts", "topics", "candidates", "nms", "summary"]
     graphs = {method: untrained.graph("paragraph", method=method) for method in methods}
@@ -78,7 +81,9 @@ def test_every_kind_of_model_is_servable_and_answers_the_same_in_a_padded_batch(
             own = {k.split(".")[1]: x for k, x in outputs.items() if k.startswith(f"{kind}.")}
             yield kind, signatures.one_video(own, index)
 
+    gpu.pretend(monkeypatch)  # What a machine with a GPU exports must still run without one.
     version = write_version(Graph("title", owner, serve), untrained.card("title"), tmp_path)
+    gpu.check(version)
     assert not [op for op in checks.operations(version) if "PyFunc" in op or "Cudnn" in op]
     assert not [op for op in checks.operations(version) if "Addons" in op]
     videos = signatures.sample_videos(untrained.WIDTH)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests import toy, toy_siglip
+from tests import gpu, toy, toy_siglip
 from vtg_tf.data.augmentation import bridge
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.models.layers.pooling import Clips
@@ -248,6 +248,7 @@ def test_scst_alone_raises_a_titlers_reward(dataset, tmp_path, baseline):
     trainer.feed(examples.batches(20, 0, 100))
     early, _, late = (trainer.train(tf.constant(steps))["train/reward"] for steps in (5, 100, 20))
     assert late > 2 * early
+    assert gpu.lacking(trainer.graph.as_graph_def()) == (set(), {gpu.REWARD})
 
 
 def test_scst_can_be_averaged_with_its_start(dataset, tmp_path):

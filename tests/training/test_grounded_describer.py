@@ -7,7 +7,7 @@ import pytest
 import tensorflow as tf
 
 import vtg_tf
-from tests import toy, toy_concepts
+from tests import gpu, toy, toy_concepts
 from vtg_tf.data.prepare import prepare_features
 from vtg_tf.data.readers import read_annotations
 from vtg_tf.errors import UsageError
@@ -169,3 +169,7 @@ def test_plain_mft_can_start_from_it(run, dataset, tmp_path):
 def test_stages_that_cannot_ground_are_refused(dataset, tmp_path, settings):
     with pytest.raises(UsageError, match="find_scenes"):
         workflow.train(configure(settings), tmp_path, data=dataset.path)
+
+
+def test_every_op_of_the_steps_and_the_export_has_a_gpu_kernel(run):
+    gpu.check(run.path)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import vtg_tf
-from tests import toy, toy_concepts
+from tests import gpu, toy, toy_concepts
 from vtg_tf.errors import UsageError
 from vtg_tf.training import workflow
 from vtg_tf.training.concepts import phrases, stage
@@ -95,3 +95,7 @@ def test_it_needs_the_backbone_that_has_a_text_tower(tmp_path):
     with pytest.raises(UsageError, match="text encoder"):
         config = resolve_config("vanilla", captioner="hinted")
         workflow.train(config, tmp_path / "run", data=toy.write_dataset(tmp_path).path)
+
+
+def test_every_op_of_the_steps_and_the_export_has_a_gpu_kernel(run):
+    gpu.check(run.path)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import vtg_tf
-from tests import toy
+from tests import gpu, toy
 from vtg_tf.cli.main import main
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.models import Att2in, HighlightDetector, SoftAttention
@@ -63,6 +63,7 @@ def test_it_goes_through_every_stage_and_is_used_without_its_code(
 ):
     stages = {path.name.rpartition("-")[0] for path in trained.glob("stages/*")}
     assert stages == {"captioner", "detector", "windows"}
+    gpu.check(trained)
     scored = vtg("evaluate", f"--model_dir={trained}", "--format=json")
     assert json.loads(scored.out)["CIDEr"] > 500 and "--trust_code" in scored.err
     assert vtg("export", f"--model_dir={trained}", f"--out={tmp_path}/out").code == 0

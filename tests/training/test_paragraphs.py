@@ -10,7 +10,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 import vtg_tf
 from benchmarks import oracles
-from tests import toy
+from tests import gpu, toy
 from vtg_tf.errors import UsageError
 from vtg_tf.metrics.events import temporal_iou
 from vtg_tf.training import workflow
@@ -46,6 +46,7 @@ def stored_results(run):
 
 def check_export(run, dataset):
     """The SavedModel, on a batch padded with junk, against the eager model on each video alone."""
+    gpu.check(run.path)
     videos = [record.rows.numpy().astype(np.float32) for record in dataset.split("val").stream()]
     videos = [*videos[:4], videos[4][:1]]
     batch = np.full((len(videos), max(map(len, videos)) + 2, toy.WIDTH), 7, np.float32)
@@ -188,6 +189,13 @@ def test_tensorboard_has_rewards_recall_paragraphs_and_timelines(mft):
     assert {f"train/{name}" for name in (*scst, "bad_endings")} <= tags("captioner-2")
     assert {f"val/event_recall_{t}" for t in (0.3, 0.5, 0.7, 0.9)} <= tags("localizer-1")
     assert {"val/paragraphs", "val/timelines"} <= tags("describer-1")
+    assert (mft.tensorboard / "captioner-2" / "projector_config.pbtxt").is_file()
+
+
+def test_only_scsts_reward_needs_the_host_and_it_is_asked_once(mft):
+    steps = gpu.training_steps(mft.path)
+    calls = {name: [x.op for x, _ in gpu.walk(steps[name])].count(gpu.REWARD) for name in steps}
+    assert calls == {"localizer-1": 0, "captioner-1": 0, "captioner-2": 1, "selector-1": 0}
 
 
 @pytest.mark.parametrize(

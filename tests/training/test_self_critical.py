@@ -4,7 +4,9 @@ import pytest
 import tensorflow as tf
 
 from tests import toy
+from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.models.paragraphs.att2in import Att2in
+from vtg_tf.models.paragraphs.narration import tell
 from vtg_tf.text.vocabulary import END, PAD, START, UNKNOWN
 from vtg_tf.training.config.base import Schedule
 from vtg_tf.training.config.resolve import resolve_config
@@ -64,6 +66,17 @@ def test_the_reward_rises_with_no_other_teaching(dataset, truth, baseline):
     first, _, last = (trainer.train(tf.constant(steps)) for steps in (5, 60, 10))
     for name in ("train/sentence_reward", "train/paragraph_reward"):
         assert last[name] > 1.5 * first[name]
+
+
+def test_the_shared_batch_gives_each_sample_its_own_videos_greedy_reward(dataset, truth):
+    model, objective = objective_for(dataset, truth, "scst.baseline=greedy,scst.samples=2")
+    batch = next(iter(truth.examples().batches(4, 0, 1)))
+    alone = tell(model, Decoder(max_words=4), batch.videos.rows, batch.story.events)
+    by_sentence, by_paragraph = Rewards(truth)(batch.videos.indices.numpy(), alone.tokens.numpy())
+    expected = (by_sentence + by_paragraph[:, None]).repeat(2, axis=0)
+    real = batch.story.events.mask().numpy().repeat(2, axis=0)
+    assert len(set(expected[real])) > 2
+    np.testing.assert_allclose(objective(batch)["baseline"], 100 * expected[real], rtol=1e-5)
 
 
 def test_tokens_that_are_never_sampled_get_no_gradient(dataset, truth):

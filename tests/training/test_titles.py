@@ -7,9 +7,10 @@ import signal
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorflow.python.framework import config as tf_config
 
 from benchmarks.titles import hits
-from tests import toy
+from tests import gpu, toy
 from tests.training import planted
 from vtg_tf.errors import InputError, UsageError, VtgError
 from vtg_tf.training import workflow
@@ -117,8 +118,15 @@ def test_a_run_that_was_stopped_twice_equals_an_unbroken_one(hl, dataset, tmp_pa
             train_only(configure("hl"), tmp_path, dataset)
         if attempt == 0:  # And its newest checkpoint is damaged.
             next(tmp_path.glob("stages/captioner-1/checkpoints/ckpt-30.data*")).write_bytes(b"torn")
-    run = train_only(configure("hl"), tmp_path, dataset)
+    try:
+        switches = "runtime.profile=true,runtime.deterministic=true"
+        run = train_only(configure("hl", switches), tmp_path, dataset)
+        assert tf_config.is_op_determinism_enabled()
+    finally:
+        tf_config.disable_op_determinism()
     assert stage_files(run) == stage_files(hl)
+    [profile] = run.tensorboard.glob("detector-2/plugins/profile/*/*.xplane.pb")
+    assert b"ResourceApplyAdam" in profile.read_bytes()
     twice = sorted({label for label, steps in trained if trained.count((label, steps)) > 1})
     assert twice == ["captioner-1, epoch 2", "captioner-1, epoch 3"]
     assert [steps for label, steps in trained if label == "detector-2, epoch 2"] == [15, 5]
@@ -143,6 +151,7 @@ def test_hl_0_recovers_highlights_and_never_looks_at_their_labels(dataset, tmp_p
     )
     runs = [train_only(config, tmp_path / str(n), data) for n, data in enumerate([dataset, bare])]
     assert stage_files(runs[0]) == stage_files(runs[1])
+    gpu.check(runs[0].path)
     assert load_titler(runs[0]).windows.num_clips == 3
     print("XX", on_target(runs[1], "windows-1", bare), runs[0].outcome()["rounds"])
     assert on_target(runs[1], "windows-1", bare) > 90
@@ -197,6 +206,24 @@ def test_tensorboard_has_curves_text_pictures_and_settings(hl):
     assert {"train/loss", "val/highlight_mAP", "val/highlights"} <= tags("detector-1")
     assert {"rounds/highlight_mAP", "rounds/windows_moved", "final/CIDEr"} <= tags("summary")
     assert "_hparams_/session_start_info" in tags("summary")
+
+
+def test_tensorboard_has_each_weights_histograms_and_the_embeddings(hl):
+    model, folder = load_titler(hl).captioner, hl.tensorboard / hl.outcome()["captioner"]
+    events = EventAccumulator(str(folder)).Reload()
+    for kind in ("weights", "gradients"):
+        tags = [tag for tag in events.Tags()["tensors"] if tag.startswith(f"{kind}/")]
+        assert len(tags) == len(model.trainable_weights)
+        assert [event.step for event in events.Tensors(f"{kind}/lstm/kernel")] == [15, 30, 45]
+    vectors = np.loadtxt(folder / "embeddings.tsv")
+    np.testing.assert_allclose(vectors, model.embeddings.numpy(), rtol=1e-3)
+    assert (folder / "words.tsv").read_text().splitlines() == hl.vocabulary().words
+    assert not list(hl.tensorboard.glob("*/plugins/profile"))
+
+
+def test_every_op_of_the_steps_and_the_export_has_a_gpu_kernel(hl):
+    assert len(gpu.training_steps(hl.path)) == 4
+    gpu.check(hl.path)
 
 
 def test_resuming_with_other_settings_or_data_shows_the_difference(hl, dataset, tmp_path):

@@ -35,6 +35,7 @@ def test_momentum_equals_keras_sgd_with_an_l2_penalty():
 
 
 def test_s2vt_learns_two_kernels_at_their_own_pace():
+    keras.utils.set_random_seed(0)
     model = S2VT(feature_width=4, vocabulary_size=9, embedding_size=4, hidden_size=3)
     trainer = Trainer(model, lambda batch: {"loss": model(*batch)}, tf.distribute.get_strategy())
     trainer.optimizer.follow(Schedule(learning_rate=0.01), epoch=0)
@@ -47,6 +48,42 @@ def test_s2vt_learns_two_kernels_at_their_own_pace():
     clip, lower, upper = (abs(a.numpy() - b) for a, b in zip(kernels, before, strict=True))
     found = [np.median(moved) for moved in (clip, lower, upper[:3], upper[3:])]
     assert found == pytest.approx([0.002, 0.01, 0.01, 0.05], rel=0.02)
+
+
+def test_the_histograms_hold_an_even_sample_of_each_weight_and_its_gradient():
+    model = keras.Sequential([keras.Input([300]), keras.layers.Dense(64)])
+    model.head = model.layers[0]
+    model.head.kernel.assign(np.tile(np.arange(64.0), [300, 1]))
+
+    def objective(batch):
+        return {"loss": tf.reduce_sum(model(batch), axis=1)}
+
+    trainer = Trainer(model, objective, tf.distribute.get_strategy())
+    trainer.optimizer.follow(Schedule(learning_rate=0.0), epoch=0)
+    trainer.feed(tf.data.Dataset.from_tensors(tf.fill([2, 300], 3.0)))
+    norm = trainer.train(tf.constant(1))["train/gradient_norm"]
+    assert norm.numpy() == pytest.approx(np.sqrt(300 * 64 * 9 + 64))  # Before it is clipped.
+    samples = trainer.histograms.samples()
+    assert len(samples["weights/head/kernel"]) <= 4096
+    assert set(samples["weights/head/kernel"]) == set(range(64))
+    assert set(samples["gradients/head/kernel"]) == {3}
+    assert samples["gradients/head/bias"].tolist() == [1] * 64
+    assert trainer.is_finite()
+    model.head.bias.assign(np.r_[np.zeros(63), np.inf])
+    assert not trainer.is_finite()
+
+
+def test_a_weight_with_no_gradient_is_named_once_and_left_alone(caplog):
+    model = keras.Sequential([keras.Input([3]), keras.layers.Dense(1)])
+    model.spare = {"scale": keras.Variable(2.0)}
+    before = model.layers[0].kernel.numpy()
+    trainer = Trainer(model, lambda x: {"loss": model(x)[:, 0]}, tf.distribute.get_strategy())
+    trainer.optimizer.follow(Schedule(learning_rate=0.1), epoch=0)
+    trainer.feed(tf.data.Dataset.from_tensors(tf.ones([2, 3])).repeat())
+    trainer.train(tf.constant(2))
+    assert model.spare["scale"].numpy() == 2
+    np.testing.assert_allclose(model.layers[0].kernel, before - 0.2, atol=1e-4)
+    assert caplog.text.count("no gradient reaches these weights: spare/scale.") == 1
 
 
 def test_users_text_stays_text_in_tensorboard(tmp_path):

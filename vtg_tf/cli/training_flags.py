@@ -17,6 +17,10 @@ _SINGLE = {
     "word_vectors": "word2vec, GloVe or gensim vectors, to retrieve --sentences with. By default "
     "they are trained on those and the titles.",
 }
+_SWITCHES = {
+    "deterministic": "Use only ops that give the same result every time. A GPU is then slower.",
+    "profile": "Profile five steps of each stage, for TensorBoard's Profile tab.",
+}
 _REPEATED = {
     "params_override": "Settings, as KEY=VALUE,...",
     "sentences": "A text file, one sentence a line, for web-aug and hl-web-aug. May repeat.",
@@ -29,6 +33,8 @@ def define_training_flags(flag_values: flags.FlagValues) -> None:
     """Defines the data, the settings and the seed."""
     for name, text in _SINGLE.items():
         flags.DEFINE_string(name, None, text, flag_values=flag_values)
+    for name, text in _SWITCHES.items():
+        flags.DEFINE_boolean(name, None, text, flag_values=flag_values)
     for name, text in _REPEATED.items():
         flags.DEFINE_multi_string(name, [], text, flag_values=flag_values)
     flags.DEFINE_integer(
@@ -38,7 +44,8 @@ def define_training_flags(flag_values: flags.FlagValues) -> None:
 
 def given_overrides(options: flags.FlagValues) -> list[str]:
     """The settings that the flags change."""
-    chosen = [f"runtime.distribution={options.distribution}"] if options.distribution else []
+    given = {name: options[name].value for name in ("distribution", *_SWITCHES)}
+    chosen = [f"runtime.{name}={value}" for name, value in given.items() if value not in (None, "")]
     return [*options.params_override, *chosen]
 
 

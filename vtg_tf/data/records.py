@@ -19,6 +19,7 @@ _SCHEMA = {
     "features": tf.io.FixedLenFeature([], tf.string),
 }
 _SHARDS_READ_AT_ONCE = 4
+_PARSED_AT_ONCE = 8
 
 
 class Record(NamedTuple):
@@ -58,4 +59,5 @@ def stream(shards: Sequence[Path], width: int, *, seed: int | None = None) -> tf
     # With autotuning on, releasing an iterator at the end of an epoch can block for a minute.
     options = tf.data.Options()
     options.autotune.enabled = False
-    return serialized.map(parse).with_options(options)
+    parsed = serialized.map(parse, num_parallel_calls=_PARSED_AT_ONCE, deterministic=True)
+    return parsed.with_options(options)

@@ -18,7 +18,7 @@ from vtg_tf.decoding.step import (
     advance,
     any_batch,
 )
-from vtg_tf.text.vocabulary import END, START
+from vtg_tf.text.vocabulary import END, PAD, START
 
 
 class _Beam(NamedTuple):
@@ -72,8 +72,9 @@ def beam_search(
         # so the penalty can move it down among them: one spare makes up for that.
         width = tf.minimum(beam_size + 1, tf.shape(scores)[1])
         gain, token = (tf.scatter_nd(live, x, [rows, width]) for x in tf.math.top_k(scores, width))
-        done = beam.finished[:, None]  # These go on with PAD, which is 0, at no cost.
+        done = beam.finished[:, None]  # These go on with PAD, at no cost.
         gain = tf.where(done, tf.one_hot(0, width, 0.0, IMPOSSIBLE), gain)
+        token = tf.where(done, PAD, token)
         total = beam.log_probability[:, None] + gain
         finished = done | tf.equal(token, END) | (total < IMPOSSIBLE / 2)
         num_words = beam.num_words[:, None] + tf.cast(~finished, tf.float32)

@@ -25,6 +25,8 @@ class Decoder:
         keep_all: For "beam": give `beam_size` sentences for each row, the best first.
         temperature: For "sample".
         seed: For "sample": a number, an int32 scalar, or int32 `[batch]` with each row's own.
+        greedy_rows: For "sample": bool `[batch]`, the rows that are decoded greedily instead.
+        scored: For "sample": whether the sentences' `log_probability` is wanted.
         block_ngrams: If not 0, no run of this many words occurs twice in a title or a paragraph.
         block_stutter: The same, within each sentence alone.
         bad_endings: Ids that no sentence ends on.
@@ -39,6 +41,8 @@ class Decoder:
     keep_all: bool = False
     temperature: float = 1.0
     seed: int | tf.Tensor = 0
+    greedy_rows: tf.Tensor | None = None
+    scored: bool = True
     block_ngrams: int = 0
     block_stutter: int = 0
     bad_endings: tuple[int, ...] = ()
@@ -73,7 +77,8 @@ class Decoder:
         if self.method == "sample":
             sentence = tf.zeros_like(self.seed) + (0 if said is None else tf.shape(said)[1])
             seed = tf.stack([self.seed, sentence], axis=-1)
-            return sample(step, state, seed=seed, temperature=self.temperature, **common)
+            common |= {"temperature": self.temperature, "greedy_rows": self.greedy_rows}
+            return sample(step, state, seed=seed, scored=self.scored, **common)
         return beam_search(
             step,
             state,
@@ -85,9 +90,9 @@ class Decoder:
 
     def for_rows(self, rows: tf.Tensor) -> "Decoder":
         """The decoder for `rows` `[n]` of the batch."""
-        if isinstance(self.seed, int) or self.seed.shape.rank == 0:
-            return self
-        return dataclasses.replace(self, seed=tf.gather(self.seed, rows))
+        values = {"seed": self.seed, "greedy_rows": self.greedy_rows}
+        own = {k: tf.gather(x, rows) for k, x in values.items() if tf.is_tensor(x) and x.shape.rank}
+        return dataclasses.replace(self, **own)
 
     def _rule(self, size: int, said: tf.Tensor | None) -> Rule:
         chosen = [rules.words_only(size), *self.further_rules]

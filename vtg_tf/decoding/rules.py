@@ -69,9 +69,9 @@ def no_repeated_ngrams(n: int, vocabulary_size: int, said: tf.Tensor | None = No
         ngrams = tf.gather(text, starts[:, None] + tf.range(n), axis=1)  # [rows, starts, n]
         same_opening = tf.reduce_all(tf.equal(ngrams[..., :-1], ngrams[:, -1:, 1:]), axis=2)
         repeats = same_opening & tf.reduce_all(ngrams > UNKNOWN, axis=2)
-        row = tf.cast(tf.where(repeats)[:, 0], tf.int32)
-        places = tf.stack([row, tf.boolean_mask(ngrams[..., -1], repeats)], axis=1)
-        return tf.scatter_nd(places, tf.ones_like(row), [rows, vocabulary_size]) > 0
+        row = tf.broadcast_to(tf.range(rows)[:, None], tf.shape(repeats))
+        places = tf.stack([row, ngrams[..., -1]], axis=2)
+        return tf.scatter_nd(places, tf.cast(repeats, tf.float32), [rows, vocabulary_size]) > 0
 
     return forbidden
 

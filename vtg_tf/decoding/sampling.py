@@ -4,8 +4,10 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
+from vtg_tf.decoding import layout
+from vtg_tf.decoding.draws import quantile, uniform
 from vtg_tf.decoding.step import Decoded, Rule, State, Step, advance, any_batch
-from vtg_tf.text.vocabulary import END, START
+from vtg_tf.text.vocabulary import END, PAD, START
 
 _Choose = Callable[[tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
 """`(scores [live, vocabulary], their rows [live], time) -> tokens [live]`."""
@@ -20,11 +22,7 @@ def greedy(
     drop_finished: bool = False,
 ) -> Decoded:
     """Takes the likeliest token at every step."""
-
-    def choose(scores: tf.Tensor, *_: tf.Tensor) -> tf.Tensor:
-        return tf.math.top_k(scores).indices[:, 0]  # Quicker than argmax on a CPU.
-
-    return _follow(choose, step, state, max_tokens, rule, drop_finished)
+    return _follow(_likeliest, step, state, max_tokens, rule, drop_finished)
 
 
 def sample(
@@ -36,29 +34,43 @@ def sample(
     temperature: float = 1.0,
     rule: Rule | None = None,
     drop_finished: bool = False,
+    greedy_rows: tf.Tensor | None = None,
+    scored: bool = True,
 ) -> Decoded:
     """Draws each token from the model. The same `seed` gives the same sentences.
 
     It is int32 `[2]`, or `[batch, 2]`: then a row's sentence does not depend on its neighbours.
+    Where `greedy_rows`, bool `[batch]`, is true, the likeliest token is taken instead.
+    Unless `scored`, it saves a softmax over every row, and `log_probability` is NaN.
     """
     seed = tf.convert_to_tensor(seed, tf.int32)
+    if seed.shape.rank == 1:
+        rows = tf.range(_batch_size(state))
+        seed = tf.concat([tf.tile(seed[None], [tf.size(rows), 1]), rows[:, None]], axis=1)
+    times = tf.tile(tf.range(max_tokens)[:, None, None], [1, tf.shape(seed)[0], 1])
+    draws = uniform(tf.concat([tf.tile(seed[None], [max_tokens, 1, 1]), times], axis=2))
 
-    def choose(scores: tf.Tensor, rows: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
-        if seed.shape.rank == 2:
-            keys = tf.gather(seed, rows)
-        else:
-            keys = tf.concat([tf.tile(seed[None], [tf.size(rows), 1]), rows[:, None]], axis=1)
-        shares = tf.cumsum(tf.nn.softmax(scores / temperature), axis=1)
-        drawn = _uniform(tf.pad(keys, [[0, 0], [0, 1]], constant_values=time))
-        return tf.searchsorted(shares, drawn[:, None] * shares[:, -1:])[:, 0]
+    def draw(scores: tf.Tensor, rows: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+        return quantile(tf.nn.softmax(scores / temperature), tf.gather(draws[time], rows))
 
-    return _follow(choose, step, state, max_tokens, rule, drop_finished)
+    def draw_some(scores: tf.Tensor, rows: tf.Tensor, time: tf.Tensor) -> tf.Tensor:
+        is_greedy = tf.gather(greedy_rows, rows)
+        if layout.is_padded():
+            return tf.where(is_greedy, _likeliest(scores), draw(scores, rows, time))
+        places = tf.dynamic_partition(tf.range(tf.size(rows)), tf.cast(is_greedy, tf.int32), 2)
+        drawn = draw(tf.gather(scores, places[0]), tf.gather(rows, places[0]), time)
+        return tf.dynamic_stitch(places, [drawn, _likeliest(tf.gather(scores, places[1]))])
+
+    choose = draw if greedy_rows is None else draw_some
+    return _follow(choose, step, state, max_tokens, rule, drop_finished, scored)
 
 
-def _uniform(keys: tf.Tensor) -> tf.Tensor:
-    """float32 `[n]` in (0, 1], each a hash of its row of `keys`."""
-    bits = tf.bitcast(tf.fingerprint(keys), tf.int64) % 2**24
-    return tf.cast(bits + 1, tf.float32) / 2**24
+def _likeliest(scores: tf.Tensor, *_: tf.Tensor) -> tf.Tensor:
+    return tf.math.top_k(scores).indices[:, 0]  # Quicker than argmax on a CPU.
+
+
+def _batch_size(state: State) -> tf.Tensor:
+    return tf.shape(tf.nest.flatten(state)[0])[0]
 
 
 def _follow(
@@ -68,6 +80,7 @@ def _follow(
     max_tokens: int,
     rule: Rule | None,
     drop_finished: bool,
+    scored: bool = True,
 ) -> Decoded:
     def extend(so_far: Decoded, previous: tf.Tensor, finished: tf.Tensor) -> tuple:
         live, scores, state = advance(
@@ -78,19 +91,21 @@ def _follow(
             finished=finished,
             rule=rule,
             drop_finished=drop_finished,
+            normalized=scored,
         )
         chosen = choose(scores, live[:, 0], tf.shape(so_far.tokens)[1])
         gain = tf.gather(scores, chosen, batch_dims=1)
-        chosen = tf.scatter_nd(live, chosen, tf.shape(finished))  # The others get PAD, which is 0.
+        chosen, gain = (tf.scatter_nd(live, x, tf.shape(finished)) for x in (chosen, gain))
+        chosen = tf.where(finished, PAD, chosen)
         longer = Decoded(
             tf.concat([so_far.tokens, chosen[:, None]], axis=1),
-            tf.tensor_scatter_nd_add(so_far.log_probability, live, gain),
+            so_far.log_probability + tf.where(finished, 0.0, gain),
             state,
         )
         return longer, chosen, finished | tf.equal(chosen, END)
 
-    batch = tf.shape(tf.nest.flatten(state)[0])[0]
-    empty = Decoded(tf.zeros([batch, 0], tf.int32), tf.zeros([batch]), state)
+    batch, nothing = _batch_size(state), 0.0 if scored else float("nan")
+    empty = Decoded(tf.zeros([batch, 0], tf.int32), tf.fill([batch], nothing), state)
     vector, matrix = tf.TensorShape([None]), tf.TensorShape([None, None])
     decoded, _, _ = tf.while_loop(
         lambda _, __, finished: ~tf.reduce_all(finished),

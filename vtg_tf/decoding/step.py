@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from vtg_tf.decoding import layout
+
 State = Any
 """A nest of tensors, each with the hypotheses on its first axis."""
 
@@ -41,16 +43,23 @@ def advance(
     finished: tf.Tensor,
     rule: Rule | None,
     drop_finished: bool,
+    normalized: bool = True,
 ) -> tuple[tf.Tensor, tf.Tensor, State]:
     """Takes a step for the hypotheses that are not `finished`.
 
     With `drop_finished`, `step` is given only those, so all that it knows of one must be in
-    `state`.
+    `state`. In a padded loop every hypothesis counts as live, and the caller ignores the rest.
 
     Returns:
         Their places, int32 `[live, 1]`; their `log_probabilities`, `[live, vocabulary]`; and the
-        state of all `n`.
+        state of all `n`. Unless `normalized`, the logits stand in for the log-probabilities.
     """
+    score = log_probabilities if normalized else _allowed
+    if layout.is_padded():
+        logits, moved = step(previous, state)
+        scores = score(logits, tokens, rule)
+        return tf.range(tf.size(finished))[:, None], scores, hold_finished(finished, state, moved)
+
     live = tf.cast(tf.where(~finished), tf.int32)
 
     def narrow(x: tf.Tensor) -> tf.Tensor:
@@ -58,7 +67,7 @@ def advance(
 
     if not drop_finished:
         logits, moved = step(previous, state)
-        scores = narrow(log_probabilities(logits, tokens, rule))
+        scores = narrow(score(logits, tokens, rule))
         return live, scores, hold_finished(finished, state, moved)
 
     def live_rule(tokens: tf.Tensor) -> tf.Tensor:
@@ -72,12 +81,15 @@ def advance(
     state = tf.nest.map_structure(
         lambda a, b: tf.tensor_scatter_nd_update(a, live, b), state, moved
     )
-    return live, log_probabilities(logits, tokens, rule and live_rule), state
+    return live, score(logits, tokens, rule and live_rule), state
 
 
 def log_probabilities(logits: tf.Tensor, tokens: tf.Tensor, rule: Rule | None) -> tf.Tensor:
     """Log-softmax of `logits` `[n, vocabulary]`, less what `rule` forbids after `tokens`."""
-    scores = tf.nn.log_softmax(logits)
+    return _allowed(tf.nn.log_softmax(logits), tokens, rule)
+
+
+def _allowed(scores: tf.Tensor, tokens: tf.Tensor, rule: Rule | None) -> tf.Tensor:
     if rule is None:
         return scores
     if (forbidden := rule(tokens)).shape.rank == 1:  # Many times quicker than a broadcast.

@@ -8,6 +8,7 @@ python_library(
     deps = [
         "//:saved_models",
         "//vtg_tf",
+        "//vtg_tf/decoding",
         "//vtg_tf/models",
         "//vtg_tf/text",
         "//vtg_tf/video",

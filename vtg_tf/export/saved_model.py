@@ -6,6 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from vtg_tf.decoding import layout
 from vtg_tf.export import screening, signatures
 from vtg_tf.export.card import ModelCard
 from vtg_tf.export.graphs import Graph
@@ -14,6 +15,7 @@ from vtg_tf.export.publish import publish
 _Serve = Callable[..., dict[str, tf.Tensor]]
 
 
+@layout.portable()
 def write_version(
     graph: Graph,
     card: ModelCard,

@@ -15,7 +15,7 @@ from vtg_tf.models.layers.packing import Packing, Recurrence
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.layers.projection import FeatureProjection
 from vtg_tf.models.network import Network
-from vtg_tf.text.vocabulary import PAD, START
+from vtg_tf.text.vocabulary import PAD, START, UNKNOWN
 
 Pointer = Callable[[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor], tf.Tensor]
 """`(logits [n, vocabulary], read-out [n, hidden], previous tokens [n], examples [n]) -> logits`."""
@@ -48,7 +48,9 @@ def as_sampled(logits: tf.Tensor, written: tf.Tensor, temperature: float) -> tf.
     It lacks the tokens that are never written. A policy gradient that counted those would let the
     model escape blame by moving its probability onto them.
     """
-    return tf.where(not_words(written[:, None], logits.shape[1]), IMPOSSIBLE, logits / temperature)
+    places = tf.where(not_words(written[:, None], UNKNOWN + 1))  # Only the first few ids can be.
+    penalties = tf.fill(tf.shape(places)[:1], IMPOSSIBLE)
+    return tf.tensor_scatter_nd_add(logits / temperature, places, penalties)
 
 
 class Captioner(Network):

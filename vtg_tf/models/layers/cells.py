@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from vtg_tf.decoding import layout
 from vtg_tf.models.layers.packing import Packing
 from vtg_tf.models.serialization import Layer
 
@@ -69,6 +70,8 @@ class LSTMCell(Layer):
 
     def run(self, packing: Packing, projected: tf.Tensor) -> tf.Tensor:
         """The outputs `[positions, units]`, from a zero state, for packed `projected` inputs."""
+        if layout.uses_cudnn():
+            return self.run_cudnn(packing, projected=projected)[0]
         lstm = self.bind()
 
         def advance(inputs: tf.Tensor, state: LSTMState, _: Any) -> tuple[LSTMState, tf.Tensor]:
@@ -76,3 +79,30 @@ class LSTMCell(Layer):
             return state, state.output
 
         return packing.scan(advance, projected, self.initial_state(packing.batch))
+
+    def run_cudnn(
+        self, packing: Packing, *, projected: tf.Tensor | None = None, fed: tf.Tensor | None = None
+    ) -> tuple[tf.Tensor, LSTMState]:
+        """`run` as one op, on either kind of packed input. It also gives the last state.
+
+        Keras' LSTM layer would call the same op, but only on weights of its own.
+        """
+        kernel, bias = (tf.cast(w.value, self.compute_dtype) for w in (self.kernel, self.bias))
+        if projected is None:
+            inputs, input_kernel = fed, kernel[self.units :]
+        else:  # cuDNN always projects its input.
+            inputs, input_kernel = projected, tf.eye(4 * self.units, dtype=kernel.dtype)
+        # Its order is: each gate's rows for the input, then for the state, and then two biases.
+        parts = map(tf.transpose, (input_kernel, kernel[: self.units], tf.zeros_like(bias), bias))
+        zeros = self.initial_state(packing.batch).output[None]
+        outputs, last_output, last_cell, _, _ = tf.raw_ops.CudnnRNNV3(
+            input=packing.to_steps(inputs),
+            input_h=zeros,
+            input_c=zeros,
+            params=tf.concat([tf.reshape(part, [-1]) for part in parts], axis=0),
+            sequence_lengths=packing.lengths,
+            rnn_mode="lstm",
+            is_training=True,
+            time_major=True,
+        )
+        return packing.from_steps(outputs), LSTMState(last_output[0], last_cell[0])

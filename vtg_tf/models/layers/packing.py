@@ -3,7 +3,7 @@
 A packed tensor holds only the real positions of a batch, `[positions, ...]`: every sequence's
 first, then every second, and so on, the longest sequence first. Whatever does not depend on the
 recurrent state is one large matrix product on that tensor, outside the loop. Inside the loop the
-batch shrinks as sequences end.
+batch shrinks as sequences end, unless the loop is padded for a GPU: see `decoding.layout`.
 """
 
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from vtg_tf.decoding import layout
 from vtg_tf.decoding.step import State, any_batch
 
 Recurrence = Callable[[Any, State, Any], tuple[State, Any]]
@@ -31,12 +32,13 @@ class Packing:
 
     def __init__(self, lengths: tf.Tensor, *, backwards: bool = False) -> None:
         self.batch = tf.size(lengths)
-        self._lengths = lengths
+        self.lengths = lengths
         self._order = tf.argsort(lengths, direction="DESCENDING", stable=True)
         alive = tf.transpose(tf.sequence_mask(tf.gather(lengths, self._order)))  # [time, batch]
         self._batch_sizes = tf.reduce_sum(tf.cast(alive, tf.int32), axis=1)
         times, ranks = tf.unstack(tf.cast(tf.where(alive), tf.int32), num=2, axis=1)
         self._rows = tf.gather(self._order, ranks)
+        self._steps = tf.stack([times, self._rows], axis=1)
         if backwards:
             times = tf.gather(lengths, self._rows) - 1 - times
         self._positions = tf.stack([self._rows, times], axis=1)
@@ -57,9 +59,17 @@ class Packing:
 
     def last(self, packed: Any) -> Any:
         """Each sequence's last step: a nest of `[positions, ...]` to one of `[batch, ...]`."""
-        offsets = tf.cumsum(self._batch_sizes, exclusive=True)
-        index = tf.gather(offsets, self._lengths - 1) + tf.math.invert_permutation(self._order)
+        index = self._index(self.lengths - 1)
         return tf.nest.map_structure(lambda x: tf.gather(x, index), packed)
+
+    def to_steps(self, packed: tf.Tensor) -> tf.Tensor:
+        """`[positions, ...]` to `[steps, batch, ...]`. An ended sequence repeats its last step."""
+        steps = tf.range(tf.size(self._batch_sizes))[:, None]
+        return tf.gather(packed, self._index(tf.minimum(steps, self.lengths - 1)))
+
+    def from_steps(self, steps: tf.Tensor) -> tf.Tensor:
+        """The inverse of `to_steps`."""
+        return tf.gather_nd(steps, self._steps)
 
     def scan(self, advance: Recurrence, inputs: Any, state: State, memory: Any = ()) -> Any:
         """Runs `advance` along every sequence.
@@ -73,6 +83,8 @@ class Packing:
         Returns:
             The outputs of `advance`, each `[positions, ...]`.
         """
+        if layout.is_padded():
+            return self._scan_padded(advance, inputs, state, memory)
         time = tf.size(self._batch_sizes)
         steps = [_step_list(x, time).split(x, self._batch_sizes) for x in tf.nest.flatten(inputs)]
 
@@ -107,6 +119,40 @@ class Packing:
             ),
         )
         return tf.nest.pack_sequence_as(first, [array.concat() for array in written])
+
+    def _scan_padded(self, advance: Recurrence, inputs: Any, state: State, memory: Any) -> Any:
+        """Every step has every row. What a sequence computes after its end is never read."""
+        time, padded = tf.size(self._batch_sizes), map(self.to_steps, tf.nest.flatten(inputs))
+        steps = [_step_list(x[0], time).unstack(x) for x in padded]
+
+        def step(t: tf.Tensor | int, state: State) -> tuple[State, Any]:
+            return advance(
+                tf.nest.pack_sequence_as(inputs, [x.read(t) for x in steps]), state, memory
+            )
+
+        def body(t: tf.Tensor, state: State, written: list[tf.TensorArray]) -> tuple:
+            state, outputs = step(t, state)
+            pairs = zip(written, tf.nest.flatten(outputs), strict=True)
+            return t + 1, state, [array.write(t, x) for array, x in pairs]
+
+        state, first = step(0, state)
+        written = [_step_list(x, time).write(0, x) for x in tf.nest.flatten(first)]
+        _, _, written = tf.while_loop(
+            lambda t, *_: t < time,
+            body,
+            (tf.constant(1), state, written),
+            shape_invariants=(
+                tf.TensorShape([]),
+                any_batch(state),
+                [tf.TensorShape(None)] * len(written),
+            ),
+        )
+        return tf.nest.pack_sequence_as(first, [self.from_steps(x.stack()) for x in written])
+
+    def _index(self, steps: tf.Tensor) -> tf.Tensor:
+        """Where in a packed tensor each sequence's `steps` `[..., batch]` are."""
+        offsets = tf.cumsum(self._batch_sizes, exclusive=True)
+        return tf.gather(offsets, steps) + tf.math.invert_permutation(self._order)
 
 
 def _first_rows(x: tf.Tensor, count: tf.Tensor) -> tf.Tensor:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from vtg_tf.models.layers.ragged import ranges
+
 
 class Clips(NamedTuple):
     """A padded batch of video observations.
@@ -62,11 +64,8 @@ def _mean_between(rows: tf.Tensor, videos: tf.Tensor, edges: tf.Tensor) -> tf.Te
     """`[n, clips, width]`: the means between `edges` `[n, clips + 1]`; zero where two are equal."""
     width = rows.shape[-1]
     edges += videos[:, None] * tf.shape(rows)[1]
-    members = tf.ragged.range(tf.reshape(edges[:, :-1], [-1]), tf.reshape(edges[:, 1:], [-1]))
+    starts, limits = tf.reshape(edges[:, :-1], [-1]), tf.reshape(edges[:, 1:], [-1])
     means = tf.sparse.segment_mean(
-        tf.reshape(rows, [-1, width]),
-        members.values,
-        members.value_rowids(),
-        num_segments=members.nrows(),
+        tf.reshape(rows, [-1, width]), *ranges(starts, limits), num_segments=tf.size(starts)
     )
     return tf.reshape(means, [tf.shape(edges)[0], tf.shape(edges)[1] - 1, width])

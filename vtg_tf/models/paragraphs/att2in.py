@@ -90,6 +90,7 @@ class Att2in(Captioner):
         *,
         training: bool = False,
         sampled_at: float | None = None,
+        observed: Clips | None = None,
     ) -> tf.Tensor:
         """`[batch, events]`: each sentence's `-log p`, given its event and the ones before it.
 
@@ -101,15 +102,18 @@ class Att2in(Captioner):
             story: At least one event for each video.
             training: Whether dropout is on.
             sampled_at: For a story that was sampled, the temperature. See `as_sampled`.
+            observed: What `observe` makes of the real events, if the caller has that already.
         """
         events, tokens = story.events, story.events.real(story.tokens)
-        projected = self.observe(events.pool(rows, self.subregions), training=training)
+        projected = observed or self.observe(events.pool(rows, self.subregions), training=training)
         places = tf.where(tokens != PAD)  # [words, 2]: each word's event, and its place in it.
         video_of_word = tf.gather(events.videos(), places[:, 0])
-        by_video = tf.RaggedTensor.from_value_rowids(places, video_of_word, tf.size(events.count))
-        packing = Packing(tf.cast(by_video.row_lengths(), tf.int32))
-        places = packing.pack(by_video.to_tensor())
-        places = tf.ensure_shape(places, [None, 2])
+        lengths = tf.math.unsorted_segment_sum(
+            tf.ones_like(video_of_word), video_of_word, tf.size(events.count)
+        )
+        by_video = tf.cumsum(lengths, exclusive=True)[:, None] + tf.range(tf.reduce_max(lengths))
+        packing = Packing(lengths)
+        places = tf.ensure_shape(tf.gather(places, packing.pack(by_video)), [None, 2])
 
         previous = tf.gather_nd(previous_tokens(tokens), places)
         words, gates = self._embed(previous)

@@ -2,6 +2,7 @@
 
 import tensorflow as tf
 
+from vtg_tf.models.layers.ragged import compress
 from vtg_tf.models.paragraphs.events import Events, Story
 from vtg_tf.models.paragraphs.sighting import Sightings
 from vtg_tf.text.vocabulary import PAD
@@ -38,7 +39,7 @@ def covering(story: Story, scenes: Events, seen: Sightings, num_rows: tf.Tensor)
 
 def _only(story: Story, wanted: tf.Tensor) -> Story:
     wanted &= story.events.mask()
-    spans = tf.ragged.boolean_mask(story.events.spans, wanted).to_tensor()
+    spans = compress(story.events.spans, wanted)
     count = tf.math.count_nonzero(wanted, axis=1, dtype=tf.int32)
     events = Events(tf.ensure_shape(spans, [None, None, 2]), count)
     return Story(events, events.padded(tf.boolean_mask(story.tokens, wanted)))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from vtg_tf.models.layers.pooling import Clips, pool_spans
+from vtg_tf.models.layers.ragged import compress
 
 
 class Events(NamedTuple):
@@ -50,8 +51,7 @@ class Candidates(NamedTuple):
     def keep(self, wanted: tf.Tensor) -> "Candidates":
         """Those where `wanted`, bool `[batch, events]`, is true, in the same order."""
         wanted &= self.events.mask()
-        spans = tf.ragged.boolean_mask(self.events.spans, wanted).to_tensor()
-        confidence = tf.ragged.boolean_mask(self.confidence, wanted).to_tensor()
+        spans, confidence = compress(self.events.spans, wanted), compress(self.confidence, wanted)
         count = tf.math.count_nonzero(wanted, axis=1, dtype=tf.int32)
         return Candidates(Events(tf.ensure_shape(spans, [None, None, 2]), count), confidence)
 

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from vtg_tf.decoding import rules
 from vtg_tf.decoding.step import IMPOSSIBLE, Decoded
+from vtg_tf.models.concepts.ngrams import Phrasebook
 from vtg_tf.models.concepts.support import WordSupport
 from vtg_tf.models.layers.cells import LSTMState
 from vtg_tf.models.layers.pooling import Clips, pool_spans
@@ -17,7 +18,6 @@ from vtg_tf.models.paragraphs.events import Candidates, Events, Story
 from vtg_tf.models.paragraphs.hinted import HintedAtt2in
 from vtg_tf.models.paragraphs.narration import Move, narrate, pad_to
 from vtg_tf.models.paragraphs.own_sentences import OwnSentences
-from vtg_tf.models.paragraphs.phrasebook import Phrasebook
 from vtg_tf.models.paragraphs.sighting import Sighter, Sightings
 from vtg_tf.text.concepts import Role
 from vtg_tf.text.vocabulary import END, PAD

@@ -98,8 +98,18 @@ def narrate(
     )[2]
 
 
-def tell(captioner: Att2in, decoder: Decoder, rows: tf.Tensor, events: Events) -> Story:
-    """A sentence for each of `events`, each one conditioned on those before it (equation 3)."""
+def tell(
+    captioner: Att2in,
+    decoder: Decoder,
+    rows: tf.Tensor,
+    events: Events,
+    *,
+    write: Write | None = None,
+) -> Story:
+    """A sentence for each of `events`, each one conditioned on those before it (equation 3).
+
+    With `write`, as in `narrate`, the `rows` are not read.
+    """
 
     def move_to(position: tf.Tensor) -> Move:
         span = tf.gather(events.spans, tf.minimum(position, events.count - 1), batch_dims=1)
@@ -107,7 +117,12 @@ def tell(captioner: Att2in, decoder: Decoder, rows: tf.Tensor, events: Events) -
 
     first = move_to(tf.zeros_like(events.count))
     return narrate(
-        captioner, decoder, rows, first=first, move_forward=lambda last, _: move_to(last.position)
+        captioner,
+        decoder,
+        rows,
+        first=first,
+        move_forward=lambda last, _: move_to(last.position),
+        write=write,
     ).story
 
 

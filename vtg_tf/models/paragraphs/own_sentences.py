@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from vtg_tf.models.layers.ragged import compress
 from vtg_tf.models.serialization import Serializable
 from vtg_tf.text import retelling
 from vtg_tf.text.concepts import NO_PARENT, Concept, Role
@@ -79,8 +80,7 @@ class OwnSentences(Serializable):
         fits = tf.gather(self._has_room, concept) & tf.reduce_any(is_sure, axis=1)
         fits &= ~tf.reduce_any((said == added) & (said != PAD), axis=[1, 2])
         joined = tf.concat([tf.where(plain == END, PAD, plain), where], axis=1)
-        joined = tf.ragged.boolean_mask(joined, (joined != PAD) & fits[:, None])
-        placed = joined.to_tensor(PAD, shape=[None, self._length])
+        placed = compress(joined, (joined != PAD) & fits[:, None], self._length)
 
         def with_who(tokens: tf.Tensor) -> tf.Tensor:
             is_person = tokens == self._person

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
+from vtg_tf.models.layers.ragged import compress
+
 THRESHOLDS = (0.01, 0.05, 0.1, 0.15, 0.25, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 # The first is our addition. Where events touch, the dip between them is so narrow that every
 # other tolerance would bridge it.
@@ -48,8 +50,7 @@ def _absorb_forwards(above: tf.Tensor, tolerances: tf.Tensor) -> tf.Tensor:
     change = change[:, 1:] - change[:, :-1]
     places = tf.broadcast_to(tf.range(tf.shape(change)[1]), tf.shape(change))
     starts, ends = (  # [thresholds, runs + 1]; the spare marks where the runs stop.
-        tf.pad(tf.ragged.boolean_mask(places, tf.equal(change, edge)).to_tensor(), [[0, 0], [0, 1]])
-        for edge in (1, -1)
+        tf.pad(compress(places, tf.equal(change, edge)), [[0, 0], [0, 1]]) for edge in (1, -1)
     )
     real = ends > 0
     low_before = starts - tf.cumsum(ends - starts, axis=1, exclusive=True)

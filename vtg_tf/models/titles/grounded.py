@@ -7,11 +7,11 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.decoding.step import IMPOSSIBLE, Decoded
+from vtg_tf.models.concepts.ngrams import Fluency
 from vtg_tf.models.concepts.subject import Seen, SubjectFinder
 from vtg_tf.models.concepts.wording import ConceptWords
 from vtg_tf.models.layers.pooling import Clips, masked_mean, pool_fixed, pool_spans
 from vtg_tf.models.paragraphs.narration import pad_to
-from vtg_tf.models.titles.fluency import Fluency
 from vtg_tf.models.titles.hinted import HintedCaptioner
 from vtg_tf.models.titles.titler import Titler, Titles
 from vtg_tf.text.vocabulary import PAD, Vocabulary

@@ -6,6 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from vtg_tf.decoding import layout
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.layers.cells import LSTMCell, LSTMState
 from vtg_tf.models.layers.core import dense
@@ -69,6 +70,9 @@ class S2VT(Captioner):
         batch, packing = tf.size(projected.count), Packing(projected.count)
         start = _Stack(self.lower.initial_state(batch), self.upper.initial_state(batch))
         clips = self.clip_projection(packing.pack(projected.values))
+        if layout.uses_cudnn():
+            below, last = self.lower.run_cudnn(packing, projected=clips)
+            return _Stack(last, self.upper.run_cudnn(packing, fed=below)[1]), ()
         return packing.last(packing.scan(read, clips, start)), ()
 
     def recurrence(self) -> Recurrence:

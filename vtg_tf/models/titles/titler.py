@@ -9,6 +9,7 @@ from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.decoding.step import IMPOSSIBLE, Decoded
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.layers.pooling import pool_fixed, pool_spans
+from vtg_tf.models.layers.ragged import ranges
 from vtg_tf.models.network import Network
 from vtg_tf.models.titles.detector import HighlightDetector
 from vtg_tf.models.titles.windows import Windows
@@ -119,9 +120,9 @@ class Titler(Network):
         """
         # The projection is affine, so overlapping windows can share one pass over the rows.
         projected = self.captioner.projection(pool_fixed(rows, num_rows, 1)).values
-        grid = tf.ragged.range(self.windows.count(num_rows), row_splits_dtype=tf.int32)
-        videos = grid.value_rowids()
-        spans = self.windows.span(grid.values, tf.gather(num_rows, videos))
+        counts = self.windows.count(num_rows)
+        windows, videos = ranges(tf.zeros_like(counts), counts)
+        spans = self.windows.span(windows, tf.gather(num_rows, videos))
 
         def score_more(losses: tf.Tensor) -> list[tf.Tensor]:
             part = slice(tf.size(losses), tf.size(losses) + _WINDOWS_AT_ONCE)
@@ -135,4 +136,6 @@ class Titler(Network):
             [tf.zeros([0])],
             shape_invariants=[tf.TensorShape([None])],
         )
-        return grid.with_values(losses).to_tensor(float("inf"))
+        is_real = tf.sequence_mask(counts)
+        padded = tf.scatter_nd(tf.stack([videos, windows], axis=1), losses, tf.shape(is_real))
+        return tf.ensure_shape(tf.where(is_real, padded, float("inf")), [None, None])

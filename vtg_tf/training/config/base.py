@@ -57,6 +57,8 @@ class RuntimeConfig(hyperparams.Config):
     distribution: str = "auto"
     precision: str = "auto"
     java: bool = True  # Whether the final scores use Java, for METEOR and PTB tokens.
+    deterministic: bool = added(False)  # Whether a GPU must give the same bits every time.
+    profile: bool = added(False)  # Whether a few steps of each stage are profiled.
 
 
 @dataclasses.dataclass

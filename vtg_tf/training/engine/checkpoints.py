@@ -1,4 +1,8 @@
-"""The state that an unfinished stage resumes from."""
+"""The state that an unfinished stage resumes from.
+
+It is not `tf.train.CheckpointManager`, which never checks that a state is whole, trusts a list that
+released runs lack, and deletes by a pattern that fails in a path with brackets.
+"""
 
 import contextlib
 import math

@@ -1,14 +1,14 @@
-"""The outer loop: epochs, validation, checkpoints, and keeping the best weights."""
+"""The outer loop: epochs, validation, checkpoints, and keeping the best weights.
 
-import contextlib
+It is not orbit's `Controller`, which knows no epochs or early stopping, and prints to stdout.
+"""
+
 import dataclasses
-import io
 import math
 import threading
+import time
 from collections.abc import Callable, Mapping
-from typing import Any
 
-import orbit
 import tensorflow as tf
 
 from vtg_tf import progress
@@ -23,6 +23,7 @@ from vtg_tf.training.runs.stages import Stage
 
 _STEPS_PER_LOOP = 25
 _SECONDS_BETWEEN_SAVES = 600
+_WARM_UP_STEPS, _PROFILED_STEPS = 3, 5  # The first steps trace the graph and fill the buffers.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,7 +62,7 @@ def fit(
         start: The stage whose weights to go on from, or None to start untrained.
         validate: Scores the model. The first score selects it, and higher is better.
         stage: Keeps the checkpoints, and the best weights.
-        board: Gets the losses and the scores.
+        board: Gets the losses, the scores, the histograms and the graph.
 
     Returns:
         The best epoch's number, as "epoch", and its scores. With `schedule.score_start`, it is 0
@@ -111,6 +112,9 @@ def fit(
         loss = _train_until(trainer, epoch * steps, board, label, between_loops)
         keep_if_best(epoch, f"{label}: loss {loss:.3f},")
         state.save()
+        board.histograms(trainer.histograms.samples(), epoch * steps)
+        if epoch == 1:
+            board.graph(trainer.graph)
 
     epoch = int(trainer.step.numpy()) // steps
     while epoch < schedule.max_epochs and epoch - int(state.best_epoch) < schedule.patience:
@@ -129,29 +133,34 @@ def _train_until(
     first_step, total = int(trainer.step.numpy()), 0.0
     with progress.bar(label=label, unit="step", total=last_step - first_step) as bar:
 
-        def after_loop(output: Mapping[str, Any]) -> None:
+        def left() -> int:
+            return last_step - int(trainer.step.numpy())
+
+        def take(steps: int) -> None:
             nonlocal total
-            loss = float(output["train/loss"])
+            began = time.perf_counter()
+            with tf.profiler.experimental.Trace("train", step_num=last_step - left(), _r=1):
+                means = trainer.train(tf.constant(steps))
+            loss = float(means["train/loss"])
             if not (math.isfinite(loss) and trainer.is_finite()):
                 raise VtgError(
                     f"{label}: training has diverged (the loss is {loss:.3g}). The last good "
                     "state is kept. Try a lower learning rate in a new --model_dir."
                 )
-            taken = int(trainer.step.numpy()) - first_step - bar.n
-            total += loss * taken
+            speed = steps / (time.perf_counter() - began)
+            board.scalars({**means, "steps_per_second": speed}, last_step - left())
+            total += loss * steps
             bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
-            bar.update(taken)
-            if bar.n < bar.total:
+            bar.update(steps)
+            if left():
                 between_loops()
 
-        controller = orbit.Controller(
-            trainer=trainer,
-            strategy=trainer.strategy,
-            global_step=trainer.step,
-            steps_per_loop=_STEPS_PER_LOOP,
-            train_actions=[after_loop],
-            summary_manager=board,
-        )
-        with contextlib.redirect_stdout(io.StringIO()):  # Orbit prints a line for each loop.
-            controller.train(last_step)
+        if board.wants_profile:
+            if warm_up := min(_WARM_UP_STEPS, left() - 1):
+                take(warm_up)
+            with board.profile():
+                for _ in range(min(_PROFILED_STEPS, left())):
+                    take(1)
+        while left():
+            take(min(_STEPS_PER_LOOP, left()))
     return total / (last_step - first_step)

@@ -5,11 +5,19 @@ devices, so two devices would not match one.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from vtg_tf.training.config.base import Schedule
+
+
+class Gradients(NamedTuple):
+    """One step's gradients, summed over the devices and not yet clipped."""
+
+    values: Sequence[tf.Tensor]
+    norm: tf.Tensor  # float32 []
 
 
 class Optimizer(tf.Module):
@@ -48,11 +56,11 @@ class Optimizer(tf.Module):
         self.learning_rate.assign(schedule.learning_rate * schedule.learning_rate_decay**epoch)
         self.clip_norm.assign(schedule.clip_norm)
 
-    def apply(self, gradients: Sequence[tf.Tensor], step: tf.Tensor) -> None:
+    def apply(self, gradients: Sequence[tf.Tensor], step: tf.Tensor) -> Gradients:
         """Makes update number `step`, counted from 1. Call it on each replica."""
         gradients = [tf.convert_to_tensor(gradient) for gradient in gradients]
-        gradients = tf.distribute.get_replica_context().all_reduce("SUM", gradients)
-        gradients, _ = tf.clip_by_global_norm(gradients, self.clip_norm)
+        summed = tf.distribute.get_replica_context().all_reduce("SUM", gradients)
+        gradients, norm = tf.clip_by_global_norm(summed, self.clip_norm)
         step = tf.cast(step, tf.float32)
         each = zip(self.weights, gradients, self.moments, self._multipliers, strict=True)
         for weight, gradient, moments, multiplier in each:
@@ -61,6 +69,7 @@ class Optimizer(tf.Module):
             if multiplier is not None:
                 more = (multiplier - 1) * (weight - before)
                 tf.raw_ops.AssignAddVariableOp(resource=weight.handle, value=more)
+        return Gradients(summed, norm)
 
     def _update(
         self, weight: tf.Variable, gradient: tf.Tensor, moments: list[tf.Variable], step: tf.Tensor

@@ -1,5 +1,6 @@
 """What self-critical training (Rennie et al. 2017) is, for titles and for paragraphs alike."""
 
+import dataclasses
 from collections.abc import Callable
 
 import numpy as np
@@ -25,6 +26,26 @@ def sampler(
     first = tf.broadcast_to(seeds, tf.shape(indices))[:, None] * config.samples
     own = tf.reshape(first + tf.range(config.samples), [-1])
     return Decoder(method="sample", max_words=max_words, temperature=config.temperature, seed=own)
+
+
+def shared_batch(
+    config: SamplingConfig, seeds: tf.Tensor, indices: tf.Tensor, max_words: int
+) -> tuple[Decoder, tf.Tensor]:
+    """One batch for a step's samples and then, if they are the baseline, its greedy sentences.
+
+    Each word then costs one pass over the weights, and not two.
+
+    Returns:
+        The decoder, and for each of its rows, int32, the sample whose video it describes.
+    """
+    decoder = dataclasses.replace(sampler(config, seeds, indices, max_words), scored=False)
+    samples = tf.range(tf.size(decoder.seed))
+    if config.baseline != "greedy":
+        return decoder, samples
+    rows = tf.concat([samples, samples[:: config.samples]], axis=0)
+    is_greedy = tf.range(tf.size(rows)) >= tf.size(samples)
+    seed = tf.gather(decoder.seed, rows)
+    return dataclasses.replace(decoder, seed=seed, greedy_rows=is_greedy), rows
 
 
 def baseline(

@@ -13,7 +13,7 @@ FILE_NAME = "model.weights.h5"
 
 class _Buffer(io.BytesIO):
     def __str__(self) -> str:
-        return FILE_NAME  # Keras insists on the ending.
+        return FILE_NAME  # Keras writes to any file object, but checks the ending of `str(it)`.
 
 
 def save(model: keras.Model, path: Path) -> None:

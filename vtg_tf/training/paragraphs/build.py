@@ -7,6 +7,7 @@ from typing import Any
 import keras
 
 from vtg_tf.data.dataset import Dataset
+from vtg_tf.models.concepts.ngrams import Phrasebook
 from vtg_tf.models.concepts.support import WordSupport
 from vtg_tf.models.paragraphs import baselines
 from vtg_tf.models.paragraphs.att2in import Att2in
@@ -16,7 +17,6 @@ from vtg_tf.models.paragraphs.hierarchical import HierarchicalRNN
 from vtg_tf.models.paragraphs.hinted import HintedAtt2in
 from vtg_tf.models.paragraphs.localizer import EventLocalizer
 from vtg_tf.models.paragraphs.own_sentences import OwnSentences
-from vtg_tf.models.paragraphs.phrasebook import Phrasebook
 from vtg_tf.models.paragraphs.scenes import SceneLocalizer
 from vtg_tf.models.paragraphs.selector import EventSelector
 from vtg_tf.models.paragraphs.sighting import Sighter

@@ -100,7 +100,7 @@ def _run(
     def work(stage: Stage) -> dict[str, float]:
         trainer = Trainer(model, make_objective(), job.strategy, reported=reported)
         board = job.board(stage.name)
-        return fit(
+        result = fit(
             trainer,
             context.train_truth.examples(),
             schedule,
@@ -109,6 +109,8 @@ def _run(
             stage=stage,
             board=board,
         )
+        board.embeddings(model, context.vocabulary.words)
+        return result
 
     stage = job.stages.run(
         kind,

@@ -6,10 +6,12 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.decoding.step import Decoded
 from vtg_tf.metrics.reward import CiderReward
+from vtg_tf.models.layers import Clips, LSTMState
 from vtg_tf.models.paragraphs.att2in import Att2in
-from vtg_tf.models.paragraphs.events import Story
-from vtg_tf.models.paragraphs.narration import tell
+from vtg_tf.models.paragraphs.events import Events, Story
+from vtg_tf.models.paragraphs.narration import Move, tell
 from vtg_tf.text.vocabulary import END, PAD, Vocabulary
 from vtg_tf.training.engine import reinforce
 from vtg_tf.training.paragraphs.config import ParagraphConfig
@@ -82,18 +84,19 @@ class SelfCritical:
         videos, events = tf.nest.map_structure(
             lambda x: tf.repeat(x, samples, axis=0), (batch.videos, batch.story.events)
         )
-        sampler = reinforce.sampler(self._config, batch.seed, batch.videos.indices, self._max_words)
-        sampled = Story(events, tell(self._model, sampler, videos.rows, events).tokens)
-        reward, by_sentence, by_paragraph = self._earned(videos.indices, sampled)
-
-        def greedy_reward() -> tf.Tensor:
-            greedy = Decoder(max_words=self._max_words)
-            story = tell(self._model, greedy, batch.videos.rows, batch.story.events)
-            return self._earned(batch.videos.indices, story)[0]
-
-        baseline = reinforce.baseline(self._config, reward, greedy_reward)
+        observed = self._model.observe(events.pool(videos.rows, self._model.subregions))
+        decoder, rows = reinforce.shared_batch(
+            self._config, batch.seed, batch.videos.indices, self._max_words
+        )
+        told = self._tell(decoder, rows, observed, events)
+        earned, count = self._earned(tf.gather(videos.indices, rows), told), tf.size(events.count)
+        reward, by_sentence, by_paragraph = (x[:count] for x in earned)
+        baseline = reinforce.baseline(self._config, reward, lambda: earned[0][count:])
         advantage = tf.stop_gradient(reward - baseline)
-        losses = self._model.story_cross_entropy(videos.rows, sampled, sampled_at=temperature)
+        sampled = Story(events, told.tokens[:count])
+        losses = self._model.story_cross_entropy(
+            videos.rows, sampled, sampled_at=temperature, observed=observed
+        )
         return {
             "loss": tf.reduce_sum(advantage * losses, axis=1),
             "sentence_reward": 100 * events.real(by_sentence),
@@ -102,6 +105,19 @@ class SelfCritical:
             "advantage": 100 * events.real(advantage),
             **reinforce.sentence_figures(events.real(sampled.tokens), self._vocabulary),
         }
+
+    def _tell(self, decoder: Decoder, rows: tf.Tensor, observed: Clips, events: Events) -> Story:
+        """A paragraph for each of `rows` of `events`, whose real ones are `observed` already."""
+        fixed = tf.nest.map_structure(tf.stop_gradient, observed)
+        firsts = tf.gather(tf.cumsum(events.count, exclusive=True), rows)
+
+        def write(move: Move, videos: tf.Tensor, state: LSTMState, said: tf.Tensor) -> Decoded:
+            current = tf.gather(firsts + move.position - 1, videos)
+            clips = tf.nest.map_structure(lambda x: tf.gather(x, current), fixed)
+            return self._model.decode(clips, decoder.for_rows(videos), state=state, said=said)
+
+        own = tf.nest.map_structure(lambda x: tf.gather(x, rows), events)
+        return tell(self._model, decoder, None, own, write=write)
 
     def _earned(self, indices: tf.Tensor, story: Story) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """Each sentence's weighted total, `[batch, events]`, and then the two rewards."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import keras
+import tensorflow as tf
 
 from vtg_tf import runtime
 from vtg_tf.data.dataset import Dataset
@@ -46,6 +47,8 @@ class Job:
         self.config, self.dataset, self.run = config, dataset, run
         self.sources = sources or Sources()
         self.pretrained = pretrained
+        if config.runtime.deterministic:
+            tf.config.experimental.enable_op_determinism()
         self.cluster = cluster.join(config.runtime.distribution)
         self.strategy = self.cluster.strategy
         self.dtype = runtime.dtype_policy(config.runtime.precision)
@@ -84,4 +87,4 @@ class Job:
 
     def board(self, name: str) -> Board:
         """The TensorBoard run of a stage, or of the whole."""
-        return Board(self.run.tensorboard / name)
+        return Board(self.run.tensorboard / name, profile=self.config.runtime.profile)

@@ -176,6 +176,7 @@ class CaptionerTraining:
                 stage=stage,
                 board=board,
             )
+            board.embeddings(self._model, inference.vocabulary.words)
             summaries.log_attention(board, inference, val, val_spans, int(trainer.step.numpy()))
             return result
 

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Mapping
 from typing import Any
 
-from vtg_tf.models.titles.fluency import common_ngrams
+from vtg_tf.models.concepts.ngrams import common_ngrams
 from vtg_tf.progress import log
 from vtg_tf.text.concepts import as_json
 from vtg_tf.training.concepts.stage import choose_concepts, concept_words, fill_scorer

@@ -8,7 +8,6 @@ import tensorflow as tf
 
 from vtg_tf.data.dataset import Split
 from vtg_tf.data.records import Record
-from vtg_tf.decoding.decoder import Decoder
 from vtg_tf.metrics.attested import AttestedPhrases
 from vtg_tf.metrics.reward import CiderReward
 from vtg_tf.models.captioner import Captioner
@@ -80,13 +79,14 @@ class SelfCritical:
             lambda x: tf.gather(x, tf.range(tf.shape(x)[0] * samples) // samples),
             (batch.indices, once),
         )
-        sampler = reinforce.sampler(self._config, batch.seed, batch.indices, self._max_words)
-        tokens = self._write(projected, sampler)
-        reward = self._earned(indices, tokens)
-        greedy = Decoder(max_words=self._max_words)
-        baseline = reinforce.baseline(
-            self._config, reward, lambda: self._earned(batch.indices, self._write(once, greedy))
+        decoder, rows = reinforce.shared_batch(
+            self._config, batch.seed, batch.indices, self._max_words
         )
+        shown = tf.nest.map_structure(lambda x: tf.gather(tf.stop_gradient(x), rows), projected)
+        written = self._model.decode(shown, decoder).tokens
+        earned, count = self._earned(tf.gather(indices, rows), written), tf.size(indices)
+        tokens, reward = written[:count], earned[:count]
+        baseline = reinforce.baseline(self._config, reward, lambda: earned[count:])
         advantage = tf.stop_gradient(reward - baseline)
         return {
             "loss": advantage
@@ -96,10 +96,6 @@ class SelfCritical:
             "advantage": 100 * advantage,
             **reinforce.sentence_figures(tokens, self._vocabulary),
         }
-
-    def _write(self, projected: Clips, decoder: Decoder) -> tf.Tensor:
-        fixed = projected._replace(values=tf.stop_gradient(projected.values))
-        return self._model.decode(fixed, decoder).tokens
 
     def _earned(self, indices: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
         items = tf.gather(self._item_of_video, indices)
