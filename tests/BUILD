@@ -19,6 +19,10 @@ pytest_by_folder(
             _MAIN,
             "//vtg_tf/models",
         ],
+        "models": [
+            "//:project_files",
+            "//vtg_tf/cli",
+        ],
         "reference": [
             _MAIN,
             "//:project_files",

@@ -1,10 +1,10 @@
 """A user's captioner in one file, and the Keras model of a run."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
-import keras
 import numpy as np
 import pytest
 
@@ -12,12 +12,13 @@ import vtg_tf
 from tests import gpu, toy
 from vtg_tf.cli.main import main
 from vtg_tf.errors import InputError, UsageError
-from vtg_tf.models import Att2in, HighlightDetector, SoftAttention
+from vtg_tf.models import Att2in, HighlightDetector
 from vtg_tf.training import pipelines
 from vtg_tf.training.config import catalogue
 from vtg_tf.training.runs import own_code
 
-EXAMPLE = (Path(__file__).parents[2] / "examples" / "captioner.py").read_text()
+ROOT = Path(__file__).parents[2]
+EXAMPLE = (ROOT / "examples" / "captioner.py").read_text()
 SHORT = "scst.enabled=true,scst.train.max_epochs=1,decoding.method=beam,decoding.beam_size=2"
 
 
@@ -162,13 +163,14 @@ def test_the_pipelines_feed_their_networks(dataset):
     ):
         losses = np.concatenate([network.batch_loss(batch) for batch in batches])
         assert losses.shape == (40,) and (losses > 0).all()
-    captioner, batches = (
-        SoftAttention(**writer),
-        pipelines.title_batches(train, words, batch_size=8),
-    )
+    batches = pipelines.title_batches(train, words, batch_size=8)
     assert len({next(iter(batches))[0].values.numpy().tobytes() for _ in range(2)}) == 2
-    captioner.compile(keras.optimizers.Adam(0.03))
-    losses = captioner.fit(
-        batches, validation_data=batches, epochs=6, shuffle=False, verbose=0
-    ).history["val_loss"]
-    assert losses[-1] < losses[0] / 2
+
+
+def test_the_manuals_own_loop_and_fit_learn(dataset):
+    page = (ROOT / "docs/zoo.md").read_text().partition("## Train in your own code")[2]
+    program, made = "".join(re.findall(r"```python\n(.*?)```", page, re.S)), {}
+    exec(program.replace("data/mine", str(dataset.path)), made)
+    losses = made["history"].history["val_loss"]
+    assert losses[-1] < losses[0] < 4  # Untrained, it is about 9.
+    assert all(re.fullmatch(r"the \w+ runs", title) for title in made["titles"])

@@ -7,7 +7,6 @@ has been run in this process, which takes `--captioner=FILE.py:CLASS` or `--trus
 import contextlib
 import hashlib
 import importlib.util
-import linecache
 import sys
 import traceback
 import types
@@ -74,8 +73,6 @@ def trust(source: str, path: Path, *, expected: str | None = None) -> str:
     if digest not in _TRUSTED:
         module = types.ModuleType(f"own_captioner_{digest}")
         module.__file__, sys.modules[module.__name__] = str(path), module
-        # AutoGraph reads the source again, and the file may be edited during a long run.
-        linecache.cache[str(path)] = (len(source), None, source.splitlines(True), str(path))
         with _naming_faults(path):
             exec(compile(source, path, "exec"), vars(module))
         _TRUSTED[digest] = _Code(path, source, module)
