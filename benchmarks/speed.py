@@ -50,8 +50,17 @@ def _time(name: str, race: Race, sides: list[tuple[str, str]], work: Path, round
     figures = {side: statistics.fmean(turn[side][1] for turn in turns) for side in sides}
     if not math.isclose(min(figures.values()), max(figures.values()), rel_tol=race.tolerance):
         sys.exit(f"{name}: the sides did different work: {figures}")
+    if name == "beam_search":
+        _check_length(figures[sides[0]], work)
     seconds = {s: statistics.median(turn[s][0] for turn in turns[1:]) / race.steps for s in sides}
     return {"seconds": seconds, "figure": figures[sides[0]]}
+
+
+def _check_length(words: float, work: Path) -> None:
+    with np.load(work / "arrays.npz") as arrays:
+        real = np.count_nonzero(arrays["tokens"] > protocol.END, axis=1).mean()
+    if not math.isclose(words, real, rel_tol=0.15):
+        sys.exit(f"beam_search: its sentences have {words:.1f} words, and real ones {real:.1f}.")
 
 
 def _flop(name: str, figure: float, work: Path) -> float | None:
@@ -94,7 +103,7 @@ def measure(names: list[str], work: Path, *, rounds: int, details: bool) -> dict
 
 
 def _work(data: Path) -> Path:
-    if not (folder := CACHE / "work-1").is_dir():
+    if not (folder := CACHE / "work-2").is_dir():
         if not (data / "activitynet" / "train.json").is_file():
             sys.exit(f"{data}: the research data is not there. Name its folder with --data.")
         print("Training the network that the sides share.", file=sys.stderr)

@@ -169,7 +169,7 @@ def xe_step(work: Work) -> Callable[[], float]:
 
 
 def beam_search(work: Work) -> Callable[[], float]:
-    model = _model(work)
+    model = _model(work.fitted())
 
     def words(features: tf.Tensor, count: tf.Tensor, _: tf.Tensor) -> tf.Tensor:
         return tf.math.count_nonzero(model.beam_search(features, count, MAX_WORDS) > END, axis=1)

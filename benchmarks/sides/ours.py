@@ -78,7 +78,7 @@ def scst_step(work: Work) -> Callable[[], float]:
 
 
 def beam_search(work: Work) -> Callable[[], float]:
-    model = _model(work)
+    model = _model(work.fitted())
     decoder = Decoder(method="beam", beam_size=BEAM_SIZE, max_words=MAX_WORDS)
 
     @tf.function(input_signature=[tf.TensorSpec([None, None, workload.WIDTH])])

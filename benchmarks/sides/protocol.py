@@ -1,5 +1,6 @@
 """How a side is asked for work: a job's name on a line in, a line of JSON out."""
 
+import copy
 import functools
 import json
 import os
@@ -33,6 +34,12 @@ class Work:
         self.folder, self.bfloat16 = folder, precision == "bfloat16"
         self.arrays = dict(np.load(folder / "arrays.npz"))
         self.texts = json.loads((folder / "texts.json").read_text())
+
+    def fitted(self) -> "Work":
+        """The same, with the weights that have learnt the batches' own sentences."""
+        other = copy.copy(self)
+        other.arrays = {**self.arrays, **np.load(self.folder / "fitted.npz")}
+        return other
 
     def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """`(features, tokens)`, each padded to its own longest sentence."""

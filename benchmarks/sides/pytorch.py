@@ -171,7 +171,7 @@ def scst_step(work: Work) -> Callable[[], float]:
 
 
 def beam_search(work: Work) -> Callable[[], float]:
-    model, batches = Att2in(work), _batches(work)
+    model, batches = Att2in(work.fitted()), _batches(work)
 
     def run() -> float:
         with torch.no_grad(), _precision(work):

@@ -2,6 +2,9 @@
 
 An untrained network never ends a sentence, so this one is trained until it writes real lengths. Its
 features are made up: a random vector for each of the sentence's words, averaged, with noise.
+
+Its samples then have real lengths, but its likeliest sentences are still short. So the beam is
+timed on a copy that has gone on to learn the timed events' own sentences.
 """
 
 import itertools
@@ -22,7 +25,7 @@ from vtg_tf.training.engine.trainer import Trainer
 
 WIDTH, SUBREGIONS = 2048, 10
 BATCHES = 3
-_TRAINING_STEPS = 120
+_TRAINING_STEPS, _FITTING_STEPS = 120, 120
 
 
 def named_weights(model: Att2in) -> dict[str, tf.Variable]:
@@ -82,14 +85,19 @@ def write(data: Path, folder: Path, dtype: str) -> None:
     )
     specs = tf.TensorSpec([None, SUBREGIONS, WIDTH]), tf.TensorSpec([None, None], tf.int32)
     stream = tf.data.Dataset.from_generator(batches, output_signature=specs).skip(BATCHES)
-    cross_entropy_trainer(model, stream, 2e-3).train(tf.constant(_TRAINING_STEPS))
-    weights = {name: weight.numpy() for name, weight in named_weights(model).items()}
-    weights["classifier_bias"][[i for i in range(UNKNOWN + 1) if i != END]] = -1e4
+    again = tf.data.Dataset.from_generator(lambda: timed, output_signature=specs).repeat()
+    trainer = cross_entropy_trainer(model, stream.take(_TRAINING_STEPS).concatenate(again), 2e-3)
+
+    def weights_after(steps: int) -> dict[str, np.ndarray]:
+        trainer.train(tf.constant(steps))
+        weights = {name: weight.numpy() for name, weight in named_weights(model).items()}
+        weights["classifier_bias"][[i for i in range(UNKNOWN + 1) if i != END]] = -1e4
+        return weights
 
     features, timed_tokens = map(np.concatenate, zip(*timed, strict=True))
-    np.savez(
-        folder / "arrays.npz", features=features, tokens=timed_tokens, corpus=tokens, **weights
-    )
+    inputs = {"features": features, "tokens": timed_tokens, "corpus": tokens}
+    np.savez(folder / "arrays.npz", **inputs, **weights_after(_TRAINING_STEPS))
+    np.savez(folder / "fitted.npz", **weights_after(_FITTING_STEPS))
     clips = json.loads((data / "clips" / "annotations.json").read_text())
     texts = {
         "videos": [str((data / "videos" / "women_long_jump.mp4").resolve())],
