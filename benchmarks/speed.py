@@ -37,7 +37,7 @@ RACES = {
     "scst_step": Race(("pytorch",), 3, 0.2),  # the sampled sentences' length,
     "beam_search": Race(("pytorch", "addons"), 3),  # the sentences' length,
     "cider_reward": Race(("coco",)),  # the reward,
-    "extract": Race(("pytorch",)),  # the number of rows,
+    "extract": Race(("pytorch", "onnx_runtime", "open_vino")),  # the number of rows,
     "scoring": Race(("coco",), 1, 1e-6),  # and CIDEr.
 }
 

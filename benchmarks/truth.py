@@ -36,6 +36,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--only", nargs="+", choices=SOURCES, default=SOURCES, help="sources")
     parser.add_argument("--data", type=Path, default=data, help="the research data")
     parser.add_argument("--pictures", type=Path, help="holds youcook2/ and flickr8k/")
+    parser.add_argument("--read", choices=["fast", "exact"], help="the video files, not features")
     parser.add_argument("--format", choices=["text", "json"], default="text")
     parser.add_argument("--save", type=Path, help="keeps the answers, for --titles or --paragraphs")
     parser.add_argument("--unread", action="store_true", help="lists the titles with no verdict")
@@ -46,21 +47,27 @@ def _options() -> argparse.Namespace:
     return options
 
 
+def _inputs(options: argparse.Namespace, items: Sequence[Item]) -> dict[str, Path]:
+    """Each item's features. With --read, an item that has a video file gives that instead."""
+    videos = {x.id: file for x in items for file in x.media if file.suffix == ".mp4"}
+    features = feature_files(items, options.data, (options.pictures or CACHE) / "features")
+    return features | videos if options.read else features
+
+
 def _answers(options: argparse.Namespace, items: Sequence[Item]) -> dict[str, systems.Answer]:
     if options.titles:
         return systems.read_answers(options.titles)
     if options.peer:
         return systems.run_peer(options.peer, items)
-    features = feature_files(items, options.data, (options.pictures or CACHE) / "features")
-    return systems.run_model(options.model, features)
+    return systems.run_model(options.model, _inputs(options, items), exact=options.read == "exact")
 
 
 def _report_paragraphs(options: argparse.Namespace, items: Sequence[Item]) -> None:
     if options.paragraphs:
         answers = paragraphs.read_answers(options.paragraphs)
     else:
-        features = feature_files(items, options.data, (options.pictures or CACHE) / "features")
-        answers = paragraphs.run_model(options.model, features)
+        inputs = _inputs(options, items)
+        answers = paragraphs.run_model(options.model, inputs, exact=options.read == "exact")
     if options.save:
         paragraphs.write_answers(options.save, answers)
     judged = paragraphs.judge_all(items, answers, Judge.committed(verdicts=not options.rules_only))

@@ -1,72 +1,104 @@
-"""Measures the ready-made models from a cold start, on a minute of video and on three hours.
+"""Times `vtg title` from a cold process with no cached features, beside an earlier release.
 
-    python -m benchmarks.waiting EVENT.mp4 BACKGROUND.mp4...
+    python -m benchmarks.waiting FOOTAGE.mp4 [--against=fa64b8c] [--minutes 1 10] [--rounds=3]
 
-The minute is the start of EVENT, at 720p. The three hours end on the same minute. Before it they
-show frames of the BACKGROUND videos, each for a minute, which the backbone then encodes only once.
+Each video is made from FOOTAGE, at 720p and 30 frames a second. Footage that is too short is
+played again, each time zoomed in a little further, so that no two frames are the same. The release
+is taken from this repository's history, and runs in the same environment. The sides take turns.
 """
 
+import argparse
+import compileall
 import itertools
 import json
-import sys
+import statistics
+import subprocess
+import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
 import av
 
-from benchmarks.measured import vtg
+from benchmarks.measured import Measured, vtg
+from benchmarks.sides.processes import CACHE, ROOT
+from vtg_tf import files
 
-_Timed = tuple[float, av.VideoFrame]
-_HOURS, _TICK = 3, Fraction(1, 1000)
-
-
-def _frames(video: str) -> Iterator[_Timed]:
-    with av.open(video) as container:
-        yield from ((frame.time, frame) for frame in container.decode(video=0))
+_WIDTH, _HEIGHT, _FPS = 1280, 720, 30
+_ZOOM = 0.015  # The share of the picture that each repeat cuts away.
 
 
-def _minute(video: str, start: float) -> Iterator[_Timed]:
-    """A shorter video is looped."""
-    offset = time = 0.0
-    while True:
-        for own, frame in _frames(video):
-            if (time := offset + own) >= 60:
-                return
-            yield start + time, frame
-        offset = time + 0.04
+def _frames(footage: Path) -> Iterator[av.VideoFrame]:
+    """Without end."""
+    for repeat in itertools.count():
+        with av.open(footage) as container:
+            graph, kept = av.filter.Graph(), (1 - _ZOOM) ** repeat
+            graph.link_nodes(
+                graph.add_buffer(template=container.streams.video[0]),
+                graph.add("crop", f"iw*{kept}:ih*{kept}"),
+                graph.add("scale", f"{_WIDTH}:{_HEIGHT}:flags=fast_bilinear"),
+                graph.add("buffersink"),
+            ).configure()
+            for frame in container.decode(video=0):
+                graph.push(frame)
+                yield graph.pull()
 
 
-def _write(path: Path, frames: Iterable[_Timed], width: int, height: int) -> Path:
-    with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", rate=30, options={"preset": "veryfast"})
-        stream.width, stream.height, stream.codec_context.time_base = width, height, _TICK
-        for time, frame in frames:
-            frame = frame.reformat(width, height, "yuv420p")
-            frame.pts, frame.time_base = round(time / _TICK), _TICK
+def _video(footage: Path, minutes: int) -> Path:
+    """It is kept in the cache, since encoding takes minutes."""
+    if (path := CACHE / f"{footage.stem}-{minutes}.mp4").is_file():
+        return path
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with files.atomic(path) as scratch, av.open(scratch, "w", "mp4") as container:
+        stream = container.add_stream("libx264", rate=_FPS, options={"preset": "superfast"})
+        stream.width, stream.height = _WIDTH, _HEIGHT
+        for number, frame in zip(range(minutes * 60 * _FPS), _frames(footage), strict=False):
+            frame.pts, frame.time_base = number, Fraction(1, _FPS)
             frame.pict_type = av.video.frame.PictureType.NONE
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
 
 
-def main(event: str, *backgrounds: str) -> None:
-    """Prints each command's time, its memory, and the last thing that it found."""
-    stills = itertools.cycle(frame for video in backgrounds for _, frame in _frames(video))
-    lead_in = zip(range(0, _HOURS * 3600 - 60, 60), stills, strict=False)
-    with tempfile.TemporaryDirectory() as scratch:
-        short = _write(Path(scratch, "minute.mp4"), _minute(event, 0), 1280, 720)
-        hours = itertools.chain(lead_in, _minute(event, _HOURS * 3600 - 60))
-        long = _write(Path(scratch, "hours.mp4"), hours, 1280, 720)
-        for command, video in [*[("title", short)] * 3, ("title", long), ("describe", long)]:
-            done = vtg(command, video, "--format=json", "--nocache")
-            result = json.loads(done.output)
-            found = result["events"][-1] if "events" in result else result
-            print(f"{command} {video.name}: {done}; {found}", flush=True)
+def _check_out(commit: str, folder: Path) -> None:
+    with subprocess.Popen(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE) as git:
+        tarfile.open(fileobj=git.stdout, mode="r|").extractall(folder, filter="data")  # noqa: SIM115
+
+
+def _title(video: Path, code: Path) -> Measured:
+    """An empty cache serves every release, whether or not it knows --nocache."""
+    with tempfile.TemporaryDirectory() as cache:
+        return vtg("title", video, "--format=json", code=code, VTG_FEATURE_CACHE=cache)
+
+
+def main() -> None:
+    """Prints a line of JSON for each length."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("footage", type=Path)
+    parser.add_argument("--against", default="fa64b8c", help="a commit")
+    parser.add_argument("--minutes", type=int, nargs="+", default=[1, 10])
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as released:
+        _check_out(options.against, Path(released))
+        sides = {options.against: Path(released), "today": ROOT}
+        for code in sides.values():
+            compileall.compile_dir(code / "vtg_tf", quiet=1)
+        for minutes in options.minutes:
+            video = _video(options.footage, minutes)
+            turns = [[_title(video, x) for x in sides.values()] for _ in range(options.rounds)]
+            report = {
+                side: {
+                    "seconds": round(statistics.median(run.seconds for run in runs), 1),
+                    "peak_gb": round(max(run.peak_gb for run in runs), 2),
+                    "title": json.loads(runs[0].output)["title"],
+                }
+                for side, runs in zip(sides, zip(*turns, strict=True), strict=True)
+            }
+            before, now = (side["seconds"] for side in report.values())
+            print(json.dumps({"minutes": minutes, **report, "ratio": round(now / before, 2)}))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
-    main(*sys.argv[1:])
+    main()

@@ -33,6 +33,7 @@ def load(
     crop_bars: bool | None = None,
     tone_map: bool | None = None,
     cache: "bool | FeatureCache" = True,
+    exact: bool = False,
 ) -> "Model":
     """Opens an exported model.
 
@@ -48,6 +49,8 @@ def load(
         tone_map: Likewise, whether to map HDR to SDR.
         cache: Whether to share the commands' cache of features. A `vtg_tf.video.cache.FeatureCache`
             gives another place or size.
+        exact: Whether every row of a long video goes through the backbone. By default, about half
+            of them or fewer do, and the rest are filled in.
     """
     from vtg_tf.export import ready_made
     from vtg_tf.inference.model import Model
@@ -62,6 +65,7 @@ def load(
         crop_bars=crop_bars,
         tone_map=tone_map,
         cache=FeatureCache() if cache is True else cache or None,
+        exact=exact,
     )
 
 

@@ -4,11 +4,13 @@ import contextlib
 import ctypes
 import errno
 import functools
+import gc
 import os
 import platform
 import sys
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vtg_tf.errors import unknown_name
@@ -18,6 +20,9 @@ _BFLOAT16_CPU_FLAGS = {"avx512_bf16", "amx_bf16"}
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # glibc's malloc.h
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
 _MIB = 2**20
+# TensorFlow imports these if they are installed, for its old Keras, its converters and TPUs.
+_UNNEEDED = ("keras.src.optimizers", "pandas", "scipy", "jax", "googleapiclient", "oauth2client")
+_STDERR_LOCK = threading.RLock()
 
 
 @functools.cache
@@ -26,19 +31,44 @@ def start() -> None:
 
     Setting `TF_CPP_MIN_LOG_LEVEL=0` brings the chatter back.
     """
-    verbose = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0"
+    with _starting():
+        import keras  # noqa: F401
+
+
+@functools.cache
+def start_without_keras() -> None:
+    """`start`, in half the time, for code that needs only TensorFlow. `start` may follow it."""
+    with _starting(), _hidden(_UNNEEDED):
+        import tensorflow  # noqa: F401
+
+
+@contextlib.contextmanager
+def _starting() -> Iterator[None]:
+    """Prepares the process for an import of TensorFlow, which the block does."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Or it takes all of every GPU.
     # TensorFlow leaves oneDNN off with AVX2, where it helps too.
     if platform.machine() == "x86_64":
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     _keep_freed_memory()
-    with contextlib.nullcontext() if verbose else _held_stderr():
-        import keras  # noqa: F401
+    with quietly(), _uncollected():
+        yield
+    if not _is_verbose():
         import tensorflow as tf
 
-    if not verbose:
         tf.get_logger().setLevel("ERROR")
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """For the few calls in which TensorFlow logs whatever its level is."""
+    with _STDERR_LOCK, contextlib.nullcontext() if _is_verbose() else _held_stderr():
+        yield
+
+
+def _is_verbose() -> bool:
+    return os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0"
 
 
 def dtype_policy(precision: str = "auto") -> str:
@@ -75,7 +105,7 @@ def naming_disk_faults(folder: Path) -> Iterator[None]:
 
 @functools.cache
 def _has_bfloat16() -> bool:
-    start()
+    start_without_keras()
     import tensorflow as tf
 
     if gpus := tf.config.list_physical_devices("GPU"):
@@ -83,6 +113,31 @@ def _has_bfloat16() -> bool:
         return all(gpu.get("compute_capability", (0, 0)) >= (8, 0) for gpu in details)
     cpuinfo = Path("/proc/cpuinfo")
     return cpuinfo.exists() and not _BFLOAT16_CPU_FLAGS.isdisjoint(cpuinfo.read_text().split())
+
+
+@contextlib.contextmanager
+def _hidden(modules: Iterable[str]) -> Iterator[None]:
+    """Makes those of `modules` that have not been imported yet seem not to be installed."""
+    absent = [name for name in modules if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(absent))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
+
+
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """Spares the garbage collector the million objects of an import, both now and at exit."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_on:
+            gc.enable()
 
 
 def _keep_freed_memory() -> None:

@@ -11,8 +11,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vtg-tf" / "benchmark"
 
+_PYTORCH = ROOT / "benchmarks" / "sides" / "requirements_pytorch.txt"
 _REQUIREMENTS = {
-    "pytorch": ROOT / "benchmarks" / "sides" / "requirements_pytorch.txt",
+    **dict.fromkeys(("pytorch", "onnx_runtime", "open_vino"), _PYTORCH),
     "addons": ROOT / "bazel" / "requirements_addons.txt",
 }
 # What vtg_tf.runtime gives our own process. Every side gets it.
@@ -22,13 +23,15 @@ _SETTINGS = {
     "MALLOC_TOP_PAD_": str(64 * 2**20),
     "TF_ENABLE_ONEDNN_OPTS": "1",
 }
+_NO_TELEMETRY = {"CI": "true"}  # OpenVINO reports its use unless this is set.
 
 
 def python_for(side: str) -> Path:
     """The interpreter that runs `side`."""
     if (requirements := _REQUIREMENTS.get(side)) is None:
         return Path(sys.executable)
-    folder = CACHE / f"{side}-{hashlib.sha256(requirements.read_bytes()).hexdigest()[:8]}"
+    digest = hashlib.sha256(requirements.read_bytes()).hexdigest()
+    folder = CACHE / f"{requirements.stem}-{digest[:8]}"
     python, done = folder / "bin" / "python", folder / "installed"
     if not done.exists():
         print(f"Installing {side} in {folder}.", file=sys.stderr)
@@ -47,7 +50,7 @@ class Side:
         self._process = subprocess.Popen(
             [python_for(name), "-m", f"benchmarks.sides.{name}", work, precision],
             cwd=ROOT,
-            env={**os.environ, **_SETTINGS, "CUDA_VISIBLE_DEVICES": ""},
+            env={**os.environ, **_SETTINGS, "CUDA_VISIBLE_DEVICES": "", **_NO_TELEMETRY},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

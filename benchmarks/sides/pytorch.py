@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-import av
 import numpy as np
 import torch
 from torch.nn import functional
 
-from benchmarks.sides import coco, protocol
+from benchmarks.sides import coco, protocol, siglip
 from benchmarks.sides.protocol import (
     BEAM_SIZE,
     DROPOUT,
@@ -20,7 +19,6 @@ from benchmarks.sides.protocol import (
     Work,
 )
 
-_SIGLIP = "google/siglip-base-patch16-224"
 _Pair = tuple[torch.Tensor, torch.Tensor]
 
 
@@ -181,25 +179,9 @@ def beam_search(work: Work) -> Callable[[], float]:
 
 
 def extract(work: Work) -> Callable[[], float]:
-    import transformers
-
-    processor = transformers.AutoImageProcessor.from_pretrained(_SIGLIP)
     dtype = torch.bfloat16 if work.bfloat16 else torch.float32
-    model = transformers.SiglipVisionModel.from_pretrained(_SIGLIP).to(dtype)
-
-    def rows(path: str) -> torch.Tensor:
-        pictures: list[Any] = []
-        with av.open(path) as container:
-            container.streams.video[0].thread_type = "AUTO"
-            for frame in container.decode(video=0):
-                if frame.time >= 1 + 2 * len(pictures):
-                    pictures.append(frame.to_image())
-        pixels = processor(images=pictures, return_tensors="pt").pixel_values.to(dtype)
-        with torch.inference_mode():
-            found = [model(pixel_values=batch).pooler_output for batch in pixels.split(8)]
-        return functional.normalize(torch.cat(found).float())
-
-    return lambda: sum(len(rows(path)) for path in work.texts["videos"])
+    model = siglip.ImageTower().to(dtype)
+    return siglip.extraction(work, lambda batch: model(batch.to(dtype)).float())
 
 
 def matrix_product(work: Work) -> Callable[[], float]:

@@ -32,9 +32,9 @@ class JudgedParagraph(NamedTuple):
     judgements: tuple[Judgement, ...]
 
 
-def run_model(model: str, features: Mapping[str, Path]) -> dict[str, Told]:
-    """Describes each feature file."""
-    stories = systems.timed(model, features, Model.describe, label="Describing")
+def run_model(model: str, features: Mapping[str, Path], *, exact: bool = False) -> dict[str, Told]:
+    """Describes each feature file or video."""
+    stories = systems.timed(model, features, Model.describe, label="Describing", exact=exact)
     return {name: Told(story.events, story.warning, seconds) for name, story, seconds in stories}
 
 

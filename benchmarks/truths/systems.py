@@ -12,7 +12,6 @@ import vtg_tf
 from benchmarks.sides.processes import ROOT, python_for
 from benchmarks.truths.items import Item
 from vtg_tf import progress
-from vtg_tf.export import ready_made
 from vtg_tf.inference.model import Model
 
 _T = TypeVar("_T")
@@ -44,10 +43,15 @@ class Answer:
 
 
 def timed(
-    model: str, features: Mapping[str, Path], ask: Callable[[Model, Path], _T], *, label: str
+    model: str,
+    features: Mapping[str, Path],
+    ask: Callable[[Model, Path], _T],
+    *,
+    label: str,
+    exact: bool,
 ) -> Iterator[tuple[str, _T, float]]:
     """Each item's id, its result and its CPU-seconds. A first call loads the model, untimed."""
-    loaded = vtg_tf.load(None if model == ready_made.NAME else model)
+    loaded = vtg_tf.load(model, exact=exact)
     ask(loaded, next(iter(features.values())))
     for name, path in progress.bar(features.items(), label=label, unit="item"):
         start = time.process_time()
@@ -55,11 +59,14 @@ def timed(
         yield name, result, time.process_time() - start
 
 
-def run_model(model: str, features: Mapping[str, Path]) -> dict[str, Answer]:
-    """Titles each feature file."""
+def run_model(
+    model: str, features: Mapping[str, Path], *, exact: bool = False
+) -> dict[str, Answer]:
+    """Titles each feature file or video."""
+    titles = timed(model, features, Model.title, label="Titling", exact=exact)
     return {
         name: Answer.of({**dataclasses.asdict(title), "cpu_seconds": seconds})
-        for name, title, seconds in timed(model, features, Model.title, label="Titling")
+        for name, title, seconds in titles
     }
 
 

@@ -20,6 +20,7 @@ for name, inputs in pickle.loads((folder / "calls").read_bytes()).items():
         outputs, weights = model(*inputs), model.get_weights()
         found[name] = type(model).__name__, model.dtype_policy.name, weights, outputs
     else:
-        found[name] = tf.saved_model.load(folder / name).serve(*inputs)
+        loaded = tf.saved_model.load(folder / name)  # It owns the variables, so it must be kept.
+        found[name] = loaded.serve(*inputs)
 found = tf.nest.map_structure(lambda x: x.numpy() if tf.is_tensor(x) else x, found)
 (folder / "found").write_bytes(pickle.dumps(found))

@@ -134,7 +134,8 @@ def reloaded(models, tmp_path_factory):
         archive, file = keras.export.ExportArchive(), f"{name}-{dtype}-export"
         archive.track(tf.train.Checkpoint(model=model))
         signature = rows_signature(toy_concepts.WIDTH)
-        archive.add_endpoint("serve", tf.function(graph.serve, input_signature=signature))
+        serve = tf.function(graph.serve, input_signature=signature, autograph=False)
+        archive.add_endpoint("serve", serve)
         archive.write_out(str(folder / file), verbose=False)
         inputs[file], expected[file] = numpy((ROWS, NUM_ROWS)), numpy(graph.serve(ROWS, NUM_ROWS))
     (folder / "calls").write_bytes(pickle.dumps(inputs))

@@ -78,7 +78,13 @@ def on_target(run, stage, dataset):
 
 def test_a_round_recovers_the_highlights_that_few_labels_miss(hl, dataset):
     before, after = hl.outcome()["rounds"]
-    print("XX", on_target(hl, "windows-1", dataset), on_target(hl, "windows-2", dataset), before, after)
+    print(
+        "XX",
+        on_target(hl, "windows-1", dataset),
+        on_target(hl, "windows-2", dataset),
+        before,
+        after,
+    )
     assert on_target(hl, "windows-1", dataset) < 75 and on_target(hl, "windows-2", dataset) > 90
     assert before["highlight_mAP"] < 80 and after["highlight_mAP"] > 90
     assert after["CIDEr"] > before["CIDEr"]
@@ -153,7 +159,6 @@ def test_hl_0_recovers_highlights_and_never_looks_at_their_labels(dataset, tmp_p
     assert stage_files(runs[0]) == stage_files(runs[1])
     gpu.check(runs[0].path)
     assert load_titler(runs[0]).windows.num_clips == 3
-    print("XX", on_target(runs[1], "windows-1", bare), runs[0].outcome()["rounds"])
     assert on_target(runs[1], "windows-1", bare) > 90
     assert runs[0].outcome()["rounds"][-1]["highlight_mAP"] > 90
     with pytest.raises(InputError, match="--variant=hl-0"):

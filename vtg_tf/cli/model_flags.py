@@ -9,7 +9,7 @@ from vtg_tf.video.cache import DEFAULT_GB
 
 
 def define_model_flags(flag_values: flags.FlagValues) -> None:
-    """Defines --model, --backbone_weights, --crop_bars, --tone_map, and --server with its own."""
+    """Defines --model, --backbone_weights, --crop_bars, --tone_map, --exact and --server's."""
     flags.DEFINE_multi_string(
         "model",
         [],
@@ -30,6 +30,13 @@ def define_model_flags(flag_values: flags.FlagValues) -> None:
             f"{action}. It is on, unless the model's own features were made with --no{name}.",
             flag_values=flag_values,
         )
+    flags.DEFINE_bool(
+        "exact",
+        False,
+        "Put every row of a long video through the backbone. By default, about half of them or "
+        "fewer go through it, and the rest are filled in.",
+        flag_values=flag_values,
+    )
     flags.DEFINE_string(
         "server",
         None,
@@ -86,4 +93,5 @@ def load_model(options: flags.FlagValues) -> Model:
         crop_bars=options.crop_bars,
         tone_map=options.tone_map,
         cache="cache" in options and options.cache,
+        exact=options.exact,
     )

@@ -28,9 +28,12 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         crop_bars=options.crop_bars,
         tone_map=options.tone_map,
         cache=False,
+        exact=True,  # A served backbone cannot merge tokens, so the fast paths would differ.
     )
+    served = load_model(options)
+    served.exact = True
     failed = False
-    for check, fault in smoke(local, load_model(options), [*map(Path, arguments)]):
+    for check, fault in smoke(local, served, [*map(Path, arguments)]):
         print(f"FAIL  {check}: {fault}" if fault else f"ok    {check}", flush=True)
         failed |= fault is not None
     return int(failed)

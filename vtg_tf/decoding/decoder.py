@@ -90,7 +90,7 @@ class Decoder:
 
     def for_rows(self, rows: tf.Tensor) -> "Decoder":
         """The decoder for `rows` `[n]` of the batch."""
-        values = {"seed": self.seed, "greedy_rows": self.greedy_rows}
+        values: dict[str, Any] = {"seed": self.seed, "greedy_rows": self.greedy_rows}
         own = {k: tf.gather(x, rows) for k, x in values.items() if tf.is_tensor(x) and x.shape.rank}
         return dataclasses.replace(self, **own)
 

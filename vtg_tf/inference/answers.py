@@ -32,6 +32,8 @@ def answer(
     highlight_seconds: float | None = None,
 ) -> Title | Paragraph:
     """What `model` says of `video`. The other arguments are for a titler: see `Model.title`."""
+    if video.refined is not None and model.card.task == "title":
+        video = video._replace(rows=video.refined)
     is_long = 0 < model.card.part_seconds < video.duration
     result = _part_by_part(model, video) if is_long else _in_any_parts(model, video)
     if candidates and isinstance(result, Title):
@@ -43,6 +45,16 @@ def answer(
         result = _with_highlights(model, video, result, count, highlight_seconds)
     result = dataclasses.replace(result, damage=video.damage)
     return dataclasses.replace(result, warning=_BLANK) if video.blank else result
+
+
+def row_interest(model: Predictor, video: Observed) -> np.ndarray:
+    """`[rows]`: a titler's highlight curve at each row, with the highlight above all the rest."""
+    title = _in_any_parts(model, video)
+    assert isinstance(title, Title)
+    middles = (np.arange(len(video.rows)) + 0.5) / model.card.rate
+    clips = np.minimum((middles / title.clip_seconds).astype(int), len(title.curve) - 1)
+    start, end = title.highlight
+    return np.array(title.curve)[clips] + ((start <= middles) & (middles < end))
 
 
 def _with_highlights(

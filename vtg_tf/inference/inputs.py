@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +14,10 @@ from vtg_tf.export.card import ModelCard
 from vtg_tf.inference import _folders
 from vtg_tf.inference.results import Failure
 from vtg_tf.progress import log
+from vtg_tf.video import sparse
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.cache import FeatureCache
-from vtg_tf.video.extract import Encoded, Extractor, warn_of_damage
+from vtg_tf.video.extract import Encoded, Extractor, Watched, warn_of_damage
 from vtg_tf.video.features.files import is_feature_file
 from vtg_tf.video.features.store import FeatureStore, open_features
 from vtg_tf.video.frames import Frames
@@ -31,6 +32,7 @@ class Observed(NamedTuple):
     duration: float
     blank: bool = False  # Known only for a video file.
     damage: str | None = None  # Likewise: what is wrong with it, such as "it is cut short".
+    refined: np.ndarray | None = None  # For a titler: `rows` after the fast path's fine pass.
 
 
 class Clip(NamedTuple):
@@ -62,6 +64,8 @@ class InputReader:
         find_network: Gives the backbone of a name, in place of loading it here.
         preprocessing: For videos, in place of what the card calls for.
         cache: Keeps the rows of video files.
+        exact: Whether every row of a video goes through the backbone. See `video.sparse`.
+        interest: For the fine pass: gives `[rows]`, how much each row is worth a closer look.
     """
 
     def __init__(
@@ -72,8 +76,10 @@ class InputReader:
         find_network: Callable[[str], Network] | None = None,
         preprocessing: Preprocessing | None = None,
         cache: FeatureCache | None = None,
+        exact: bool = True,
+        interest: Callable[[Observed], np.ndarray] | None = None,
     ) -> None:
-        self._card, self._cache = card, cache
+        self._card, self._cache, self._exact, self._interest = card, cache, exact, interest
         self._preprocessing = preprocessing or card.preprocessing.for_inference(card.backbone)
         self._find_network = find_network or functools.partial(
             Network, weights=backbone_weights, version=self._preprocessing.version
@@ -133,19 +139,41 @@ class InputReader:
     def _videos(
         self, clips: Sequence[Clip], on_progress: Callable[[float], object] | None
     ) -> Iterator[Observed | Failure]:
-        videos, extractor = [clip.video for clip in clips], self._extractor
-        if self._cache:
-            results = self._cache.watch_all(extractor, videos, on_progress=on_progress)
-        else:
-            results = extractor.watch_all(videos, on_progress=on_progress, apart=True)
+        extractor = self._extractor if self._exact else self._extractor.coarse()
+        results = self._watch(extractor, [clip.video for clip in clips], on_progress)
         with contextlib.closing(results):
             for (encoded, blank, damage), (name, video) in zip(results, clips, strict=True):
                 if isinstance(encoded, Encoded):
                     warn_of_damage(name, damage)
                     rows = self._of_right_width(encoded.rows, name)
-                    yield Observed(name, rows, encoded.duration, blank, damage)
+                    seen = Observed(name, rows, encoded.duration, blank, damage)
+                    yield seen._replace(refined=self._refined(seen, video))
                 else:
                     yield Failure(name, str(encoded).replace(str(video), name, 1))
+
+    def _watch(
+        self,
+        extractor: Extractor,
+        videos: Sequence[Path | Frames],
+        on_progress: Callable[[float], object] | None,
+    ) -> Generator[Watched, None, None]:
+        if self._cache:
+            return self._cache.watch_all(extractor, videos, on_progress=on_progress)
+        return extractor.watch_all(videos, on_progress=on_progress, apart=True)
+
+    def _refined(self, seen: Observed, video: Path | Frames) -> np.ndarray | None:
+        """The rows after the fine pass, if there is one. The sparse ones do if it fails."""
+        count, rate = len(seen.rows), self._card.rate
+        known = sparse.sparse_rows(count, rate)
+        if self._exact or self._interest is None or len(known) == count:
+            return None
+        wanted = sparse.fine_rows(self._interest(seen), rate)
+        [(found, _, _)] = self._watch(self._extractor.fine(wanted), [video], lambda position: None)
+        if not isinstance(found, Encoded) or len(found.rows) != len(wanted):
+            return None
+        rows, known = seen.rows.copy(), np.union1d(known, wanted)
+        rows[wanted] = found.rows
+        return sparse.filled(known, rows[known], count)
 
     def _features(self, path: Path) -> list[Stored]:
         store = open_features(path, rate=self._card.rate)

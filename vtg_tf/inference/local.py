@@ -1,10 +1,12 @@
 """Exports on disk, run in this process."""
 
+import contextlib
 import functools
 import hashlib
-from collections.abc import Collection, Sequence
+import threading
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +17,9 @@ from vtg_tf.export.card import ModelCard, find_version
 from vtg_tf.export.signatures import Tensors, refusal
 from vtg_tf.files import StrPath
 from vtg_tf.inference.predictor import Predictor, Source
+
+if TYPE_CHECKING:
+    from vtg_tf.inference.session import Session
 
 
 class LocalPredictor(Predictor):
@@ -28,13 +33,15 @@ class LocalPredictor(Predictor):
         self.path = find_version(path)
         self.card = ModelCard.load(self.path)
         self.version = int(self.path.name) if self.path.name.isdecimal() else 1
+        self._loaded: Session | None = None
+        self._lock = threading.Lock()
 
     def __str__(self) -> str:
         return str(self.path)
 
     @property
     def signature_names(self) -> Collection[str]:
-        return list(self._saved_model.signatures)
+        return list(self._session().signatures)
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -44,27 +51,41 @@ class LocalPredictor(Predictor):
         return hashlib.sha256(f"{digests} {self.card.as_json()}".encode()).hexdigest()
 
     def run(self, signature: str, inputs: Tensors) -> Tensors:
-        outputs = self._saved_model.signatures[signature](**inputs)
-        return _unless_refused({name: tensor.numpy() for name, tensor in outputs.items()})
+        return _unless_refused(self._session().run(signature, inputs))
 
     def weights(self, collection: str) -> list[np.ndarray]:
         """The values of a named list of its variables."""
-        return [variable.numpy() for variable in getattr(self._saved_model, collection)]
-
-    @functools.cached_property
-    def _saved_model(self) -> Any:
         runtime.start()
+        import tensorflow as tf
+
+        with self._opened() as folder:
+            loaded = tf.saved_model.load(str(folder))
+        return [variable.numpy() for variable in getattr(loaded, collection)]
+
+    def _session(self) -> "Session":
+        with self._lock:
+            if self._loaded is None:
+                runtime.start_without_keras()
+                from vtg_tf.inference.session import Session
+
+                with self._opened() as folder:
+                    self._loaded = Session(folder)
+            return self._loaded
+
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[Path]:
+        """Its folder, under a name that TensorFlow takes. A failure to load it is the file's."""
         import tensorflow as tf
         from google.protobuf.message import DecodeError
 
         link = self.path
         try:
             with files.plain_path(self.path) as link:
-                return tf.saved_model.load(str(link))
+                yield link
         except (
             OSError,
             DecodeError,
-            IndexError,
+            LookupError,
             RuntimeError,
             ValueError,
             tf.errors.OpError,

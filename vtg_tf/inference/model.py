@@ -15,7 +15,7 @@ from vtg_tf.export.card import ModelCard
 from vtg_tf.export.signatures import CANDIDATES, MAX_CANDIDATES
 from vtg_tf.files import StrPath, listed
 from vtg_tf.inference import media
-from vtg_tf.inference.answers import answer
+from vtg_tf.inference.answers import answer, row_interest
 from vtg_tf.inference.highlights import check_request
 from vtg_tf.inference.inputs import Clip, Entry, InputReader, Observed
 from vtg_tf.inference.local import LocalSource
@@ -26,6 +26,7 @@ from vtg_tf.inference.remote.predictor import RemoteSource
 from vtg_tf.inference.remote.server import Server
 from vtg_tf.inference.remote.transport import NotFoundError
 from vtg_tf.inference.results import Analysis, Failure, Paragraph, Title
+from vtg_tf.video import sparse
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.preprocessing import Preprocessing
@@ -45,6 +46,7 @@ class Model:
     Attributes:
         source: Where the SavedModels run.
         cache: Keeps the features of video files, if it is there.
+        exact: Whether every row of a video goes through the backbone.
     """
 
     def __init__(
@@ -56,7 +58,9 @@ class Model:
         crop_bars: bool | None = None,
         tone_map: bool | None = None,
         cache: FeatureCache | None = None,
+        exact: bool = False,
     ) -> None:
+        self.exact = exact
         self._crop_bars, self._tone_map, self.cache = crop_bars, tone_map, cache
         self._backbone_weights = backbone_weights = listed(backbone_weights)
         self._on_disk = LocalSource(listed(path), backbone_weights)
@@ -77,7 +81,10 @@ class Model:
     @property
     def fingerprint(self) -> str:
         """Is the same for two models that say the same of every video file."""
-        parts = [(each.fingerprint, self._preprocessing(each.card)) for each in self.predictors()]
+        models = self.predictors()
+        parts: list[object] = [(x.fingerprint, self._preprocessing(x.card)) for x in models]
+        if not all(self._is_exact(each.card) for each in models):
+            parts.append(sparse.VERSION)
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     @property
@@ -212,7 +219,8 @@ class Model:
         failures, met = [], set()
 
         def readable() -> Iterator[Observed]:
-            for video in self._reader(self._searched()).read(media.each_opened(inputs)):
+            reader = self._reader([self._searched()], refine=False)
+            for video in reader.read(media.each_opened(inputs)):
                 if isinstance(video, Failure):
                     failures.append(video)
                 elif (key := (os.path.realpath(video.name), hash(video.rows.tobytes()))) not in met:
@@ -230,7 +238,7 @@ class Model:
             raise UsageError(f"Say in words what to find. {text!r} has none.")
         if top < 1:
             raise UsageError(f"Ask for at least one moment, not {top}.")
-        card = self._searched()
+        card = self._searched().card
         seen = (x if isinstance(x, Observed) else x[card.task] for x in videos)
         if (first := next(seen, None)) is None:  # That spares loading the text tower.
             return Matches(())
@@ -269,19 +277,19 @@ class Model:
         self, inputs: Video | Iterable[Video], task: str, wishes: Mapping[str, Any]
     ) -> Iterator[Any]:
         [model] = self.predictors(task)
-        videos = self._reader(model.card).read(media.each_opened(inputs))
+        videos = self._reader([model]).read(media.each_opened(inputs))
         return (x if isinstance(x, Failure) else answer(model, x, **wishes) for x in videos)
 
-    def _searched(self) -> ModelCard:
-        """The card of the model whose rows are searched."""
-        cards = [model.card for model in self.predictors()]
+    def _searched(self) -> Predictor:
+        """The model whose rows are searched."""
+        models = self.predictors()
         if not self.can_search:
             raise UsageError(
                 f"A search needs features from {DEFAULT_BACKBONE}, which has a text tower. This "
-                f"model's come from {cards[0].backbone or 'an unknown backbone'}. The ready-made "
-                "one can search."
+                f"model's come from {models[0].card.backbone or 'an unknown backbone'}. The "
+                "ready-made one can search."
             )
-        return next(card for card in cards if card.backbone == DEFAULT_BACKBONE)
+        return next(model for model in models if model.card.backbone == DEFAULT_BACKBONE)
 
     @functools.cached_property
     def _text_tower(self) -> "SentenceEncoder":
@@ -292,16 +300,29 @@ class Model:
     def _readers(self, task: str | None) -> list[tuple[InputReader, list[str]]]:
         """A reader for each kind of features, and the tasks whose models take that kind."""
         kinds = collections.defaultdict(list)
-        for card in (model.card for model in self.predictors(task)):
-            kinds[card.backbone, card.rate, card.width, self._preprocessing(card)].append(card)
-        return [(self._reader(cards[0]), [x.task for x in cards]) for cards in kinds.values()]
+        for model in self.predictors(task):
+            card = model.card
+            kinds[card.backbone, card.rate, card.width, self._preprocessing(card)].append(model)
+        return [(self._reader(alike), [x.card.task for x in alike]) for alike in kinds.values()]
 
-    def _reader(self, card: ModelCard) -> InputReader:
+    def _reader(self, models: Sequence[Predictor], *, refine: bool = True) -> InputReader:
+        """For `models` that take the same features. A titler among them guides the fine pass."""
+        card = models[0].card
+        titler = next((x for x in models if x.card.task == "title" and refine), None)
         preprocessing = self._preprocessing(card)
         find_network = functools.partial(self.source.network, version=preprocessing.version)
         return InputReader(
-            card, find_network=find_network, preprocessing=preprocessing, cache=self.cache
+            card,
+            find_network=find_network,
+            preprocessing=preprocessing,
+            cache=self.cache,
+            exact=self._is_exact(card),
+            interest=functools.partial(row_interest, titler) if titler else None,
         )
+
+    def _is_exact(self, card: ModelCard) -> bool:
+        """The fast path has been measured only with SigLIP, so no other backbone takes it."""
+        return self.exact or card.backbone != DEFAULT_BACKBONE
 
     def _preprocessing(self, card: ModelCard) -> Preprocessing:
         return card.preprocessing.for_inference(

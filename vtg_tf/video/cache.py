@@ -3,7 +3,8 @@
 It is a folder of small files, each written whole and then renamed, so commands share it with no
 lock. Whatever is missing, damaged or out of date is computed again.
 
-    KEY.npz     a video's rows. KEY is a hash of its content, the backbone, rate and preprocessing
+    KEY.npz     a video's rows. KEY is a hash of its content, the backbone, the rate, the
+                preprocessing, and which rows the fast path looked at
     KEY.sha256  a file's digest, to spare reading it again. KEY is a hash of its path and its stamp
 """
 
@@ -109,7 +110,8 @@ class FeatureCache:
         if isinstance(video, Frames) or (stamp := identity.stamp(video)) is None:
             return None
         try:
-            return _Slot(self._place([self.digest(video), repr(extractor.spec)], "npz"), stamp)
+            key = [self.digest(video), repr(extractor.spec), *extractor.shortcut]
+            return _Slot(self._place(key, "npz"), stamp)
         except OSError:  # The decoder will say why.
             return None
 

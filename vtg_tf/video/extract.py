@@ -19,6 +19,7 @@ import numpy as np
 
 from vtg_tf import files, progress
 from vtg_tf.errors import InputError, UsageError
+from vtg_tf.video import sparse
 from vtg_tf.video.backbones import DEFAULT_BACKBONE, View, catalog
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.features.folder import FeatureFolder
@@ -73,12 +74,15 @@ class _Job:
     """One video on its way through. Only `rows` is not the decoding thread's to set.
 
     Rows with the same pictures as the one before, as in a slide show, go through the network
-    once: `repeats` says how many rows each of `rows` stands for.
+    once: `repeats` says how many rows each of `rows` stands for. With `is_sparse`, the rows that
+    the sampler left out are filled in.
     """
 
     video: Path | Frames
     sampler: Sampler | None = None
     error: InputError | None = None
+    is_sparse: bool = False
+    is_merged: bool = False
     repeats: list[int] = dataclasses.field(default_factory=list)
     plain: list[bool] = dataclasses.field(default_factory=list)
     rows: list[np.ndarray] = dataclasses.field(default_factory=list)
@@ -87,7 +91,10 @@ class _Job:
         if self.error or not self.sampler:
             return Watched(self.error)
         blank_rows = sum(itertools.compress(self.repeats, self.plain))
-        encoded = Encoded(np.repeat(self.rows, self.repeats, axis=0), self.sampler.duration)
+        rows = np.repeat(self.rows, self.repeats, axis=0)
+        if self.is_sparse:
+            rows = sparse.filled(self.sampler.wanted[: len(rows)], rows, self.sampler.num_rows)
+        encoded = Encoded(rows, self.sampler.duration)
         return Watched(encoded, blank_rows > _MOSTLY * sum(self.repeats), self.sampler.damage)
 
 
@@ -106,6 +113,9 @@ class Extractor:
         weights: Files or folders to use in place of downloads, each `PATH` or `NAME=PATH`.
         network: Runs the backbone, if it is loaded already or is somewhere else.
         preprocessing: Whether to crop black bars and to tone-map HDR, and the backbone's version.
+
+    Attributes:
+        shortcut: Says which rows it looks at, if not all of them. See `coarse` and `fine`.
     """
 
     def __init__(
@@ -125,6 +135,22 @@ class Extractor:
         self._network = network or Network(backbone, weights, version=preprocessing.version)
         self._rate, self._weights = float(rate), tuple(files.listed(weights))
         self.spec = FeatureSpec(self._network.name, self._rate, preprocessing)
+        self.shortcut: list[object] = []
+        self._only: np.ndarray | None = None
+
+    def coarse(self) -> "Extractor":
+        """The extractor of the fast path's sparse pass. It fills in the rows that it leaves out."""
+        other = Extractor(
+            rate=self._rate, network=self._network, preprocessing=self.spec.preprocessing
+        )
+        other.shortcut = [sparse.VERSION]
+        return other
+
+    def fine(self, rows: np.ndarray) -> "Extractor":
+        """The extractor of its fine pass, which gives only the ascending `rows`."""
+        other = self.coarse()
+        other.shortcut, other._only = [sparse.VERSION, rows.tolist()], rows
+        return other
 
     def __reduce__(self) -> tuple[Callable[..., "Extractor"], tuple[str | None, float]]:
         """Only the settings travel to another process, which loads its own network."""
@@ -218,7 +244,7 @@ class Extractor:
                     on_progress(position)
                 if pictures is None:
                     decoded.append(job)
-                    if apart:
+                    if apart or self.shortcut:
                         self._run(batch)
                 elif pictures:
                     batch.append((job, pictures))
@@ -246,26 +272,39 @@ class Extractor:
                 job.sampler = Sampler(
                     job.video, self._rate, views, preprocessing=self.spec.preprocessing
                 )
+                are_alike = sparse.hardly_differ if self._cut_short(job) else np.array_equal
                 previous: list[np.ndarray] = []
                 for row, pictures in enumerate(job.sampler):
-                    position = index + row / job.sampler.num_rows
-                    if previous and all(map(np.array_equal, pictures, previous)):
+                    position = index + row / len(job.sampler.wanted)
+                    if previous and all(map(are_alike, pictures, previous)):
                         job.repeats[-1] += 1
                         yield job, [], position
                     else:
                         job.repeats.append(1)
                         job.plain.append(is_plain(pictures[0][0]))
                         yield job, pictures, position
-                    previous = pictures
+                        previous = pictures
             except InputError as error:
                 job.error = error
             yield job, None, index + 1
+
+    def _cut_short(self, job: _Job) -> bool:
+        """Sets `job` on the fast path, if this extractor has one and the video is worth it."""
+        assert job.sampler
+        count = job.sampler.num_rows
+        if not self.shortcut or sparse.is_short(count):
+            return False
+        job.is_sparse, job.is_merged = self._only is None, sparse.is_long(count, self._rate)
+        only = sparse.sparse_rows(count, self._rate) if self._only is None else self._only
+        job.sampler.wanted = only[only < count]
+        return True
 
     def _run(self, batch: list[tuple[_Job, list[np.ndarray]]]) -> None:
         """Empties `batch` through the network, into its jobs."""
         if batch:
             jobs, pictures = zip(*batch, strict=True)
-            rows = self._network([np.stack(view) for view in zip(*pictures, strict=True)])
+            network = self._network.approximate if jobs[0].is_merged else self._network
+            rows = network([np.stack(view) for view in zip(*pictures, strict=True)])
             for job, row in zip(jobs, rows, strict=True):
                 job.rows.append(row)
             batch.clear()

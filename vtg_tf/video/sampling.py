@@ -35,6 +35,7 @@ class Sampler:
 
     Attributes:
         duration: Seconds. It shrinks during iteration if the video's end cannot be decoded.
+        wanted: The rows to yield, ascending. They are all of them, unless it is set before.
     """
 
     def __init__(
@@ -58,6 +59,7 @@ class Sampler:
                 f"{path}: {self.duration:,.0f} s at {rate:g} rows a second are {self.num_rows:,} "
                 f"rows, above the limit of {MAX_ROWS:,}. Lower the rate, or cut the video."
             )
+        self.wanted = np.arange(self.num_rows)
 
     @property
     def num_rows(self) -> int:
@@ -83,7 +85,9 @@ class Sampler:
     def _rows(self) -> Iterator[list[np.ndarray]]:
         slots = [(view, offset) for view in self._views for offset in view.offsets]
         bounds = np.cumsum([len(view.offsets) for view in self._views])
-        middles = np.minimum((np.arange(self.num_rows) + 0.5) / self._rate, self.duration)
+        if not len(self.wanted):
+            return
+        middles = np.minimum((self.wanted + 0.5) / self._rate, self.duration)
         times = (middles[:, None] + [offset for _, offset in slots]).ravel()  # [rows * slots]
         order = np.argsort(times, kind="stable")  # Clips of neighbouring rows can overlap.
         box = bars.find_picture(self._probes()) if self._preprocessing.crop_bars else bars.WHOLE
@@ -91,7 +95,7 @@ class Sampler:
         unfinished: dict[int, dict[int, np.ndarray]] = collections.defaultdict(dict)
         for index, frame in zip(order, self._frames_at(times[order]), strict=True):
             row, slot = divmod(int(index), len(slots))
-            if row >= self.num_rows:
+            if self.wanted[row] >= self.num_rows:
                 continue
             unfinished[row][slot] = painter.picture(frame, slots[slot][0])
             if len(unfinished[row]) == len(slots):

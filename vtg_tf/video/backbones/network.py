@@ -11,10 +11,18 @@ import numpy as np
 from vtg_tf import runtime
 from vtg_tf.errors import InputError
 from vtg_tf.video.backbones import weights as weight_files
-from vtg_tf.video.backbones.catalog import VERSION, Backbone, View, canonical_name, look_up
+from vtg_tf.video.backbones.catalog import (
+    DEFAULT_BACKBONE,
+    VERSION,
+    Backbone,
+    View,
+    canonical_name,
+    look_up,
+)
 
 # Pictures in a batch. On a CPU, larger ones only fall out of the cache.
 _CPU_PICTURES, _GPU_PICTURES = 8, 128
+_MERGED_TOKENS = 8  # In each of SigLIP's 12 blocks, which leaves 100 of its 196.
 
 
 class Network:
@@ -42,7 +50,15 @@ class Network:
 
     def __call__(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
         """Maps uint8 `[batch, frames, size, size, 3]`, one for each view, to `[batch, width]`."""
-        rows = self._function(*pictures).numpy()
+        return self._finite(self._function(*pictures).numpy())
+
+    def approximate(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
+        """Nearly the same rows for less work, by token merging. Only SigLIP has such a way."""
+        if not self._is_tower:
+            return self(pictures)
+        return self._finite(self._merging(*pictures).numpy())
+
+    def _finite(self, rows: np.ndarray) -> np.ndarray:
         if not np.isfinite(rows).all():
             raise InputError(f"The weights of {self.name} give NaN or infinity: they are damaged.")
         return rows
@@ -50,7 +66,7 @@ class Network:
     @functools.cached_property
     def batch_size(self) -> int:
         """How many rows to pass at once. Asking loads the network."""
-        _ = self.models
+        _ = self._function
         import tensorflow as tf
 
         pictures = _GPU_PICTURES if tf.config.list_logical_devices("GPU") else _CPU_PICTURES
@@ -78,9 +94,31 @@ class Network:
             for each in self._backbones
         ]
 
+    @property
+    def _is_tower(self) -> bool:
+        """Whether it is SigLIP alone, run here. A subclass that has its own `__call__` is not."""
+        return self.name == DEFAULT_BACKBONE and type(self).__call__ is Network.__call__
+
+    @functools.cached_property
+    def _tower(self) -> Callable[..., Any]:
+        """SigLIP with no Keras round it, which would take as long to import as TensorFlow."""
+        [path] = self._paths()
+        assert path is not None
+        runtime.start_without_keras()
+        from vtg_tf.video.backbones.checkpoint import Checkpoint
+        from vtg_tf.video.backbones.tower import blocks, vision
+
+        return vision.VisionTower(Checkpoint(path), blocks.Kernels(_dtype()))
+
+    @functools.cached_property
+    def _merging(self) -> Callable[..., Any]:
+        return self._traced([functools.partial(self._tower, merged=_MERGED_TOKENS)])
+
     @functools.cached_property
     def _function(self) -> Callable[..., Any]:
-        models = self.models
+        return self._traced([self._tower] if self._is_tower else self.models)
+
+    def _traced(self, models: Sequence[Callable[..., Any]]) -> Callable[..., Any]:
         import tensorflow as tf
 
         def run(*pictures: tf.Tensor) -> tf.Tensor:
