@@ -200,4 +200,5 @@ def _measure(
 if __name__ == "__main__":
     if len(sys.argv) < 6:
         sys.exit(__doc__)
-    _measure(*map(Path, sys.argv[1:5]), *sys.argv[5:])
+    sheet, videos, corpus, work = map(Path, sys.argv[1:5])
+    _measure(sheet, videos, corpus, work, *sys.argv[5:])

@@ -18,6 +18,7 @@ import tempfile
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import cast
 
 import av
 
@@ -42,7 +43,7 @@ def _frames(footage: Path) -> Iterator[av.VideoFrame]:
             ).configure()
             for frame in container.decode(video=0):
                 graph.push(frame)
-                yield graph.pull()
+                yield cast(av.VideoFrame, graph.pull())
 
 
 def _video(footage: Path, minutes: int) -> Path:

@@ -15,7 +15,7 @@ from vtg_tf.export.card import ModelCard
 from vtg_tf.inference.inputs import InputReader
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.backbones.catalog import look_up
-from vtg_tf.video.backbones.network import load_model
+from vtg_tf.video.backbones.network import Network, load_model
 from vtg_tf.video.backbones.weights import hub_file
 from vtg_tf.video.extract import Extractor, extract_videos
 from vtg_tf.video.features.store import open_features
@@ -284,6 +284,15 @@ def siglip(tmp_path_factory):
 
 def test_siglip(siglip):
     assert_close(run("siglip", siglip[0], PICTURES), siglip[1])
+
+
+def test_siglip_without_keras_and_with_merged_tokens(siglip, monkeypatch):
+    monkeypatch.setenv("VTG_PRECISION", "float32")
+    network = Network("siglip", [str(siglip[0])])
+    assert_close(network([PICTURES]), siglip[1])
+    merged = network.approximate([PICTURES])
+    assert cosines(merged, siglip[1]).min() > 0.95 and abs(merged - siglip[1]).max() > 1e-4
+    assert_close(network.approximate([PICTURES[1:]]), merged[1:])
 
 
 def test_siglip_in_bfloat16(siglip):

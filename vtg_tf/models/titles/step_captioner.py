@@ -53,7 +53,7 @@ class StepCaptioner(Captioner):
                     self._try_out()
 
         vars(construct_and_try)["__signature__"] = inspect.signature(construct)  # Keras reads it.
-        cls.__init__ = construct_and_try  # type: ignore[assignment, method-assign]
+        cls.__init__ = construct_and_try  # type: ignore[method-assign]
 
     def first_state(self, clips: Clips) -> State:
         """The state before the first word. Put in it all that later steps need of the video.

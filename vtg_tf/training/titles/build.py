@@ -164,7 +164,8 @@ def _captioner(
     keras.utils.set_random_seed(config.seed)
     settings = config.captioner
     kind = captioner_class(settings)
-    named = {key for base in kind.__mro__ for key in inspect.signature(base.__init__).parameters}
+    makers = (vars(base)["__init__"] for base in kind.__mro__ if "__init__" in vars(base))
+    named = {key for maker in makers for key in inspect.signature(maker).parameters}
     keys = [*_FOR_EVERY_CAPTIONER, *(key for key in _FOR_THOSE_THAT_NAME_THEM if key in named)]
     options = {"feature_width": width, "dtype": dtype, **{key: settings.get(key) for key in keys}}
     if kind is HintedCaptioner:
