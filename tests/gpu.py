@@ -84,11 +84,7 @@ def survey(folder):
 def check(folder):
     """Nothing in `folder` needs the CPU, but for text and SCST's reward, outside any loop."""
     assert (found := survey(folder))
-    assert not {
-        name: (looped, others)
-        for name, (looped, others) in found.items()
-        if looped | others - {REWARD}
-    }
+    assert not any(looped | others - {REWARD} for looped, others in found.values()), found
 
 
 def _has_kernel(node, graph):

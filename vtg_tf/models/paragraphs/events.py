@@ -25,10 +25,14 @@ class Events(NamedTuple):
 
     def real(self, padded: tf.Tensor) -> tf.Tensor:
         """`[batch, events, ...]` to `[real events, ...]`, video after video."""
+        if padded.dtype == tf.bool:  # A GPU cannot gather or scatter those by several indices.
+            return self.real(tf.cast(padded, tf.int32)) > 0
         return tf.gather_nd(padded, tf.where(self.mask()))
 
     def padded(self, real: tf.Tensor) -> tf.Tensor:
         """The inverse of `real`, with zeros as padding."""
+        if real.dtype == tf.bool:
+            return self.padded(tf.cast(real, tf.int32)) > 0
         shape = tf.concat([tf.shape(self.spans, tf.int64)[:2], tf.shape(real, tf.int64)[1:]], 0)
         padded = tf.scatter_nd(tf.where(self.mask()), real, shape)
         return tf.ensure_shape(padded, [None, None, *real.shape[1:]])

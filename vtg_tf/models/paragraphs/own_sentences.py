@@ -48,7 +48,7 @@ class OwnSentences(Serializable):
             tokens = vocabulary.encode([*texts], max_words=length - 1)
             tokens = np.where(tokens[:, :1] == END, PAD, tokens)
             # An export stores a tensor once, but an array again at each use.
-            return tf.constant(tokens, tf.int16 if len(vocabulary) < 2**15 else tf.int32)
+            return tf.constant(tokens, tf.int32)
 
         self._places = table(c.sentence if c.role is Role.SETTING else "" for c in concepts)
         self._tables = [*map(table, zip(*map(_wordings, concepts), strict=True))]
@@ -97,7 +97,7 @@ class OwnSentences(Serializable):
         return tf.concat([tf.where(opens, article, first), tokens[..., 1:]], axis=2)
 
     def _rows(self, table: tf.Tensor, concepts: tf.Tensor) -> tf.Tensor:
-        rows = tf.cast(tf.gather(table, concepts), tf.int32)
+        rows = tf.gather(table, concepts)
         return tf.pad(rows, [[0, 0], [0, self._length - table.shape[1]]])
 
 
