@@ -112,7 +112,7 @@ def _types(node, name):
 
 def _is_on_text(node):
     op, text = op_def_registry.get(node.op), tf.string.as_datatype_enum
-    return any(
+    return "StringSplit" in node.name or any(
         text in (_types(node, x.type_attr) if x.type_attr else {x.type})
         for x in (*op.input_arg, *op.output_arg)
     )

@@ -111,3 +111,4 @@ def test_no_json_holds_nan(vtg, made, model, tmp_path, capsys):
     np.save(tmp_path / "huge.npy", np.full((9, model.card.width), 3e38, np.float32))
     done = vtg("title", tmp_path / "huge.npy", f"--model={made.run}", "--format=json")
     assert strict(done.out)["video"].endswith("huge.npy")
+    assert done.code == 1 and "huge.npy: a feature is over" in done.err

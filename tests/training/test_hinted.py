@@ -80,7 +80,7 @@ def test_a_users_phrase_reaches_tags_and_titles(vtg, run, tmp_path):
 
 
 def test_fine_tuning_that_gains_nothing_keeps_the_start(vtg, run, tmp_path, monkeypatch):
-    monkeypatch.setattr(workflow, "_publish", lambda *_: None)  # It is slow, and tested above.
+    monkeypatch.setattr(workflow, "write_export", lambda *_: None)  # Slow, and tested above.
     flags = f"--data={run.dataset().path}", f"--init_from={run.export}", f"--model_dir={tmp_path}"
     harmful = "--params_override=runtime.java=false,captioner.train.learning_rate=3"
     done = vtg("train", "--variant=vanilla", *flags, harmful)

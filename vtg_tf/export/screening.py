@@ -11,7 +11,6 @@ import tensorflow as tf
 
 from vtg_tf.export import signatures
 
-_LARGEST = 1e15  # The squares of a row must add up to a float32.
 _COINCIDENCES = 4  # Fewer equal values than this may be chance.
 
 
@@ -80,7 +79,7 @@ def screen(
         error,
         tf.where((num_rows >= 1) & (num_rows <= rows), "", rule + tf.as_string(num_rows) + "."),
         tf.where(anywhere(~tf.math.is_finite(features)), signatures.NOT_FINITE, ""),
-        tf.where(anywhere(abs(features) > _LARGEST), f"A feature is over {_LARGEST:g}.", ""),
+        tf.where(anywhere(abs(features) > signatures.LARGEST), signatures.TOO_LARGE, ""),
     )
     is_good = tf.equal(error, "")
     features = tf.where((is_real & is_good[:, None])[..., None], features, 0.0)

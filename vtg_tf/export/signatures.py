@@ -23,6 +23,8 @@ MAX_BATCH = 32  # The videos, or rows of frames, that a server runs at once.
 MAX_PADDING_BYTES = 2**28  # What a batch may grow by when its videos are padded to one length.
 
 ERROR = "error"  # The output that says why a video was refused. It is empty for a good one.
+LARGEST = 1e15  # Of a feature. The squares of a row must add up to a float32.
+TOO_LARGE = f"A feature is over {LARGEST:g}."
 NOT_FINITE = "The features hold NaN or infinity."
 NOT_PICTURES = "The frames must be whole PNG or JPEG files, as many as the backbone takes."
 TOO_LONG = (

@@ -11,6 +11,7 @@ import numpy as np
 
 from vtg_tf.errors import InputError
 from vtg_tf.export.card import ModelCard
+from vtg_tf.export.signatures import LARGEST
 from vtg_tf.inference import _folders
 from vtg_tf.inference.results import Failure
 from vtg_tf.progress import log
@@ -196,6 +197,8 @@ class InputReader:
             rows = self._of_right_width(store[video], name)
         except InputError as error:
             return Failure(name, str(error))
+        if abs(rows).max() > LARGEST:
+            return Failure(name, f"{name}: a feature is over {LARGEST:g}, so the file is damaged.")
         rate = store.spec.rate or self._card.rate
         if not rows.any():
             log.warning("warning: %s: the features are all zero, so the result is a guess.", name)

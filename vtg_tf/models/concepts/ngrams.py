@@ -54,7 +54,7 @@ class Fluency:
         if self._codes is None:
             return tf.ones_like(tokens[..., 0], tf.bool)
         words = tf.gather(self._kinds, tf.where(tokens == PAD, END, tokens))
-        words = tf.pad(words, [(0, 0), (0, 0), (_FLUENT_RUN - 1, 1)], constant_values=END)
+        words = END + tf.pad(words - END, [(0, 0), (0, 0), (_FLUENT_RUN - 1, 1)])
         runs = tf.signal.frame(words, _FLUENT_RUN, 1)
         codes = tf.reshape(tf.reduce_sum(runs * self._digits, axis=3), [-1])
         after, before = (tf.searchsorted(self._codes, codes, side) for side in ("right", "left"))

@@ -157,6 +157,8 @@ class Packing:
 
 def _first_rows(x: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
     """`x[:count]`. The gradient of a split is a plain copy, many times quicker than a slice's."""
+    if x.dtype == tf.bool:  # It has no gradient, and a GPU cannot split it.
+        return x[:count]
     return tf.ensure_shape(tf.split(x, [count, -1])[0], [None, *x.shape[1:]])
 
 

@@ -132,7 +132,7 @@ class GroundedTitler(Titler):
 
 def _first(beam: tf.Tensor, wanted: tf.Tensor, otherwise: tf.Tensor) -> tf.Tensor:
     """`[batch, length]`: each beam's likeliest sentence of those that are `wanted`."""
-    place = tf.argmax(tf.cast(wanted, tf.int32), axis=1, output_type=tf.int32)
+    place = tf.argmax(tf.cast(wanted, tf.float32), axis=1, output_type=tf.int32)
     is_found = tf.reduce_any(wanted, axis=1, keepdims=True)
     return tf.where(is_found, tf.gather(beam, place, batch_dims=1), otherwise)
 

@@ -73,6 +73,8 @@ class Origin:
             raise unknown_name("task", str(task), _TASKS)
         path = ready_made.resolve(name)
         members = (path / each.removesuffix("s") for each in (task or preferred, *_TASKS))
+        if not path.exists():
+            raise InputError(f"{path}: not a run or an export: there is no such folder.")
         if (run := Run(path)).has_begun():
             origin = cls.of(run)
             if trust_code:
