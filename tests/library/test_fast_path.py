@@ -10,6 +10,7 @@ import vtg_tf
 from tests.library.colours import FPS, picture, write_video
 from vtg_tf.video import sparse
 from vtg_tf.video.backbones.network import Network
+from vtg_tf.web.payloads import features
 
 SECONDS = ["blue"] * 30 + ["red"] * 8 + ["green"] * 22
 
@@ -93,3 +94,10 @@ def test_a_video_that_is_cut_short_keeps_its_warning_and_its_length(vtg):
 def test_a_blend_is_as_long_as_its_neighbours():
     rows = sparse.filled(np.array([0, 2]), np.float32([[2, 0], [0, 2]]), 4)
     np.testing.assert_allclose(rows, [[2, 0], [2**0.5, 2**0.5], [0, 2], [0, 2]], rtol=1e-6)
+
+
+def test_the_page_keeps_the_rows_that_the_titler_was_given():
+    model = vtg_tf.load(cache=False)
+    seen = model.observe(write_video("minute.mp4", SECONDS))
+    kept = features.unpack(features.pack(seen, [model.card]), "minute.mp4", model.card)
+    np.testing.assert_allclose(kept.rows, seen["title"].refined, atol=1e-3)

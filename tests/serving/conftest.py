@@ -10,11 +10,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import tensorflow as tf
 import uvicorn
 
 import vtg_tf
 from tests.serving import untrained
+from vtg_tf.inference import session
 from vtg_tf.web.app import create_app
 from vtg_tf.web.settings import Settings
 
@@ -28,14 +28,14 @@ def _loaded():
 def _load_each_export_once(_loaded):
     """A load and its first call take seconds, and nothing changes a model once it is loaded."""
 
-    def load_once(folder, *, load=tf.saved_model.load, **options):
+    def load_once(folder, *, load=session.Session):
         graph = Path(folder, "saved_model.pb").resolve()
         if (key := (graph, graph.stat().st_mtime_ns)) not in _loaded:
-            _loaded[key] = load(folder, **options)
+            _loaded[key] = load(folder)
         return _loaded[key]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tf.saved_model, "load", load_once)
+        patch.setattr(session, "Session", load_once)
         yield
 
 

@@ -20,6 +20,7 @@ from vtg_tf.progress import log
 Samples = Sequence[Mapping[str, Sequence[Tensors]]]
 
 _UNSERVABLE = ("PyFunc", "Addons>", "Cudnn", "Xla")
+_DRAWING = ("BitwiseXor", "Fingerprint", "Multinomial")
 
 
 def operations(version: Path) -> set[str]:
@@ -31,8 +32,11 @@ def operations(version: Path) -> set[str]:
 
 
 def draws_at_random(version: Path) -> bool:
-    """Whether the model decodes by sampling: from hashes, or in early exports by Multinomial."""
-    return any(op == "Fingerprint" or "Multinomial" in op for op in operations(version))
+    """Whether the model decodes by sampling. Only its hash has an exclusive or.
+
+    Earlier exports drew by Fingerprint or by Multinomial.
+    """
+    return any(x in op for op in operations(version) for x in _DRAWING)
 
 
 def check_export(version: Path, samples: Samples, *, name: str) -> None:

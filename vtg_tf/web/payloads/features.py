@@ -49,13 +49,14 @@ def pack(seen: Mapping[str, Observed], cards: Sequence[ModelCard]) -> Features:
     for card in cards:
         video = seen[card.task]
         if id(video) not in entries:
+            rows = video.rows if video.refined is None else video.refined
             entries[id(video)] = Rows(
                 tasks=[],
                 backbone=card.backbone,
                 preprocessing=_preprocessing(card),
                 rate=card.rate,
                 width=card.width,
-                data=base64.b64encode(video.rows.astype(_STORED).tobytes()).decode(),
+                data=base64.b64encode(rows.astype(_STORED).tobytes()).decode(),
             )
         entries[id(video)].tasks.append(card.task)
     return Features(
