@@ -8,7 +8,6 @@ is taken from this repository's history, and runs in the same environment. The s
 """
 
 import argparse
-import compileall
 import itertools
 import json
 import statistics
@@ -70,7 +69,8 @@ def _check_out(commit: str, folder: Path) -> None:
 def _title(video: Path, code: Path) -> Measured:
     """An empty cache serves every release, whether or not it knows --nocache."""
     with tempfile.TemporaryDirectory() as cache:
-        return vtg("title", video, "--format=json", code=code, VTG_FEATURE_CACHE=cache)
+        variables = {"VTG_FEATURE_CACHE": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        return vtg("title", video, "--format=json", code=code, **variables)
 
 
 def main() -> None:
@@ -84,8 +84,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as released:
         _check_out(options.against, Path(released))
         sides = {options.against: Path(released), "today": ROOT}
-        for code in sides.values():
-            compileall.compile_dir(code / "vtg_tf", quiet=1)
+        for code in sides.values():  # Compiles the bytecode, as an install by pip would have.
+            _title(ROOT / "examples" / "fireworks.mp4", code)
         for minutes in options.minutes:
             video = _video(options.footage, minutes)
             turns = [[_title(video, x) for x in sides.values()] for _ in range(options.rounds)]

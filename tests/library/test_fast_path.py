@@ -1,6 +1,7 @@
 """A long video is read from coarse to fine, unless --exact is given."""
 
 import json
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import vtg_tf
 from tests.library.colours import FPS, picture, write_video
+from vtg_tf.inference.predictor import Predictor
 from vtg_tf.video import sparse
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.web.payloads import features
@@ -67,6 +69,23 @@ def test_only_a_long_video_has_its_tokens_merged(monkeypatch):
         frames = vtg_tf.Frames([picture("red", seed) for seed in range(count)], fps=1)
         assert (np.sign(observed(frames).refined[:, 0]) == sign).all()
     assert (observed(frames, exact=True).rows >= 0).all()
+
+
+def test_the_titler_loads_while_the_backbone_works_and_a_failure_there_is_silent(
+    vtg, work, monkeypatch
+):
+    video, threads = write_video("minute.mp4", SECONDS), []
+    expected = vtg("title", video, "--nocache").out
+
+    def fail(self):
+        threads.append(threading.current_thread())
+        raise RuntimeError
+
+    monkeypatch.setattr(Predictor, "warm_up", fail)
+    result = vtg("title", video, video, "--nocache")
+    assert result.out == 2 * expected and "RuntimeError" not in result.err
+    vtg("find", "red", video, "--nocache")
+    assert len(threads) == 1 and threads[0] is not threading.current_thread()
 
 
 def test_frames_that_differ_only_by_noise_are_encoded_once(work):

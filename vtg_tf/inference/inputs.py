@@ -22,6 +22,7 @@ from vtg_tf.video.extract import Encoded, Extractor, Watched, warn_of_damage
 from vtg_tf.video.features.files import is_feature_file
 from vtg_tf.video.features.store import FeatureStore, open_features
 from vtg_tf.video.frames import Frames
+from vtg_tf.video.prefetch import HeadStart
 from vtg_tf.video.preprocessing import Preprocessing
 
 
@@ -67,6 +68,7 @@ class InputReader:
         cache: Keeps the rows of video files.
         exact: Whether every row of a video goes through the backbone. See `video.sparse`.
         interest: For the fine pass: gives `[rows]`, how much each row is worth a closer look.
+        warm_up: Loads the models. It runs on another thread, while the backbone is at work.
     """
 
     def __init__(
@@ -79,7 +81,9 @@ class InputReader:
         cache: FeatureCache | None = None,
         exact: bool = True,
         interest: Callable[[Observed], np.ndarray] | None = None,
+        warm_up: Callable[[], object] = lambda: None,
     ) -> None:
+        self._warming = HeadStart(warm_up)
         self._card, self._cache, self._exact, self._interest = card, cache, exact, interest
         self._preprocessing = preprocessing or card.preprocessing.for_inference(card.backbone)
         self._find_network = find_network or functools.partial(
@@ -141,9 +145,13 @@ class InputReader:
         self, clips: Sequence[Clip], on_progress: Callable[[float], object] | None
     ) -> Iterator[Observed | Failure]:
         extractor = self._extractor if self._exact else self._extractor.coarse()
+        extractor.before_batch = self._warming.begin
         results = self._watch(extractor, [clip.video for clip in clips], on_progress)
-        with contextlib.closing(results):
+        with contextlib.closing(results), contextlib.ExitStack() as leaving:
+            # Loading holds standard error back, so it must be over before anything is said there.
+            leaving.callback(self._warming.wait)
             for (encoded, blank, damage), (name, video) in zip(results, clips, strict=True):
+                self._warming.wait()
                 if isinstance(encoded, Encoded):
                     warn_of_damage(name, damage)
                     rows = self._of_right_width(encoded.rows, name)

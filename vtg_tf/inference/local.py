@@ -53,6 +53,10 @@ class LocalPredictor(Predictor):
     def run(self, signature: str, inputs: Tensors) -> Tensors:
         return _unless_refused(self._session().run(signature, inputs))
 
+    def warm_up(self) -> None:
+        if self._loaded is None:
+            self.predict(np.ones((1, self.card.width), np.float32))
+
     def weights(self, collection: str) -> list[np.ndarray]:
         """The values of a named list of its variables."""
         runtime.start()

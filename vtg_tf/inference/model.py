@@ -219,7 +219,7 @@ class Model:
         failures, met = [], set()
 
         def readable() -> Iterator[Observed]:
-            reader = self._reader([self._searched()], refine=False)
+            reader = self._reader([self._searched()], searching=True)
             for video in reader.read(media.each_opened(inputs)):
                 if isinstance(video, Failure):
                     failures.append(video)
@@ -305,10 +305,13 @@ class Model:
             kinds[card.backbone, card.rate, card.width, self._preprocessing(card)].append(model)
         return [(self._reader(alike), [x.card.task for x in alike]) for alike in kinds.values()]
 
-    def _reader(self, models: Sequence[Predictor], *, refine: bool = True) -> InputReader:
-        """For `models` that take the same features. A titler among them guides the fine pass."""
+    def _reader(self, models: Sequence[Predictor], *, searching: bool = False) -> InputReader:
+        """For `models` that take the same features. A titler among them guides the fine pass.
+
+        A search needs only their features, so it runs none of them.
+        """
         card = models[0].card
-        titler = next((x for x in models if x.card.task == "title" and refine), None)
+        titler = next((x for x in models if x.card.task == "title" and not searching), None)
         preprocessing = self._preprocessing(card)
         find_network = functools.partial(self.source.network, version=preprocessing.version)
         return InputReader(
@@ -318,6 +321,7 @@ class Model:
             cache=self.cache,
             exact=self._is_exact(card),
             interest=functools.partial(row_interest, titler) if titler else None,
+            warm_up=functools.partial(_warm_up, () if searching else models),
         )
 
     def _is_exact(self, card: ModelCard) -> bool:
@@ -332,6 +336,11 @@ class Model:
 
 def _share(on_progress: Callable[[float], object], done: int, count: int, share: float) -> None:
     on_progress((done + share) / count)
+
+
+def _warm_up(models: Sequence[Predictor]) -> None:
+    for model in models:
+        model.warm_up()
 
 
 def _only(results: Iterator[_Result | Failure], video: Video) -> _Result:

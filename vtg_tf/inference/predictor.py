@@ -39,6 +39,9 @@ class Predictor(abc.ABC):
     def run(self, signature: str, inputs: Tensors) -> Tensors:
         """Runs a batch."""
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Does ahead of time what would make the first `predict` slow. A server needs none."""
+
     def predict(self, rows: np.ndarray, signature: str = signatures.DEFAULT) -> Outputs:
         """The outputs for one video's `[rows, width]`."""
         return signatures.one_video(self.run(signature, signatures.feature_inputs(signature, rows)))

@@ -116,6 +116,7 @@ class Extractor:
 
     Attributes:
         shortcut: Says which rows it looks at, if not all of them. See `coarse` and `fine`.
+        before_batch: Is called before each batch goes through the network, which is loaded by then.
     """
 
     def __init__(
@@ -136,6 +137,7 @@ class Extractor:
         self._rate, self._weights = float(rate), tuple(files.listed(weights))
         self.spec = FeatureSpec(self._network.name, self._rate, preprocessing)
         self.shortcut: list[object] = []
+        self.before_batch: Callable[[], object] = lambda: None
         self._only: np.ndarray | None = None
 
     def coarse(self) -> "Extractor":
@@ -302,6 +304,7 @@ class Extractor:
     def _run(self, batch: list[tuple[_Job, list[np.ndarray]]]) -> None:
         """Empties `batch` through the network, into its jobs."""
         if batch:
+            self.before_batch()
             jobs, pictures = zip(*batch, strict=True)
             network = self._network.approximate if jobs[0].is_merged else self._network
             rows = network([np.stack(view) for view in zip(*pictures, strict=True)])

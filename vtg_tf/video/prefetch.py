@@ -1,9 +1,9 @@
-"""Running a generator ahead of its reader, on another thread."""
+"""Doing work on another thread, ahead of the time when it is needed."""
 
 import contextlib
 import queue
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
@@ -47,3 +47,25 @@ def prefetched(items: Generator[_Item, None, None], *, ahead: int) -> Iterator[I
             with contextlib.suppress(queue.Empty):
                 ready.get_nowait()  # Makes room, in case the thread is waiting for some.
             thread.join(0.01)
+
+
+class HeadStart:
+    """Work that makes a later call quicker. A failure is left for that call to meet and report."""
+
+    def __init__(self, work: Callable[[], object]) -> None:
+        self._thread = threading.Thread(target=self._try, args=[work], name="vtg-head-start")
+
+    def begin(self) -> None:
+        """Only the first call does anything."""
+        if self._thread.ident is None:
+            self._thread.start()
+
+    def wait(self) -> None:
+        """Returns once the work is not under way."""
+        if self._thread.is_alive():
+            self._thread.join()
+
+    @staticmethod
+    def _try(work: Callable[[], object]) -> None:
+        with contextlib.suppress(Exception):
+            work()
