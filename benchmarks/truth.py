@@ -14,11 +14,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import vtg_tf
 from benchmarks.sides.processes import CACHE, ROOT
 from benchmarks.truths import figures, paragraphs, printing, systems
 from benchmarks.truths.items import PARTS, SOURCES, Item, read_items
 from benchmarks.truths.judging import Judge
-from benchmarks.truths.rows import feature_files
+from benchmarks.truths.rows import feature_files, thinned
 from vtg_tf import InputError, VtgError
 from vtg_tf.export import ready_made
 
@@ -37,6 +38,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, default=data, help="the research data")
     parser.add_argument("--pictures", type=Path, help="holds youcook2/ and flickr8k/")
     parser.add_argument("--read", choices=["fast", "exact"], help="the video files, not features")
+    parser.add_argument("--thin", action="store_true", help="keeps only the fast path's rows")
     parser.add_argument("--format", choices=["text", "json"], default="text")
     parser.add_argument("--save", type=Path, help="keeps the answers, for --titles or --paragraphs")
     parser.add_argument("--unread", action="store_true", help="lists the titles with no verdict")
@@ -50,7 +52,11 @@ def _options() -> argparse.Namespace:
 def _inputs(options: argparse.Namespace, items: Sequence[Item]) -> dict[str, Path]:
     """Each item's features. With --read, an item that has a video file gives that instead."""
     videos = {x.id: file for x in items for file in x.media if file.suffix == ".mp4"}
-    features = feature_files(items, options.data, (options.pictures or CACHE) / "features")
+    kept = options.pictures or CACHE
+    features = feature_files(items, options.data, kept / "features")
+    if options.thin:
+        titler = vtg_tf.load(options.model).predictors("title") if options.task == "titles" else []
+        features = thinned(features, kept / "thinned", *titler)
     return features | videos if options.read else features
 
 

@@ -7,11 +7,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from benchmarks.truths import figures, paragraphs, printing, systems, words
 from benchmarks.truths.items import Item, deal, read_items
 from benchmarks.truths.judging import Judge, Label
+from benchmarks.truths.rows import thinned
 from benchmarks.truths.systems import Answer
 from vtg_tf import InputError
 from vtg_tf.data.annotation import Event
@@ -114,6 +116,14 @@ def test_a_file_of_titles(tmp_path):
         path.write_text(line)
         with pytest.raises(InputError, match="line 1"):
             systems.read_answers(path)
+
+
+def test_thinning_keeps_the_rows_of_the_sparse_pass_alone(tmp_path):
+    rows = np.eye(19, dtype=np.float32)
+    np.save(tmp_path / "a.npy", rows)
+    thin = np.load(thinned({"a": tmp_path / "a.npy"}, tmp_path / "thin")["a"])
+    np.testing.assert_array_equal(thin[::2], rows[::2])
+    assert not thin[:, 1::2].any() and thin[1::2].any(axis=1).all()
 
 
 def test_every_committed_phrase_can_be_found():

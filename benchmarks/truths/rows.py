@@ -1,7 +1,7 @@
 """The items' features, as one ordinary feature folder that is filled in at first use."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,10 @@ from PIL import Image
 
 from benchmarks.truths.items import Item
 from vtg_tf import progress
+from vtg_tf.inference.answers import row_interest
+from vtg_tf.inference.inputs import Observed
+from vtg_tf.inference.predictor import Predictor
+from vtg_tf.video import sparse
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.extract import DEFAULT_RATE
@@ -34,6 +38,27 @@ def feature_files(items: Sequence[Item], data: Path, folder: Path) -> dict[str, 
             np.save(file, rows)
         partial.replace(paths[item.id])
     return paths
+
+
+def thinned(
+    features: Mapping[str, Path], folder: Path, titler: Predictor | None = None
+) -> dict[str, Path]:
+    """Copies in `folder` with only the rows that the fast path looks at, and blends between them.
+
+    A `titler` adds the fine pass. No frame is encoded, so no tokens are merged.
+    """
+    folder.mkdir(exist_ok=True)
+    write_spec(folder, FeatureSpec(DEFAULT_BACKBONE, DEFAULT_RATE))
+    for name, path in features.items():
+        rows = np.load(path).astype(np.float32)
+        known = sparse.sparse_rows(len(rows), DEFAULT_RATE)
+        thin = sparse.filled(known, rows[known], len(rows))
+        if titler:
+            interest = row_interest(titler, Observed(name, thin, len(rows) / DEFAULT_RATE))
+            known = np.union1d(known, sparse.fine_rows(interest, DEFAULT_RATE))
+            thin = sparse.filled(known, rows[known], len(rows))
+        np.save(folder / path.name, thin)
+    return {name: folder / path.name for name, path in features.items()}
 
 
 def _encode(network: Network, pictures: Sequence[Path]) -> np.ndarray:

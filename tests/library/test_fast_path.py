@@ -25,7 +25,7 @@ def test_the_likely_highlight_gets_every_row_and_the_rest_are_filled_in(work):
     video = write_video("minute.mp4", SECONDS)
     fast, looked_at = observed(video), work.rows
     exact = observed(video, exact=True)
-    assert (looked_at, work.rows - looked_at) == (15 + 10, 60)
+    assert (looked_at, work.rows - looked_at) == (15 + 11, 60)
     assert exact.refined is None and fast.rows.shape == fast.refined.shape == exact.rows.shape
     taken = sparse.sparse_rows(60, 1)
     np.testing.assert_array_equal(fast.rows[taken], exact.rows[taken])
@@ -37,7 +37,7 @@ def test_the_likely_highlight_gets_every_row_and_the_rest_are_filled_in(work):
 @pytest.mark.parametrize("command", [["title"], ["describe"], ["find", "red"]])
 def test_exact_looks_at_every_row_whatever_is_in_the_cache(vtg, work, command):
     video = write_video("minute.mp4", SECONDS)
-    assert vtg(*command, video).code == 0 and (fast := work.rows) <= 25
+    assert vtg(*command, video).code == 0 and (fast := work.rows) <= 26
     assert vtg(*command, video, "--exact").code == 0 and work.rows == fast + 60
 
 
@@ -48,7 +48,7 @@ def test_the_commands_share_both_passes_and_agree(vtg, work):
     vtg("analyze", video, "--out=sheet.csv")
     vtg("find", "red", video)
     assert [vtg(name, video, "--format=json").out for name in ("title", "describe")] == fresh
-    assert work.rows == 25
+    assert work.rows == 26
 
 
 def test_short_videos_and_other_backbones_are_read_exactly(vtg, work):

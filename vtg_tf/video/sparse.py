@@ -14,7 +14,7 @@ VERSION = 1  # Raise it when a video would give other rows. The cache and sheets
 _FEWEST = 16  # A video of no more rows is read exactly.
 _USUAL_GAP, _WIDEST_GAP = 4.0, 10.0  # Seconds between the rows of the sparse pass.
 _ENOUGH = 64  # Rather than take more rows than these, it widens the gap.
-_FINE_SHARE, _MOST_FINE = 1 / 6, 16
+_FINE_ONE_IN, _MOST_FINE = 5, 24
 _CELLS, _SAME = 14, 3  # Pictures are alike if no cell of a grid differs by more levels, of 255.
 
 
@@ -44,7 +44,7 @@ def sparse_rows(count: int, rate: float) -> np.ndarray:
 def fine_rows(interest: np.ndarray, rate: float) -> np.ndarray:
     """Of the rows that the sparse pass left out, those of most `interest` `[rows]`, in order."""
     left = np.setdiff1d(np.arange(len(interest)), sparse_rows(len(interest), rate))
-    count = min(round(_FINE_SHARE * len(interest)), _MOST_FINE)
+    count = min((len(interest) - 1) // _FINE_ONE_IN, _MOST_FINE)
     return np.sort(left[np.argsort(-interest[left], kind="stable")[:count]])
 
 
