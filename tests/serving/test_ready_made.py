@@ -8,6 +8,7 @@ import pytest
 import vtg_tf
 from vtg_tf.export.ready_made import BUNDLE
 from vtg_tf.training.runs.origin import Origin
+from vtg_tf.video.backbones import DEFAULT_BACKBONE
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +39,27 @@ def test_they_are_small():
 @pytest.mark.parametrize("task", ["titles", "paragraphs"])
 def test_they_can_be_fine_tuned(task):
     assert 1e-4 < Origin.find("ready-made", task).settings()["captioner.train.learning_rate"] < 1e-3
+
+
+def test_evaluate_and_export_take_their_name_in_place_of_a_run(vtg, model, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(2, 6, 768))
+    rows /= np.linalg.norm(rows, axis=-1, keepdims=True)
+    (features := tmp_path / "features").mkdir()
+    (features / "features.json").write_text(json.dumps({"backbone": DEFAULT_BACKBONE, "rate": 0.5}))
+    entries = {}
+    for name, own in zip("ab", rows, strict=True):
+        np.save(features / f"{name}.npy", own)
+        caption = model.title(features / f"{name}.npy").caption
+        entries[name] = {"split": "val", "duration": 12, "titles": [caption]}
+    (labels := tmp_path / "labels.json").write_text(json.dumps(entries))
+    vtg("prepare", f"--annotations={labels}", f"--features={features}", f"--out={tmp_path}/data")
+
+    flags = f"--data={tmp_path}/data", "--split=val", "--format=json", "--nojava"
+    scored = vtg("evaluate", "--model_dir=ready-made", *flags)
+    assert json.loads(scored.out)["ROUGE_L"] == pytest.approx(100)
+
+    assert vtg("export", "--model_dir=ready-made", f"--out={tmp_path}/copy").code == 0
+    assert vtg_tf.load(tmp_path / "copy").title(features / "b.npy").caption == caption
 
 
 @pytest.mark.parametrize("command", ["title", "describe"])
