@@ -12,6 +12,7 @@ from tests.library.colours import FPS, picture, write_video
 from vtg_tf.inference.predictor import Predictor
 from vtg_tf.video import sparse
 from vtg_tf.video.backbones.network import Network
+from vtg_tf.video.sampling import Sampler
 from vtg_tf.web.payloads import features
 
 SECONDS = ["blue"] * 30 + ["red"] * 8 + ["green"] * 22
@@ -69,6 +70,15 @@ def test_only_a_long_video_has_its_tokens_merged(monkeypatch):
         frames = vtg_tf.Frames([picture("red", seed) for seed in range(count)], fps=1)
         assert (np.sign(observed(frames).refined[:, 0]) == sign).all()
     assert (observed(frames, exact=True).rows >= 0).all()
+
+
+def test_only_the_sparse_pass_of_a_long_video_moves_to_keyframes(monkeypatch):
+    slacks, rows = [], Sampler.__iter__
+    monkeypatch.setattr(Sampler, "__iter__", lambda self: slacks.append(self.slack) or rows(self))
+    frames = [picture("red", seed) for seed in range(320)]
+    for count, exact in ((256, False), (320, False), (320, True)):
+        observed(vtg_tf.Frames(frames[:count], fps=1), exact=exact)
+    assert slacks == [0, 0, 1.25, 0, 0]
 
 
 def test_the_titler_loads_while_the_backbone_works_and_a_failure_there_is_silent(

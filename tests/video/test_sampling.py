@@ -228,3 +228,11 @@ def test_real_awkward_files(shared_data, sample, name, duration):
     sampled = sample(shared_data / "videos" / "awkward" / name)
     assert sampled.duration == pytest.approx(duration, abs=0.002)
     assert (len(sampled.numbers), sampled.damage) == (round(duration), None)
+
+
+def test_a_row_with_slack_takes_a_keyframe_that_is_near_enough(write_video, sample, tmp_path):
+    every_3_seconds = {"g": "30", "sc_threshold": "0"}
+    path = write_video(tmp_path / "clip.mp4", 120, options=every_3_seconds)
+    assert sample(path, 0.5).numbers == [10, 30, 50, 70, 90, 110]
+    assert sample(path, 0.4).numbers == [12, 37, 62, 87, 112]
+    assert sample(path, 0.4, slack=0.5).numbers == [12, 37, 60, 90, 112]

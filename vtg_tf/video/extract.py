@@ -299,6 +299,7 @@ class Extractor:
         job.is_sparse, job.is_merged = self._only is None, sparse.is_long(count, self._rate)
         only = sparse.sparse_rows(count, self._rate) if self._only is None else self._only
         job.sampler.wanted = only[only < count]
+        job.sampler.slack = sparse.keyframe_slack(count, self._rate) if job.is_sparse else 0.0
         return True
 
     def _run(self, batch: list[tuple[_Job, list[np.ndarray]]]) -> None:

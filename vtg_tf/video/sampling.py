@@ -36,6 +36,7 @@ class Sampler:
     Attributes:
         duration: Seconds. It shrinks during iteration if the video's end cannot be decoded.
         wanted: The rows to yield, ascending. They are all of them, unless it is set before.
+        slack: Seconds. A row moves to a keyframe that is this near, which decodes by itself.
     """
 
     def __init__(
@@ -59,7 +60,7 @@ class Sampler:
                 f"{path}: {self.duration:,.0f} s at {rate:g} rows a second are {self.num_rows:,} "
                 f"rows, above the limit of {MAX_ROWS:,}. Lower the rate, or cut the video."
             )
-        self.wanted = np.arange(self.num_rows)
+        self.wanted, self.slack = np.arange(self.num_rows), 0.0
 
     @property
     def num_rows(self) -> int:
@@ -88,6 +89,7 @@ class Sampler:
         if not len(self.wanted):
             return
         middles = np.minimum((self.wanted + 0.5) / self._rate, self.duration)
+        middles = self._at_keyframes(middles) if self.slack else middles
         times = (middles[:, None] + [offset for _, offset in slots]).ravel()  # [rows * slots]
         order = np.argsort(times, kind="stable")  # Clips of neighbouring rows can overlap.
         box = bars.find_picture(self._probes()) if self._preprocessing.crop_bars else bars.WHOLE
@@ -104,6 +106,15 @@ class Sampler:
                     np.stack([pictures[slot] for slot in range(stop - len(view.offsets), stop)])
                     for view, stop in zip(self._views, bounds, strict=True)
                 ]
+
+    def _at_keyframes(self, times: np.ndarray) -> np.ndarray:
+        """Each of `times`, or that of the nearest keyframe if it is within the slack."""
+        shown = self._timeline.shown
+        keys = np.r_[-np.inf, self._timeline.times[shown[self._timeline.keyframes[shown]]], np.inf]
+        following = np.searchsorted(keys, times)
+        before, after = keys[following - 1], keys[following]
+        nearest = np.where(times - before < after - times, before, after)
+        return np.where(abs(nearest - times) <= self.slack, nearest, times)
 
     def _probes(self) -> Iterator[Image.Image]:
         """Frames from all through the video, whatever the rate. Keyframes are quick to decode."""

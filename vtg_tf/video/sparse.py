@@ -41,6 +41,15 @@ def sparse_rows(count: int, rate: float) -> np.ndarray:
     return np.linspace(0, count - 1, taken).round().astype(int)
 
 
+def keyframe_slack(count: int, rate: float) -> float:
+    """The seconds that a row of the sparse pass may move to reach a keyframe: a quarter of the gap.
+
+    >>> [round(keyframe_slack(minutes * 30, 0.5), 1) for minutes in (1, 10, 60)]
+    [0.0, 2.3, 2.5]
+    """
+    return count / rate / len(sparse_rows(count, rate)) / 4 if is_long(count, rate) else 0.0
+
+
 def fine_rows(interest: np.ndarray, rate: float) -> np.ndarray:
     """Of the rows that the sparse pass left out, those of most `interest` `[rows]`, in order."""
     left = np.setdiff1d(np.arange(len(interest)), sparse_rows(len(interest), rate))
