@@ -153,6 +153,7 @@ class InputReader:
             blank,
             damage=damage,
             source=source,
+            cache=self._cache,
             hear=hear,
             refine=None if is_whole else refine,
             read_exactly=None if is_whole else functools.partial(self._exact_rows, source),

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from vtg_tf.analysis.screen import ScreenText
 from vtg_tf.speech.transcript import Transcript
+from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.frames import Frames
 from vtg_tf.video.media.stills import frames_at
 
@@ -25,6 +27,7 @@ class Video:
         blank: Whether its picture is of one plain colour nearly throughout.
         damage: What is wrong with its file, such as "it is cut short".
         source: Its file, or its frames in memory. Stored features have none.
+        cache: Keeps what is worked out from its file, if the user allows that.
     """
 
     def __init__(
@@ -36,13 +39,14 @@ class Video:
         *,
         damage: str | None = None,
         source: Path | Frames | None = None,
+        cache: FeatureCache | None = None,
         transcript: Transcript | None = None,
         hear: Callable[[], Transcript] | None = None,
         refine: _Rows | None = None,
         read_exactly: _Rows | None = None,
     ) -> None:
         self.name, self.rows, self.duration = name, rows, duration
-        self.blank, self.damage, self.source = blank, damage, source
+        self.blank, self.damage, self.source, self.cache = blank, damage, source, cache
         silence = Transcript(video=name, duration=duration)
         # Not `cached_property`, whose lock in Python 3.11 would make all videos wait for one.
         self._transcript = functools.cache(hear or (lambda: transcript or silence))
@@ -68,6 +72,16 @@ class Video:
     @transcript.setter
     def transcript(self, given: Transcript) -> None:
         self._transcript = functools.cache(lambda: given)
+
+    @property
+    def english(self) -> Transcript:
+        """Whisper's translation of `transcript`, or that itself if it needs none or has none."""
+        return self.transcript
+
+    @property
+    def screen_text(self) -> tuple[ScreenText, ...]:
+        """The lines that are written in the picture, in order of time."""
+        return ()
 
     def frames(self, times: Sequence[float]) -> Iterator[Image.Image]:
         """The frame on screen at each of `times`. Stored features have none."""
