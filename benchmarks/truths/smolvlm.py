@@ -55,7 +55,9 @@ class Peer:
         pixels = self._pixels([frames], return_tensors="pt")["pixel_values"]
         read = self._model(shared, pixel_values=pixels, use_cache=True, logits_to_keep=1)
         for name, (request, most) in REQUESTS.items():
-            prompt = torch.cat([shared, self._tokens(f"{request}<end_of_utterance>\nAssistant:")], 1)
+            prompt = torch.cat(
+                [shared, self._tokens(f"{request}<end_of_utterance>\nAssistant:")], 1
+            )
             tokens = self._model.generate(
                 prompt,
                 attention_mask=torch.ones_like(prompt),
