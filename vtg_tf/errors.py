@@ -20,6 +20,10 @@ class UsageError(VtgError):
     exit_code = 2
 
 
+class DownloadError(VtgError):
+    """A pretrained model is not on this machine, and cannot be fetched."""
+
+
 class ServerError(VtgError):
     """A model server cannot be reached, is too slow, or refuses. The message names it."""
 

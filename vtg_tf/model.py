@@ -27,7 +27,7 @@ from vtg_tf.inference.predictor import Predictor, Source
 from vtg_tf.inference.remote.predictor import RemoteSource
 from vtg_tf.inference.remote.server import Server
 from vtg_tf.io.files import StrPath, listed
-from vtg_tf.results import NETWORK, Analysis, Failure, Matches, Paragraph, Title
+from vtg_tf.results import Analysis, Failure, Matches, Paragraph, Title
 from vtg_tf.speech.recognizer import Recognizer
 from vtg_tf.speech.transcript import Transcript
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
@@ -35,12 +35,11 @@ from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.frames import Frames
 from vtg_tf.video.media.sound import media_duration
 from vtg_tf.writers import Writer, telling
+from vtg_tf.writers.choosing import WriterChoice
 from vtg_tf.writers.telling import TitleOptions
 
 if TYPE_CHECKING:
     from vtg_tf.video.backbones.sentences import SentenceEncoder
-
-WRITERS = ("auto", NETWORK)
 
 _Result = TypeVar("_Result")
 _Progress = Callable[[float], object]
@@ -53,7 +52,10 @@ class Model:
         model: A run, a folder of versions, one version or a bundle; or a list of a titler and a
             describer. By default, the ready-made ones. With `server`, only an export that has no
             `model_card` signature needs it.
-        writer: Who words the results: "auto", "network" or a `Writer` of your own.
+        writer: Who words the results: "auto" (the embedded language model, where it helps),
+            "network", the URL of an OpenAI-compatible server, or a `Writer` of your own. By
+            default it is "auto" for the ready-made models, and "network" for any other.
+        writer_model: The language model of "auto", or its name on that server.
         speech: Whether to listen to videos, for their chapters and for searches.
         speech_model: A size of Whisper, a repository or a folder.
         language: The code of the language that is spoken. By default it is detected.
@@ -76,7 +78,8 @@ class Model:
         self,
         model: StrPath | Sequence[StrPath] | None = None,
         *,
-        writer: str | Writer = "auto",
+        writer: str | Writer | None = None,
+        writer_model: str | None = None,
         speech: bool = True,
         speech_model: StrPath | None = None,
         language: str | None = None,
@@ -90,20 +93,15 @@ class Model:
         cache: bool | FeatureCache | None = True,
         exact: bool = False,
     ) -> None:
-        if writer not in WRITERS and not isinstance(writer, Writer):
-            raise UsageError(
-                f"The writer is {' or '.join(WRITERS)}, or an object that has title, describe and "
-                f"fingerprint. {writer!r} is none of these."
-            )
         if feature_rate is not None and not 0 < feature_rate < math.inf:
             raise UsageError(f"The feature rate must be above 0, not {feature_rate}.")
-        self._writer = None if isinstance(writer, str) else writer
         self._weights = listed(backbone_weights)
         default = ready_made.BUNDLE if server is None else ()
         on_disk = LocalSource(listed(default if model is None else model), self._weights)
         server = Server(server) if isinstance(server, str) else server
         self.source: Source = RemoteSource(server, on_disk, self._weights) if server else on_disk
         self.cache = FeatureCache() if cache is True else cache or None
+        self.writers = WriterChoice(writer, writer_model, self.cache)
         self.listens, self._speech_model = speech, speech_model
         self._recognizer = Recognizer(speech_model, language=language, cache=self.cache)
         files = None if transcript is None else Path(transcript)
@@ -130,7 +128,8 @@ class Model:
         parts = [
             (x.fingerprint, self.readers.fingerprint(x.card)) for x in self.source.predictors()
         ]
-        writer = self._writer and (type(self._writer).__name__, self._writer.fingerprint)
+        writers = [self.writers.of(x.card) for x in self.source.predictors()]
+        writer = [x and (type(x).__name__, x.fingerprint) for x in writers]
         speech = self.readers.listener.fingerprint, topics.VERSION
         return hashlib.sha256(repr([parts, writer, speech]).encode()).hexdigest()
 
@@ -177,7 +176,7 @@ class Model:
         [titler] = self.source.predictors("title")
         options = TitleOptions(candidates, highlights, highlight_seconds).checked(titler)
         [(reader, _)] = self.readers.of([titler])
-        return _each(lambda x: telling.title(x, titler, self._writer, options), reader.read(inputs))
+        return _each(lambda x: self._title(x, titler, options), reader.read(inputs))
 
     def describe(self, video: VideoInput) -> Paragraph:
         """The paragraph and chapters of one video, given as for `title`. Raises `InputError`."""
@@ -290,7 +289,7 @@ class Model:
         if video := seen.get("title"):
             [titler] = self.source.predictors("title")
             options = TitleOptions(candidates, highlights, highlight_seconds).checked(titler)
-            title = telling.title(video, titler, self._writer, options)
+            title = self._title(video, titler, options)
         if video := seen.get("paragraph"):
             story = self._describe(video, self.source.predictors("paragraph")[0])
         *_, video = seen.values()
@@ -322,8 +321,12 @@ class Model:
             cache=self.cache,
         )
 
+    def _title(self, video: Video, titler: Predictor, options: TitleOptions) -> Title:
+        return telling.title(video, titler, self.writers.of(titler.card, video), options)
+
     def _describe(self, video: Video, describer: Predictor) -> Paragraph:
-        return telling.describe(video, describer, self._writer, self.cache)
+        writer = self.writers.of(describer.card, video)
+        return telling.describe(video, describer, writer, self.cache)
 
     def _with_speech(self, videos: Mapping[str, Video], first: Video) -> Analysis:
         return dataclasses.replace(self.analysis(videos), transcript=first.transcript)

@@ -10,6 +10,8 @@ from vtg_tf.speech.transcript import Transcript
 NETWORK = "network"
 """The name of the writer that is the SavedModel itself."""
 
+_MOST_SENTENCES = 4
+
 
 class NamedEvent(Event):
     """An event with a short `name`, which its chapter takes. It still unpacks as three values."""
@@ -97,6 +99,7 @@ class Paragraph:
         video: The input's name.
         duration: Its length.
         events: At least one timed sentence, in the order of their starts.
+        description: What it is about, for the box under it. By default, its first sentences.
         chapters: They follow the topics if the video is mostly talk, and else the events.
         confidence: As for a title, from a model with concepts or `wording.low_confidence`.
         warning: Why it should not be trusted, if it should not.
@@ -108,12 +111,16 @@ class Paragraph:
     video: str
     duration: float
     events: tuple[Event, ...]
+    description: str = ""
     chapters: tuple[Chapter, ...] = ()
     confidence: float | None = None
     warning: str | None = None
     damage: str | None = dataclasses.field(default=None, repr=False)
     writer: str = NETWORK
     transcript: Transcript | None = dataclasses.field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "description", self.description or opening(self.events))
 
     @property
     def paragraph(self) -> str:
@@ -123,6 +130,7 @@ class Paragraph:
     def as_dict(self) -> dict[str, Any]:
         """The line that `--format=json` prints."""
         fields = {"video": self.video, "duration": self.duration, "paragraph": self.paragraph}
+        fields["description"] = self.description
         events = [x._asdict() | _given(name=getattr(x, "name", None)) for x in self.events]
         parts = {"events": events, "chapters": [chapter._asdict() for chapter in self.chapters]}
         doubt = {} if self.confidence is None else {"confidence": self.confidence}
@@ -178,6 +186,7 @@ class Analysis:
             "highlight_start": title and round(title.highlight[0], 3),
             "highlight_end": title and round(title.highlight[1], 3),
             "confidence": self.results[0].confidence,
+            "description": story and story.description,
             "paragraph": story and story.paragraph,
             "chapters": self.chapters.strip() or None,
             "language": self.transcript and self.transcript.language,
@@ -233,6 +242,11 @@ class Matches:
     moments: tuple[Moment, ...]
     warning: str | None = None
     failures: tuple[Failure, ...] = ()
+
+
+def opening(events: Iterable[Event]) -> str:
+    """The first different sentences, which describe a video until a writer does."""
+    return " ".join(list(dict.fromkeys(event.sentence for event in events))[:_MOST_SENTENCES])
 
 
 def in_full(

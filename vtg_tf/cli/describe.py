@@ -17,7 +17,7 @@ from vtg_tf.cli.printing import aside, define_printing_flags, print_results
 from vtg_tf.cli.saving import Saver, define_timeline_flag
 from vtg_tf.io.progress import log
 from vtg_tf.render import subtitles
-from vtg_tf.results import Failure, Paragraph
+from vtg_tf.results import Failure, Paragraph, opening
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
@@ -31,7 +31,9 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
     saver = Saver(options.save_timeline)
     has_chapters = options.format in ("json", "chapters", "html") or bool(options.save_timeline)
     with opened_inputs(arguments) as inputs:
-        model = load_model(options, speech=options.speech and has_chapters)
+        model = load_model(options)
+        if not (has_chapters or model.writers.of(model.source.predictors("paragraph")[0].card)):
+            model = load_model(options, speech=False)  # Nothing would use the speech.
         results = _saving(model.paragraphs(inputs.videos), saver)
         return max(print_results(results, options, _render, file_of=inputs.file), saver.finish())
 
@@ -49,7 +51,9 @@ def _saving(results: Iterator[Paragraph | Failure], saver: Saver) -> Iterator[Pa
 def _render(result: Paragraph, form: str) -> str:
     if form == "text":
         lines = (f"  [{e.start:.1f} s to {e.end:.1f} s] {e.sentence}\n" for e in result.events)
-        return f"{result.video}: {result.paragraph}{aside(result)}\n{''.join(lines)}"
+        is_own = result.description != opening(result.events)
+        text = result.description if is_own else result.paragraph
+        return f"{result.video}: {text}{aside(result)}\n{''.join(lines)}"
     if form == "chapters":
         warnings = subtitles.chapter_warnings(result.chapters, result.duration)
         text = subtitles.chapter_list(result.chapters)

@@ -7,12 +7,12 @@ from absl import flags
 from vtg_tf.cli.encoding_flag import define_encoding_flag
 from vtg_tf.cli.speech_flags import define_recognizer_flags
 from vtg_tf.inference.remote import server
-from vtg_tf.model import WRITERS, Model
+from vtg_tf.model import Model
 from vtg_tf.video.cache import DEFAULT_GB
 
 # The flags that `Model` takes as they are.
 _ARGUMENTS = (
-    *("writer", "speech", "speech_model", "language", "transcript"),
+    *("writer", "writer_model", "speech", "speech_model", "language", "transcript"),
     *("backbone_weights", "crop_bars", "tone_map", "feature_rate", "cache", "exact"),
 )
 
@@ -77,6 +77,7 @@ def define_reading_flags(flag_values: flags.FlagValues) -> None:
     """Defines the flags of the commands that read a user's files. `serve` keeps and reads none."""
     define_cache_flag(flag_values)
     define_speech_flags(flag_values)
+    define_writer_flags(flag_values)
     define_encoding_flag(flag_values)
     flags.DEFINE_string(
         "transcript",
@@ -85,17 +86,28 @@ def define_reading_flags(flag_values: flags.FlagValues) -> None:
         "after their videos.",
         flag_values=flag_values,
     )
-    flags.DEFINE_enum(
-        "writer",
-        "auto",
-        WRITERS,
-        "Who words the results. With network, it is the SavedModel alone.",
-        flag_values=flag_values,
-    )
     flags.DEFINE_float(
         "feature_rate",
         None,
         "The rows a second of feature files that do not give their own.",
+        flag_values=flag_values,
+    )
+
+
+def define_writer_flags(flag_values: flags.FlagValues) -> None:
+    """Defines --writer and --writer_model."""
+    flags.DEFINE_string(
+        "writer",
+        None,
+        "Who words the results: auto (a small language model on this machine, where it helps), "
+        "network (the SavedModel alone), or the URL of an OpenAI-compatible server, whose key is "
+        "$VTG_WRITER_KEY. By default, auto for the ready-made models and network for any other.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_string(
+        "writer_model",
+        None,
+        "The language model of --writer=auto, or its name on the server.",
         flag_values=flag_values,
     )
 

@@ -10,13 +10,19 @@ import os
 from absl import flags
 
 from vtg_tf.cli.arguments import refuse_arguments
-from vtg_tf.cli.model_flags import define_model_flags, define_speech_flags, load_model
+from vtg_tf.cli.model_flags import (
+    define_model_flags,
+    define_speech_flags,
+    define_writer_flags,
+    load_model,
+)
 from vtg_tf.web.settings import Settings
 
 
 def define_flags(flag_values: flags.FlagValues) -> None:
     define_model_flags(flag_values)
     define_speech_flags(flag_values)
+    define_writer_flags(flag_values)
     usual = Settings()
     flags.DEFINE_string("host", usual.host, "The address to listen on.", flag_values=flag_values)
     flags.DEFINE_integer(

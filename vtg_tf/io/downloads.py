@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from vtg_tf.errors import InputError, VtgError
+from vtg_tf.errors import DownloadError, InputError, VtgError
 from vtg_tf.io import files
 from vtg_tf.io.progress import log
 
@@ -80,7 +80,7 @@ class Download:
                 cause = "HF_HUB_OFFLINE is set"
             urls = " and ".join(map(self.url, dict.fromkeys([filename, *self.sha256])))
             by_hand = f"Download {urls} into a folder, and pass --{self.flag}=FOLDER."
-            raise VtgError(
+            raise DownloadError(
                 f"{filename} of {self.repository} is not on this machine, and could not be "
                 f"downloaded ({cause}).\nWith a network, `vtg download` fetches the default "
                 f"models. {by_hand if self.flag else ''}".strip()

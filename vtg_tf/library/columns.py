@@ -11,6 +11,7 @@ WIDTHS = {  # In characters, for a workbook.
     "highlight_start": 16,
     "highlight_end": 16,
     "confidence": 12,
+    "description": 60,
     "paragraph": 72,
     "chapters": 40,
     "language": 10,
@@ -18,7 +19,7 @@ WIDTHS = {  # In characters, for a workbook.
     "error": 32,
 }
 COLUMNS = tuple(WIDTHS)
-FIRST_COLUMNS = tuple(column for column in COLUMNS if column != "language")
+FIRST_COLUMNS = tuple(column for column in COLUMNS if column not in ("description", "language"))
 """Those that every sheet began with. If one of them is missing, a user has deleted it."""
 
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")

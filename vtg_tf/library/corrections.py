@@ -148,6 +148,12 @@ def _paragraph(analysis: Analysis, edits: Mapping[str, Any]) -> Analysis:
     return dataclasses.replace(analysis, story=story)
 
 
+def _description(analysis: Analysis, edits: Mapping[str, Any]) -> Analysis:
+    text = cell_text(edits["description"]).strip()
+    story = dataclasses.replace(_story(analysis), description=text)
+    return dataclasses.replace(analysis, story=story)
+
+
 def _chapters(analysis: Analysis, edits: Mapping[str, Any]) -> Analysis:
     chapters = parse_chapters(cell_text(edits["chapters"]), analysis.duration)
     story = dataclasses.replace(_story(analysis), chapters=chapters)
@@ -169,6 +175,7 @@ _CORRECTIONS: list[tuple[Sequence[str], Callable[[Analysis, Mapping[str, Any]], 
     (("title", "caption", "tags"), _words),
     (("highlight_start", "highlight_end"), _highlight),
     (("paragraph",), _paragraph),
+    (("description",), _description),
     (("chapters",), _chapters),
     (("language",), _language),
 ]

@@ -1,15 +1,16 @@
 """From a video to a result: a network chooses what to tell, and a writer tells it."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Self, TypeVar
 
 from vtg_tf.analysis.highlights import check_request, with_highlights
 from vtg_tf.analysis.networks import find_events, find_highlight
 from vtg_tf.analysis.video import Video
-from vtg_tf.errors import UsageError
+from vtg_tf.errors import DownloadError, UsageError
 from vtg_tf.export.signatures import CANDIDATES, MAX_CANDIDATES
 from vtg_tf.inference.predictor import Predictor
-from vtg_tf.results import Paragraph, Title
+from vtg_tf.results import Paragraph, Title, opening
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.writers import Writer
 from vtg_tf.writers.network import NetworkWriter
@@ -47,7 +48,7 @@ def title(video: Video, titler: Predictor, writer: Writer | None, options: Title
         seconds=options.highlight_seconds,
     )
     draft = NetworkWriter(titler, options.candidates).title(video, chosen)
-    return _signed(writer.title(video, draft), draft, writer) if writer else draft
+    return _worded(writer.title, video, draft) if writer else draft
 
 
 def describe(
@@ -62,20 +63,23 @@ def describe(
             video.transcript, rows=video.rows, rate=describer.card.rate, cache=cache
         )
         chosen = dataclasses.replace(chosen, chapters=found)
-    draft = network.describe(video, chosen)
+    draft = _described(network.describe(video, chosen), chosen)
     if not writer:
         return draft
-    own = _signed(writer.describe(video, draft), draft, writer)
+    own = _described(_worded(writer.describe, video, draft), draft)
     if own.chapters == draft.chapters:
         own = dataclasses.replace(own, chapters=chosen.chapters)
     return network.describe(video, own)
 
 
-def _signed(own: object, draft: _Result, writer: Writer) -> _Result:
-    name = type(writer).__name__
-    if not isinstance(own, type(draft)):
-        raise UsageError(
-            f"{name} must return a {type(draft).__name__}, not {type(own).__name__}. Use "
-            "dataclasses.replace(draft, ...)."
-        )
-    return dataclasses.replace(own, writer=name) if own.writer == draft.writer else own
+def _described(own: Paragraph, draft: Paragraph) -> Paragraph:
+    """A description that was made of the draft's sentences is made again of the new ones."""
+    is_default = own.description == opening(draft.events)
+    return dataclasses.replace(own, description="") if is_default else own
+
+
+def _worded(word: Callable[[Video, _Result], _Result], video: Video, draft: _Result) -> _Result:
+    try:
+        return word(video, draft)
+    except DownloadError as error:
+        raise DownloadError(f"{error}\nOr pass --writer=network, which needs no writer.") from error

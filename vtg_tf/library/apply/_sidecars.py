@@ -106,6 +106,15 @@ class Sidecars:
         for ending in _POSTER_ENDINGS[: 1 if has_photo else 2]:
             yield from self._whole(ending, jpeg, _digest(repr([self._row.sha256, span, stills])))
 
+    def _plot(self) -> str:
+        """The description, unless the user has rewritten only the paragraph."""
+        title, story, edited = self._analysis.title, self._analysis.story, self._row.edited
+        description = cell_text(self._row.cells.get("description")).strip()
+        paragraph = _line(story.paragraph if story else title and title.caption)
+        if "description" in edited:
+            return description
+        return paragraph if "paragraph" in edited else description or paragraph
+
     def _merged(self, ending: str, update: _Update, hidden: str | None) -> Iterator[Write]:
         """A new file starts as a copy of the one that it will have `hidden` from its readers."""
         name = self._name(ending)
@@ -116,11 +125,10 @@ class Sidecars:
             path = self._listing.path(hidden)
         if path.exists() and not (path.is_file() and path.stat().st_size <= _MAX_XML_BYTES):
             raise InputError(f"{path}: not a file of up to {_MAX_XML_BYTES:,} bytes of XML.")
-        title, story = self._analysis.title, self._analysis.story
-        plot = story.paragraph if story else title and title.caption
+        title = self._analysis.title
         fields = Fields(
             title=_line(title and title.title),
-            description=cell_text(self._row.cells.get("description")).strip() or _line(plot),
+            description=self._plot(),
             tags=tuple(filter(None, map(_line, title.tags if title else ()))),
         )
         content, marks = update(path, files.read_bytes(path) if path.exists() else b"", fields)

@@ -49,6 +49,7 @@ class Result(BaseModel, extra="allow"):
     highlight: tuple[float, float] | None = Field(None, description="The span the title tells of.")
     curve: list[float] | None = Field(None, description="Each clip's highlight probability.")
     clip_seconds: float | None = Field(None, description="The length of a clip of the curve.")
+    description: str | None = Field(None, description="What it is about, for the box under it.")
     paragraph: str | None = Field(None, description="From the describer.")
     events: list[Event] | None = Field(None, description="Its sentences, by their starts.")
     chapters: list[Chapter] | None = Field(None, description="From the describer.")

@@ -1,0 +1,82 @@
+"""Which writer words a network's results."""
+
+import dataclasses
+import functools
+from typing import TypeVar
+
+from vtg_tf.analysis.video import Video
+from vtg_tf.errors import UsageError
+from vtg_tf.export import ready_made
+from vtg_tf.export.card import ModelCard, find_version
+from vtg_tf.results import NETWORK, Paragraph, Title
+from vtg_tf.video.cache import FeatureCache
+from vtg_tf.writers import Writer
+
+AUTO = "auto"
+
+_Result = TypeVar("_Result", Title, Paragraph)
+
+
+class WriterChoice:
+    """What a user has asked for. `vtg_tf.load` explains `writer` and `writer_model`."""
+
+    def __init__(
+        self, writer: str | Writer | None, model: str | None, cache: FeatureCache | None
+    ) -> None:
+        self._asked, self._model, self._cache = writer, model, cache
+        if writer not in (None, AUTO, NETWORK) and not isinstance(writer, Writer):
+            raise UsageError(
+                f"The writer is {AUTO}, {NETWORK}, a URL such as http://localhost:11434, or an "
+                "object that has title, describe and fingerprint."
+            )
+        if model and (writer == NETWORK or isinstance(writer, Writer)):
+            raise UsageError(f"--writer_model names the model of --writer={AUTO} or of a server.")
+
+    def of(self, card: ModelCard, video: Video | None = None) -> Writer | None:
+        """The writer for that network, and for `video`. None stands for the network's own words."""
+        if isinstance(self._asked, Writer):
+            return _Signed(self._asked)
+        asked = self._asked or (AUTO if self._model or _is_ready_made(card) else NETWORK)
+        if asked == NETWORK or (video and not video.source and not video.transcript.speech):
+            return None
+        return self._embedded
+
+    @functools.cached_property
+    def _embedded(self) -> Writer | None:
+        return None
+
+
+class _Signed:
+    """A user's own writer. Its results are checked, and bear its class's name unless it signs."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer, self._name = writer, type(writer).__name__
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{self._name} {self._writer.fingerprint}"
+
+    def title(self, video: Video, draft: Title) -> Title:
+        return self._checked(self._writer.title(video, draft), draft)
+
+    def describe(self, video: Video, draft: Paragraph) -> Paragraph:
+        return self._checked(self._writer.describe(video, draft), draft)
+
+    def _checked(self, own: object, draft: _Result) -> _Result:
+        if not isinstance(own, type(draft)):
+            raise UsageError(
+                f"{self._name} must return a {type(draft).__name__}, not {type(own).__name__}. "
+                "Use dataclasses.replace(draft, ...)."
+            )
+        return dataclasses.replace(own, writer=self._name) if own.writer == draft.writer else own
+
+
+def _is_ready_made(card: ModelCard) -> bool:
+    """Goes by the card, so that it holds for a copy, and on TF-Serving."""
+    ours = _ready_made_card(card.task)
+    return (card.variant, card.dataset) == (ours.variant, ours.dataset)
+
+
+@functools.cache
+def _ready_made_card(task: str) -> ModelCard:
+    return ModelCard.load(find_version(ready_made.BUNDLE / task))
