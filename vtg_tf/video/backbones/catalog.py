@@ -12,6 +12,7 @@ from typing import Any, Literal
 from vtg_tf.errors import UsageError, unknown_name
 
 DEFAULT_BACKBONE = "google/siglip-base-patch16-224"
+XCLIP = "microsoft/xclip-base-patch32"
 VERSION = 2  # Of the preprocessing. Models that were trained on version 1 still get its rows.
 
 
@@ -24,12 +25,14 @@ class View:
         resample: The name of Pillow's filter.
         crop: The central share of the frame's width and height that is kept.
         offsets: Seconds from the row's middle to each picture.
+        square: Whether only the frame's central square is kept.
     """
 
     size: int
     resample: str = "BICUBIC"
     crop: tuple[float, float] = (1.0, 1.0)
     offsets: tuple[float, ...] = (0.0,)
+    square: bool = dataclasses.field(default=False, repr=False)  # The cache's keys hold the repr.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,10 +58,13 @@ class Backbone:
 
 # Sports-1M's clips: 16 frames at 30 a second, resized to 171x128 and cropped to 112x112.
 _CLIP = View(112, crop=(112 / 171, 112 / 128), offsets=tuple((i - 8) / 30 for i in range(16)))
+# Eight frames that span a row at the default rate.
+XCLIP_VIEW = View(224, "BILINEAR", offsets=tuple((i - 3.5) / 4 for i in range(8)), square=True)
 _FIXED = {
     backbone.name: backbone
     for backbone in (
         Backbone(DEFAULT_BACKBONE, "siglip.SiglipVision", View(224)),
+        Backbone(XCLIP, "xclip.XclipVision", XCLIP_VIEW),
         Backbone("timm/vgg16.tv_in1k", "vgg.Vgg16", View(224, "BILINEAR")),
         Backbone("c3d", "c3d.C3d", _CLIP, "user", {"last": "fc6"}),
         Backbone("c3d-fc7", "c3d.C3d", _CLIP, "user", {"last": "fc7"}),
@@ -79,6 +85,8 @@ _HALVES = {"mean": (0.5, 0.5, 0.5), "std": (0.5, 0.5, 0.5)}
 _ALIASES = {
     "siglip": DEFAULT_BACKBONE,
     "siglip-base-patch16-224": DEFAULT_BACKBONE,
+    "xclip": XCLIP,
+    "xclip-base-patch32": XCLIP,
     "vgg": "timm/vgg16.tv_in1k",
     "vgg16": "timm/vgg16.tv_in1k",
     "c3d-fc6": "c3d",

@@ -9,7 +9,7 @@ from vtg_tf.errors import InputError, UsageError, VtgError
 from vtg_tf.io.downloads import Download
 from vtg_tf.io.files import listed
 from vtg_tf.video.backbones import timm_config
-from vtg_tf.video.backbones.catalog import DEFAULT_BACKBONE, Backbone, canonical_name
+from vtg_tf.video.backbones.catalog import DEFAULT_BACKBONE, XCLIP, Backbone, canonical_name
 
 _HUB_FILE = "model.safetensors"
 _SUFFIXES = (".safetensors", ".h5", ".hdf5", ".npz")
@@ -21,6 +21,14 @@ _PINNED = {
             "spiece.model": "1e5036bed065526c3c212dfbe288752391797c4bb1a284aa18c9a0b23fcaf8ec",
         },
         813,
+    ),
+    XCLIP: (
+        "a2e27a78a2b5d802e894b8a1ef14f3a8ce490963",
+        {
+            _HUB_FILE: "abf286e8cdd0612761c3e42d3a55eca998382dfa67a04a0f3fdcdfa4f150cdbb",
+            "tokenizer.json": "a75dc79c6ec004a7e2d346c20e0af8d29aa2b251ea356964718aef8b8f052e80",
+        },
+        789,
     ),
     "timm/vgg16.tv_in1k": (
         "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
@@ -99,7 +107,7 @@ def locate(backbone: Backbone, named: Path | None) -> Path:
             )
         source = download(backbone.name)
         if not source.cached(_HUB_FILE):
-            source.fetch()  # With SigLIP's tokenizer, so that a later search needs no network.
+            source.fetch()  # With its tokenizer, so that sentences later need no network.
         return source.path(_HUB_FILE)
     if not named.exists():
         raise InputError(f"{named}: no such file or folder of weights for {backbone.name}.")

@@ -96,5 +96,7 @@ def _turns(frame: av.VideoFrame) -> list[Image.Transpose]:
 def _resize(image: Image.Image, view: View) -> np.ndarray:
     """Resizes with Pillow, as the backbones' own preprocessing does."""
     left, top = ((1 - kept) / 2 * side for kept, side in zip(view.crop, image.size, strict=True))
+    if view.square:
+        left, top = ((side - min(image.size)) / 2 for side in image.size)
     box = (left, top, image.width - left, image.height - top)
     return np.asarray(image.resize((view.size, view.size), Image.Resampling[view.resample], box))
