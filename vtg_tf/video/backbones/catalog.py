@@ -13,6 +13,8 @@ from vtg_tf.errors import UsageError, unknown_name
 
 DEFAULT_BACKBONE = "google/siglip-base-patch16-224"
 XCLIP = "microsoft/xclip-base-patch32"
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
 VERSION = 2  # Of the preprocessing. Models that were trained on version 1 still get its rows.
 
 

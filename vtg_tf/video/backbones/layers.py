@@ -6,8 +6,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_STD = (0.229, 0.224, 0.225)
+from vtg_tf.video.backbones.catalog import IMAGENET_MEAN, IMAGENET_STD
 
 
 def frozen(value: np.ndarray, dtype: str) -> keras.Variable:

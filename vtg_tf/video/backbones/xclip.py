@@ -10,8 +10,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from vtg_tf.video.backbones.catalog import IMAGENET_MEAN, IMAGENET_STD
 from vtg_tf.video.backbones.checkpoint import Checkpoint
-from vtg_tf.video.backbones.layers import IMAGENET_MEAN, IMAGENET_STD
 from vtg_tf.video.backbones.tower import blocks
 from vtg_tf.video.backbones.tower.blocks import CLIP, HEAD_WIDTH, Affine, Kernels, fold_norm
 from vtg_tf.video.backbones.transformer import TrackedKernels
