@@ -11,7 +11,7 @@ import math
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar, cast
 
 from vtg_tf.analysis import media
 from vtg_tf.analysis.inputs import Entry
@@ -38,9 +38,6 @@ from vtg_tf.writers import Writer, telling
 from vtg_tf.writers.choosing import WriterChoice
 from vtg_tf.writers.telling import TitleOptions
 
-if TYPE_CHECKING:
-    from vtg_tf.video.backbones.sentences import SentenceEncoder
-
 _Result = TypeVar("_Result")
 _Progress = Callable[[float], object]
 
@@ -56,6 +53,7 @@ class Model:
             "network", the URL of an OpenAI-compatible server, or a `Writer` of your own. By
             default it is "auto" for the ready-made models, and "network" for any other.
         writer_model: The language model of "auto", or its name on that server.
+        motion: Whether to watch a few short clips with X-CLIP, as well as single frames.
         speech: Whether to listen to videos, for their chapters and for searches.
         speech_model: A size of Whisper, a repository or a folder.
         language: The code of the language that is spoken. By default it is detected.
@@ -80,6 +78,7 @@ class Model:
         *,
         writer: str | Writer | None = None,
         writer_model: str | None = None,
+        motion: bool = True,
         speech: bool = True,
         speech_model: StrPath | None = None,
         language: str | None = None,
@@ -112,6 +111,7 @@ class Model:
             crop_bars=crop_bars,
             tone_map=tone_map,
             exact=exact,
+            motion=motion,
             feature_rate=feature_rate,
         )
 
@@ -316,7 +316,7 @@ class Model:
         return moments.search(
             text,
             (each[card().task] if isinstance(each, Mapping) else each for each in videos),
-            embed=lambda words: moments.Query(card().rate, self._text_tower.once(words)),
+            embed=lambda words: moments.Query(card().rate, self.source.embed(words)),
             top=top,
             cache=self.cache,
         )
@@ -340,12 +340,6 @@ class Model:
                 "ready-made one can search."
             )
         return next(x.card for x in self.source.predictors() if x.card.backbone == DEFAULT_BACKBONE)
-
-    @functools.cached_property
-    def _text_tower(self) -> "SentenceEncoder":
-        from vtg_tf.video.backbones.sentences import SentenceEncoder
-
-        return SentenceEncoder(self._weights)
 
 
 def _each(

@@ -46,6 +46,8 @@ class InputReader:
         preprocessing: For videos, in place of what the card calls for.
         cache: Keeps the rows of video files.
         exact: Whether every row of a video goes through the backbone. See `video.sparse`.
+        motion: Whether its videos may go through the motion stream.
+        embed: The backbone's text tower.
         interest: For the fine pass: gives `[rows]`, how much each row is worth a closer look.
         warm_up: Loads the models. It runs on another thread, while the backbone is at work.
     """
@@ -61,11 +63,13 @@ class InputReader:
         preprocessing: Preprocessing | None = None,
         cache: FeatureCache | None = None,
         exact: bool = True,
+        motion: bool = True,
+        embed: Callable[[str], np.ndarray] | None = None,
         interest: Callable[[Video], np.ndarray] | None = None,
         warm_up: Callable[[], object] = lambda: None,
     ) -> None:
         self._warming, self._feature_rate = HeadStart(warm_up), feature_rate
-        self._listener = listener or Listener()
+        self._listener, self._motion, self._embed = listener or Listener(), motion, embed
         self._card, self._cache, self._exact, self._interest = card, cache, exact, interest
         self._preprocessing = preprocessing or card.preprocessing.for_inference(card.backbone)
         self._find_network = find_network or functools.partial(
@@ -154,6 +158,8 @@ class InputReader:
             damage=damage,
             source=source,
             cache=self._cache,
+            motion=self._motion,
+            embed=self._embed,
             hear=hear,
             refine=None if is_whole else refine,
             read_exactly=None if is_whole else functools.partial(self._exact_rows, source),

@@ -32,12 +32,13 @@ class Readers:
     crop_bars: bool | None
     tone_map: bool | None
     exact: bool
+    motion: bool
     feature_rate: float | None
 
     def fingerprint(self, card: ModelCard) -> str:
-        """Changes when a video would give that model other rows."""
+        """Changes when a video would give that model other rows, or no motion."""
         fast_path = None if self._is_exact(card) else sparse.VERSION
-        return repr([self._preprocessing(card), fast_path, self.feature_rate])
+        return repr([self._preprocessing(card), fast_path, self.feature_rate, self.motion])
 
     def of(self, models: Sequence[Predictor]) -> list[tuple[InputReader, list[str]]]:
         """A reader for each kind of features, and the tasks whose models take that kind."""
@@ -80,6 +81,8 @@ class Readers:
             preprocessing=preprocessing,
             cache=self.cache,
             exact=self._is_exact(card),
+            motion=self.motion,
+            embed=self.source.embed if card.backbone == DEFAULT_BACKBONE else None,
             interest=functools.partial(row_interest, titler) if titler else None,
             warm_up=functools.partial(_warm_up, models),
         )

@@ -28,6 +28,8 @@ class Video:
         damage: What is wrong with its file, such as "it is cut short".
         source: Its file, or its frames in memory. Stored features have none.
         cache: Keeps what is worked out from its file, if the user allows that.
+        motion: Whether the user allows the motion stream.
+        embed: Gives a sentence's embedding among `rows`. Only SigLIP's can be asked for one.
     """
 
     def __init__(
@@ -40,6 +42,8 @@ class Video:
         damage: str | None = None,
         source: Path | Frames | None = None,
         cache: FeatureCache | None = None,
+        motion: bool = True,
+        embed: Callable[[str], np.ndarray] | None = None,
         transcript: Transcript | None = None,
         hear: Callable[[], Transcript] | None = None,
         refine: _Rows | None = None,
@@ -47,6 +51,7 @@ class Video:
     ) -> None:
         self.name, self.rows, self.duration = name, rows, duration
         self.blank, self.damage, self.source, self.cache = blank, damage, source, cache
+        self.motion, self.embed = motion, embed
         silence = Transcript(video=name, duration=duration)
         # Not `cached_property`, whose lock in Python 3.11 would make all videos wait for one.
         self._transcript = functools.cache(hear or (lambda: transcript or silence))

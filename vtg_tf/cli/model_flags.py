@@ -13,12 +13,12 @@ from vtg_tf.video.cache import DEFAULT_GB
 # The flags that `Model` takes as they are.
 _ARGUMENTS = (
     *("writer", "writer_model", "speech", "speech_model", "language", "transcript"),
-    *("backbone_weights", "crop_bars", "tone_map", "feature_rate", "cache", "exact"),
+    *("backbone_weights", "crop_bars", "tone_map", "feature_rate", "cache", "exact", "motion"),
 )
 
 
 def define_model_flags(flag_values: flags.FlagValues) -> None:
-    """Defines --model, --backbone_weights, --crop_bars, --tone_map, --exact and --server's."""
+    """Defines --model, --backbone_weights, --crop_bars, --tone_map, --exact, --motion and --server's."""
     flags.DEFINE_multi_string(
         "model",
         [],
@@ -44,6 +44,12 @@ def define_model_flags(flag_values: flags.FlagValues) -> None:
         False,
         "Put every row of a long video through the backbone. By default, about half of them or "
         "fewer go through it, and the rest are filled in.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_bool(
+        "motion",
+        True,
+        "Watch a few short clips with X-CLIP, as well as single frames. --nomotion does not.",
         flag_values=flag_values,
     )
     flags.DEFINE_string(

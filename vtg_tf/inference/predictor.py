@@ -1,8 +1,10 @@
 """Where a model runs, as the rest of the package sees it. See `local` and `remote`."""
 
 import abc
+import functools
 import hashlib
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from vtg_tf.export.signatures import Outputs, Tensors
 from vtg_tf.inference.frames import ExportedNetwork
 from vtg_tf.video.backbones import catalog
 from vtg_tf.video.backbones.network import Network
+
+if TYPE_CHECKING:
+    from vtg_tf.video.backbones.sentences import SentenceEncoder
 
 _COMMANDS = {"title": "title", "paragraph": "describe"}
 
@@ -84,6 +89,16 @@ class Source(abc.ABC):
 
     def _has_none(self) -> VtgError:
         return UsageError(f"{self}: a backbone writes nothing. Name a run or its export.")
+
+    def embed(self, sentence: str) -> np.ndarray:
+        """float32 `[width]`, by SigLIP's text tower, which always runs here."""
+        return self._text_tower.once(sentence)
+
+    @functools.cached_property
+    def _text_tower(self) -> "SentenceEncoder":
+        from vtg_tf.video.backbones.sentences import SentenceEncoder
+
+        return SentenceEncoder(self._weights)
 
     def network(self, backbone: str, version: int = catalog.VERSION) -> Network:
         """The backbone: its export if that is here too, or else one loaded from its weights."""

@@ -23,7 +23,7 @@ _MOVING_PROBES = 3  # A slide may change during one or two.
 
 def has_motion(video: Video) -> bool:
     """Whether its picture moves, unlike a slideshow or a still. Features have none."""
-    if (source := video.source) is None or video.blank:
+    if (source := video.source) is None or video.blank or not video.motion:
         return False
     return bool(kept(video, [("moves", _VERSION)], lambda _: [np.array(_moves(source))])[0])
 
