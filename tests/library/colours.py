@@ -111,7 +111,7 @@ def install(set_attribute, counts):
 
     tower = SimpleNamespace(once=lambda text: np.float32([name in text for name in NAMES]))
     set_attribute(model, "LocalSource", Tellers)
-    set_attribute(model.Model, "_text_tower", tower)
+    set_attribute(model.Source, "_text_tower", tower)
 
 
 if __name__ == "__main__":

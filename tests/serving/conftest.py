@@ -74,7 +74,7 @@ def searchable(local, other_video, monkeypatch):
     """Gives `local` a text tower, by which every text means the 8th second of `other_video`."""
     row = local.observe(other_video)["title"].rows[7]
     tower = SimpleNamespace(once=lambda text: row / np.linalg.norm(row))
-    monkeypatch.setitem(vars(local), "_text_tower", tower)
+    monkeypatch.setitem(vars(local.source), "_text_tower", tower)
     for module in ("vtg_tf.model", "vtg_tf.web.routes.kept", "vtg_tf.web.payloads.features"):
         monkeypatch.setattr(f"{module}.DEFAULT_BACKBONE", "pixels")
 

@@ -18,7 +18,7 @@ _ARGUMENTS = (
 
 
 def define_model_flags(flag_values: flags.FlagValues) -> None:
-    """Defines --model, --backbone_weights, --crop_bars, --tone_map, --exact, --motion and --server's."""
+    """Defines --model, --server and its limits, and the flags that say how frames are read."""
     flags.DEFINE_multi_string(
         "model",
         [],
