@@ -27,26 +27,27 @@ _HEADING = re.compile(r"^[\s*#\[-]*((?:\d+:)?\d+:\d\d)(?:\]\(.*?\))?[\s*\u2013\u
 
 
 class Talk(NamedTuple):
-    """A transcript, and the chapters that people gave it."""
+    """A transcript, and the chapters and the title that people gave it."""
 
     transcript: Transcript
     chapters: list[Chapter]
+    title: str = ""
 
 
 def datatalks(repository: Path, part: str) -> Iterator[Talk]:
     """Interviews. A heading starts with the next turn, and a turn lasts until the next one."""
     names, read = _files(repository, "eb02910560", "_podcast")
     for name in _part(names, part):
-        head = re.split(r"^---\s*$", read(name), flags=re.M)[1]
+        head = yaml.load(re.split(r"^---\s*$", read(name), flags=re.M)[1], yaml.CSafeLoader)
         turns, chapters, heading = [], [], None
-        for entry in yaml.load(head, yaml.CSafeLoader).get("transcript") or []:
+        for entry in head.get("transcript") or []:
             heading = entry.get("header", heading)
             if entry.get("line") and "sec" in entry:
                 turns.append((entry["sec"], _ASIDE.sub("", str(entry["line"]))))
                 chapters += [Chapter(entry["sec"], heading)] if heading else []
                 heading = None
         if len(chapters) >= 3:
-            yield Talk(_without_turns(name, turns), chapters)
+            yield Talk(_without_turns(name, turns), chapters, head["title"])
 
 
 def syntax(repository: Path, part: str) -> Iterator[Talk]:
@@ -65,7 +66,8 @@ def syntax(repository: Path, part: str) -> Iterator[Talk]:
             speech = read_transcript(file, video=name, duration=1e5).speech
         if len(chapters) >= 3 and speech:
             turns = [(line.start, line.text) for line in speech]
-            yield Talk(_without_turns(name, turns), sorted(chapters))
+            title = Path(name).stem.partition(" - ")[2]
+            yield Talk(_without_turns(name, turns), sorted(chapters), title)
 
 
 def vt_ssum(repository: Path, part: str) -> Iterator[Talk]:
