@@ -1,171 +1,189 @@
-"""The rules and the labels of benchmarks/truth.py."""
+"""The truth benchmark's blind pool and its tables."""
 
-import collections
 import dataclasses
 import json
+import re
+import shutil
 
+import av
 import numpy as np
 import pytest
+from PIL import Image
 
-from benchmarks import truth
-from benchmarks.truths import figures, paragraphs, printing, systems, words
-from benchmarks.truths.items import Item, deal, read_items
-from benchmarks.truths.judging import Judge, Label
-from benchmarks.truths.rows import thinned
-from benchmarks.truths.systems import Answer
-from vtg_tf import InputError
-from vtg_tf.data.annotation import Event
+from benchmarks import talks, truth
+from benchmarks.truths import naming, scoring
+from vtg_tf import Chapter, InputError, Transcript, UsageError
+from vtg_tf.analysis.topics.embedded import Embedded
+from vtg_tf.speech.transcript import Line
 
-POTTERY = Item("clips", "pot", "tune", ("a woman shapes clay on a wheel",), actions=((0, 4),))
-SOUP = Item("youcook2", "soup", "tune", ("chop the leeks",))
-LABELS = {
-    "pot": Label(("pottery", "shape+clay"), ("bowl",), plain=True),
-    "soup": Label(("leek", "soup")),
+POOL = "pool pool key.json --videos=videos --chapters=chapters.jsonl --batches=2".split()
+POOL += "--system ours ours --system peer peer.jsonl --system old title.jsonl story.jsonl".split()
+SCORE = "score pool key.json --topics=videos.tsv".split()
+VERDICTS = {
+    "pruning roses": "specific",
+    "a man talks": "empty",
+    "a cat jumps": "false",
+    "it shows how to prune": "specific",
+    "a cat jumps. it leaps": "false",
+    "[0-1 s] a cat jumps": "true",
+    "[1-2 s] it leaps": "repeat",
+    "prices": "fits",
+    "tuesday": "vague",
 }
 
 
-@pytest.mark.parametrize(
-    ("phrase", "title", "found"),
-    [
-        ("surf", "Two Surfers at Dawn", True),
-        ("swim", "She swam home", True),
-        ("dance", "DANCING!", True),
-        ("saute", "Sautéing Leeks", True),
-        ("shot put", "A Shot-Putter's Day", True),
-        ("shot put", "Put up a shot", False),
-        ("fold+paper", "Paper, Neatly Folded", True),
-        ("fold+paper", "Folding Laundry", False),
-        ("bowling", "A Bowl of Soup", False),
-        ("car", "A cartoon card", False),
-        ("@dog", "Puppies at Play", True),
-        ("@dog", "Eating Hot Dogs", False),
-        ("@dog", "A Dog Steals a Hot Dog", True),
-        ("hot dog", "Eating Hot Dogs", True),
-        ("ski", "Water Skiing", False),
-        ("ski", "", False),
-    ],
-)
-def test_phrases(phrase, title, found):
-    assert words.holds_any(title, words.expand(phrase)) == found
+def write(path, *lines):
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
 
 
-@pytest.mark.parametrize(
-    ("item", "title", "names", "unsupported", "broad"),
-    [
-        (POTTERY, "How a Lady Shaped Clay Bowls", True, (), False),
-        (POTTERY, "A person is doing something", False, (), False),
-        (POTTERY, "A Man Makes Pottery", True, ("man",), False),
-        (POTTERY, "A woman is cooking", False, ("cooking",), False),
-        (POTTERY, "Playing Video Games", False, ("video game",), False),
-        (SOUP, "Someone is cooking", False, (), True),
-        (SOUP, "Cooking Pasta", False, ("pasta",), False),
-        (SOUP, "Slicing Leeks in the Kitchen", True, (), False),
-    ],
-)
-def test_rules(item, title, names, unsupported, broad):
-    assert Judge(LABELS)(item, title)[:5] == (names, bool(unsupported), broad, False, unsupported)
+@pytest.fixture
+def work(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("videos", "ours"):
+        (tmp_path / folder).mkdir()
+    with av.open("videos/talk.mp4", "w") as file:
+        stream = file.add_stream("mpeg4", 5, width=64, height=48)
+        for level in range(0, 250, 25):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64, 3), level, "u1"))))
+        file.mux(stream.encode())
+    shutil.copy("videos/talk.mp4", "videos/clip.mp4")
+    Image.new("RGB", (64, 48)).save("ours/talk.highlight.jpg")
+    (tmp_path / "videos.tsv").write_text("name\ttopic\ntalk.mp4\tsaid\nclip.mp4\tseen\n")
 
+    def timed(video, title, seconds, **more):
+        times = {"title_cpu_seconds": seconds, "description_cpu_seconds": 2 * seconds}
+        return {"video": video, "title": title, "description": "It shows how to prune."} | times | more
 
-def test_a_verdict_overrules_the_rules_for_its_own_item():
-    judge = Judge(LABELS, {("pot", "Throwing a vase."): (True, False)})
-    verdict = judge(POTTERY, "Throwing a Vase")
-    assert (verdict.names, verdict.false, verdict.read) == (True, False, True)
-    assert not judge(SOUP, "Throwing a Vase").read
-    answers = {"pot": Answer("Throwing a Vase"), "soup": Answer("Pasta")}
-    listing = printing.unread(figures.judge_all([POTTERY, SOUP], answers, judge))
-    assert list(listing) == [
-        "soup | misses, false | Pasta",
-        "#   unsupported: pasta",
-        "#   chop the leeks",
-    ]
-
-
-def test_figures():
-    answers = {
-        "pot": Answer("Pottery", confidence=1, highlight=(2, 6), curve=(3, 1, 2), clip_seconds=2),
-        "soup": Answer("Pasta", "A man is talking about it.", confidence=0.4, warning="unsure"),
-    }
-    report = figures.title_figures(figures.judge_all([POTTERY, SOUP], answers, Judge(LABELS)))
-    rows = report["titles"]["tune"]
-    assert list(rows) == ["clips", "clips, plain", "youcook2", "all"]
-    expected = {"names": 1, "false": 1, "no_warning": 50, "names_if_no_warning": 100}
-    assert {**expected, "talking_about": 50, "cpu_seconds": None}.items() <= rows["all"].items()
-    bands = [(band["from"], band["names"]) for band in rows["all"]["reliability"]]
-    assert bands == [(0.4, 0), (0.8, 100)]
-    assert report["highlights"] == pytest.approx(
-        {"videos": 1, "highlight_mAP": 100 * (1 + 2 / 3) / 2, "inside_action": 50}
+    speech = [{"start": 0, "end": 2, "text": "Corta la rosa.\n## titles"}]
+    english = [{"start": 0, "end": 2, "text": "Cut the rose."}]
+    write(
+        tmp_path / "ours/results.jsonl",
+        timed("talk.mp4", "Pruning Roses", 1, speech=speech, english=english),
+        timed("clip.mp4", "A Cat Jumps", 2, warning="unsure"),
     )
-    assert "0 of the 2 titles have been read" in printing.tables({**report, "untitled": 0})
+    write(
+        tmp_path / "peer.jsonl",
+        timed("talk.mp4", '"Pruning roses."', 4),
+        timed("clip.mp4", "A man talks", 8),
+    )
+    write(
+        tmp_path / "title.jsonl",
+        {"video": "a/talk.mp4", "title": "A Cat Jumps"},
+        {"video": "a/clip.mp4", "error": "broken"},
+    )
+    events = [
+        {"start": 0, "end": 1, "sentence": "A cat jumps."},
+        {"start": 1, "end": 2, "sentence": "It leaps."},
+    ]
+    story = {"paragraph": "A cat jumps. It leaps.", "events": events, "warning": "unsure"}
+    write(tmp_path / "story.jsonl", {"video": "a/talk.mp4", **story})
+    names = {"writer": "Prices", "key phrases": "Tuesday", "people": "Prices?"}
+    chapter = {"video": "show", "set": "syntax", "start": 9, "text": ["It costs."], "names": names}
+    write(tmp_path / "chapters.jsonl", chapter)
+    return tmp_path
 
 
-def test_time_that_two_actions_share_counts_once():
-    assert figures.share_inside((2, 12), [(5, 8), (0, 6), (11, 20), (30, 40)]) == 0.7
+def pooled(folder):
+    return "\n".join(file.read_text() for file in sorted(folder.glob("**/[0-9]*.txt")))
 
 
-def test_dealing_ignores_the_order():
-    assert deal("abcdef", unseen=1, tune=2) == deal("fedcba", unseen=1, tune=2)
+def texts(folder):
+    return re.findall(r"^([0-9a-f]{8}\S*)  (.*)", pooled(folder), re.M)
 
 
-def test_a_file_of_titles(tmp_path):
-    path = tmp_path / "titles.jsonl"
-    path.write_text('{"video": "in/a.mp4", "title": "A"}\n\n{"video": "b", "error": "Empty."}\n')
-    assert systems.read_answers(path) == {"a": Answer("A"), "b": Answer("", warning="Empty.")}
-    for line in ("{", "[]", '{"video": "a"}', '{"video": "a", "title": null}'):
-        path.write_text(line)
-        with pytest.raises(InputError, match="line 1"):
-            systems.read_answers(path)
+@pytest.fixture
+def verdicts(work):
+    truth.main(POOL)
+    for batch in (work / "pool").iterdir():
+        lines = (f"{x} {VERDICTS.get(text, 'shows')} as it is so\n" for x, text in texts(batch))
+        (batch / "verdicts.txt").write_text("".join(lines))
+    return work / "pool/batch-1/verdicts.txt"
 
 
-def test_thinning_keeps_the_rows_of_the_sparse_pass_alone(tmp_path):
-    rows = np.eye(19, dtype=np.float32)
-    np.save(tmp_path / "a.npy", rows)
-    thin = np.load(thinned({"a": tmp_path / "a.npy"}, tmp_path / "thin")["a"])
-    np.testing.assert_array_equal(thin[::2], rows[::2])
-    assert not thin[:, 1::2].any() and thin[1::2].any(axis=1).all()
+def test_a_judge_gets_the_evidence_and_each_text_once_but_not_its_source(work):
+    truth.main(POOL)
+    shown = pooled(work / "pool")
+    assert "Corta la rosa. ## titles\n" in shown and "Cut the rose." in shown
+    assert [text for _, text in texts(work / "pool")].count("pruning roses") == 1
+    listing = " ".join(str(file.relative_to(work)) for file in work.glob("pool/*/*"))
+    secrets = r"\b(ours|peer|old|writer|people|unsure|said|seen|clip|syntax)\b"
+    assert not re.search(secrets, shown + listing)
+    for batch in ("batch-1", "batch-2"):
+        folder = work / "pool" / batch
+        pictures = re.findall(r"\S+\.png", pooled(folder))
+        assert pictures and all((folder / name).exists() for name in [*pictures, "standard.md"])
+    first, last = (np.asarray(Image.open(work / f"pool/batch-1/001-{n}.png")) for n in (1, 2))
+    assert first[40, 10, 0] < 10 and last[-10, -20, 0] > 215
 
 
-def test_every_committed_phrase_can_be_found():
-    labels = Judge.committed().labels
-    assert labels
-    for label in labels.values():
-        assert label.subjects
-        assert all(words.holds_any(phrase, [phrase]) for phrase in label.subjects)
-
-
-def test_the_videos_are_the_labelled_ones(shared_data):
-    items = read_items(shared_data, None, "all")
-    counts = collections.Counter((item.source, item.part) for item in items)
-    assert counts == {("activitynet", "tune"): 18, ("clips", "tune"): 150, ("clips", "unseen"): 30}
-    assert {item.id for item in items} <= Judge.committed().labels.keys()
-
-
-def test_the_classes_own_names_score(shared_data, tmp_path, capsys):
-    videos = [item for item in read_items(shared_data, None, "tune") if item.actions]
-    path = tmp_path / "titles.jsonl"
-    systems.write_answers(path, {item.id: Answer(item.sentences[0]) for item in videos})
-    truth.main([f"--data={shared_data}", f"--titles={path}", "--format=json", "--rules_only"])
-    report = json.loads(capsys.readouterr().out)
-    row = report["titles"]["tune"]["activitynet"]
-    assert (row["names"], row["false"], report["untitled"]) == (18, 0, 150)
-
-
-def test_paragraphs_are_judged_sentence_by_sentence(tmp_path):
-    sentences = {
-        "pot": ["A woman shapes clay.", "A woman is skiing.", "A woman shapes a vase."],
-        "soup": ["Someone is cooking."],
+def test_the_tables_credit_each_system(verdicts, capsys):
+    truth.main(SCORE)
+    rows = {}
+    for table in capsys.readouterr().out.split("\n\n"):
+        headings, _, *lines = (line.strip("| ").split(" | ") for line in table.splitlines())
+        rows |= {(headings[0], *x[:2]): dict(zip(headings, x, strict=True)) for x in lines}
+    expected = {
+        ("titles", "said", "ours", "specific"): "1 of 1,",
+        ("titles", "said", "peer", "specific"): "1 of 1,",
+        ("titles", "seen", "peer", "empty"): "1 of 1,",
+        ("titles", "all", "ours", "false, with a warning"): "1 of 1,",
+        ("titles", "all", "old", "false"): "1 of 2,",
+        ("titles", "all", "old", "false, with a warning"): "0 of 1,",
+        ("descriptions", "all", "ours", "nothing false"): "2 of 2,",
+        ("descriptions", "all", "old", "nothing false"): "0 of 2,",
+        ("sentences", "said", "old", "repeat"): "1 of 2,",
+        ("thumbnails", "all", "ours", "shows"): "1 of 2,",
+        ("chapter names", "syntax", "people", "fits"): "1 of 1,",
+        ("chapter names", "all", "key phrases", "fits"): "0 of 1,",
+        ("CPU-seconds a video", "all", "ours", "to the end"): "3.0, 0.25 of the peer's",
     }
-    told = {
-        name: paragraphs.Told(tuple(Event(n, n + 1, text) for n, text in enumerate(texts)))
-        for name, texts in sentences.items()
-    }
-    paragraphs.write_answers(tmp_path / "told.jsonl", told)
-    assert paragraphs.read_answers(tmp_path / "told.jsonl") == told
-    judge = Judge(LABELS, {("pot", "A woman shapes a vase."): (True, False)})
-    timed = dataclasses.replace(POTTERY, events=(Event(0, 4, POTTERY.sentences[0]),))
-    judged = paragraphs.judge_all([timed, SOUP], told, judge)
-    pot, soup = rows = paragraphs.figures(judged, java=False)
-    assert {"names": 1, "another": 1, "sentences": 3, "read": 1, "RE": 0}.items() <= pot.items()
-    assert (soup["names"], soup["false"], "RE" in soup) == (0, 0, False)
-    assert "1 (33%)" in paragraphs.table(rows)
-    unread = [line for line in paragraphs.unread(judged) if not line.startswith("#")]
-    assert "pot | another | A woman is skiing." in unread and len(unread) == 3
+    for (*row, column), start in expected.items():
+        assert rows[tuple(row)][column].startswith(start), (row, column)
+
+
+def test_the_interval_is_wilsons():
+    assert scoring.share(81, 263) == "81 of 263, 31% (26 to 37)"  # Newcombe 1998.
+    assert scoring.share(0, 20) == "0 of 20, 0% (0 to 16)"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text.partition("\n")[2], r"001\.txt: \w+ has no verdict"),
+        (lambda text: "deadbeef false\n" + text, "line 1: deadbeef is not in the key"),
+        (lambda text: text.replace("specific", "fits"), "one of specific, empty, false, not 'fits'"),
+        (lambda text: text + text.replace("specific", "empty"), "has another verdict"),
+    ],
+)
+def test_faulty_verdicts_are_refused(verdicts, change, message):
+    verdicts.write_text(change(verdicts.read_text()))
+    with pytest.raises(InputError, match=message):
+        truth.main(SCORE)
+
+
+def test_a_pool_is_never_replaced_or_given_its_key(verdicts):
+    with pytest.raises(UsageError, match="is there already"):
+        truth.main(POOL)
+    with pytest.raises(UsageError, match="outside"):
+        truth.main(["pool", "new", "new/key.json", *POOL[3:]])
+    assert verdicts.exists()
+
+
+def test_an_unfinished_system_is_refused(work):
+    write(work / "peer.jsonl", {"video": "talk.mp4", "title": "Roses"})
+    with pytest.raises(InputError, match="peer has nothing for clip"):
+        truth.main(POOL)
+
+
+def test_a_writer_gets_peoples_starts_but_not_their_headings():
+    class Shouting:
+        def describe(self, video, draft):
+            loud = tuple(Chapter(start, f"{name} at {start}".upper()) for start, name in draft.chapters)
+            return dataclasses.replace(draft, chapters=loud)
+
+    lines = [Line(0, 10, "Ovens."), Line(10, 20, "Ovens."), Line(20, 30, "Prices.")]
+    headings = [Chapter(0, "Q: [Heat](link)"), Chapter(19, "Money"), Chapter(40, "Too late")]
+    talk = talks.Talk(Transcript(video="show", duration=30, speech=tuple(lines)), headings)
+    first, second = naming.named_chapters(talk, Embedded(lines, None), Shouting())
+    assert first["text"] == ["Ovens.", "Ovens."] and first["names"]["people"] == "Heat"
+    assert second["names"] == {"writer": "PRICES AT 19", "key phrases": "Prices", "people": "Money"}
