@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import re
+import shlex
 import shutil
 
 import av
@@ -16,9 +17,11 @@ from vtg_tf import Chapter, InputError, Transcript, UsageError
 from vtg_tf.analysis.topics.embedded import Embedded
 from vtg_tf.speech.transcript import Line
 
-POOL = "pool pool key.json --videos=videos --chapters=chapters.jsonl --batches=2".split()
-POOL += "--system ours ours --system peer peer.jsonl --system old title.jsonl story.jsonl".split()
-SCORE = "score pool key.json --topics=videos.tsv".split()
+POOL = shlex.split(
+    "pool pool key.json --videos=videos --chapters=chapters.jsonl --batches=2 "
+    "--system ours ours --system peer peer.jsonl --system old title.jsonl story.jsonl"
+)
+SCORE = ["score", "pool", "key.json", "--topics=videos.tsv"]
 VERDICTS = {
     "pruning roses": "specific",
     "a man talks": "empty",
@@ -52,7 +55,9 @@ def work(tmp_path, monkeypatch):
 
     def timed(video, title, seconds, **more):
         times = {"title_cpu_seconds": seconds, "description_cpu_seconds": 2 * seconds}
-        return {"video": video, "title": title, "description": "It shows how to prune."} | times | more
+        return (
+            {"video": video, "title": title, "description": "It shows how to prune."} | times | more
+        )
 
     speech = [{"start": 0, "end": 2, "text": "Corta la rosa.\n## titles"}]
     english = [{"start": 0, "end": 2, "text": "Cut the rose."}]
@@ -151,7 +156,10 @@ def test_the_interval_is_wilsons():
     [
         (lambda text: text.partition("\n")[2], r"001\.txt: \w+ has no verdict"),
         (lambda text: "deadbeef false\n" + text, "line 1: deadbeef is not in the key"),
-        (lambda text: text.replace("specific", "fits"), "one of specific, empty, false, not 'fits'"),
+        (
+            lambda text: text.replace("specific", "fits"),
+            "one of specific, empty, false, not 'fits'",
+        ),
         (lambda text: text + text.replace("specific", "empty"), "has another verdict"),
     ],
 )
@@ -178,7 +186,9 @@ def test_an_unfinished_system_is_refused(work):
 def test_a_writer_gets_peoples_starts_but_not_their_headings():
     class Shouting:
         def describe(self, video, draft):
-            loud = tuple(Chapter(start, f"{name} at {start}".upper()) for start, name in draft.chapters)
+            loud = tuple(
+                Chapter(start, f"{name} at {start}".upper()) for start, name in draft.chapters
+            )
             return dataclasses.replace(draft, chapters=loud)
 
     lines = [Line(0, 10, "Ovens."), Line(10, 20, "Ovens."), Line(20, 30, "Prices.")]

@@ -53,7 +53,9 @@ class Case:
 
     def add_paragraph(self, events: Sequence[Mapping[str, Any]], system: str) -> None:
         """Its sentences stay together and in order, since one may repeat another."""
-        lines = [_timed(event["start"], event["end"], evened(event["sentence"])) for event in events]
+        lines = [
+            _timed(event["start"], event["end"], evened(event["sentence"])) for event in events
+        ]
         whole = _id(self.name, lines)
         self.texts[f"paragraph {whole}"] = {f"{whole}.{n:02}": x for n, x in enumerate(lines, 1)}
         for identifier in self.texts[f"paragraph {whole}"]:
@@ -155,7 +157,9 @@ def _evidence(heard: Result, annotation: Mapping[str, Any] | None) -> Iterator[s
         yield from ("", "## its English, by a machine", *(_timed(**line) for line in english))
     if annotation:
         yield from ("", "## what people wrote of it")
-        for (start, end), text in zip(annotation["timestamps"], annotation["sentences"], strict=True):
+        for (start, end), text in zip(
+            annotation["timestamps"], annotation["sentences"], strict=True
+        ):
             yield _timed(start, end, text)
 
 

@@ -51,7 +51,9 @@ def judged(pool: Path, key: Path) -> list[Entry]:
                 faults.append(f"{where} takes one of {', '.join(allowed)}, not {verdict!r}.")
             elif verdicts.setdefault(identifier, verdict) != verdict:
                 faults.append(f"{where} has another verdict already.")
-    faults += [f"{pool / by_id[x]['file']}: {x} has no verdict." for x in by_id if x not in verdicts]
+    faults += [
+        f"{pool / by_id[x]['file']}: {x} has no verdict." for x in by_id if x not in verdicts
+    ]
     if faults:
         raise InputError("\n".join(faults))
     return [{**entry, "verdict": verdicts.get(entry["id"])} for entry in entries]
