@@ -28,6 +28,10 @@ class ServerError(VtgError):
     """A model server cannot be reached, is too slow, or refuses. The message names it."""
 
 
+class WriterError(ServerError):
+    """The server that words the results has failed for one video."""
+
+
 def unknown_name(
     kind: str, name: str, known: Iterable[str], *, list_choices: bool = True
 ) -> UsageError:

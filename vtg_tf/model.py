@@ -19,7 +19,7 @@ from vtg_tf.analysis.listening import Listener
 from vtg_tf.analysis.media import NamedVideo, VideoInput, VideoInputs
 from vtg_tf.analysis.readers import Readers
 from vtg_tf.analysis.video import Video
-from vtg_tf.errors import InputError, UsageError
+from vtg_tf.errors import InputError, UsageError, WriterError
 from vtg_tf.export import ready_made
 from vtg_tf.export.card import ModelCard
 from vtg_tf.inference.local import LocalSource
@@ -27,6 +27,7 @@ from vtg_tf.inference.predictor import Predictor, Source
 from vtg_tf.inference.remote.predictor import RemoteSource
 from vtg_tf.inference.remote.server import Server
 from vtg_tf.io.files import StrPath, listed
+from vtg_tf.io.overlap import overlapped
 from vtg_tf.results import Analysis, Failure, Matches, Paragraph, Title
 from vtg_tf.speech.recognizer import Recognizer
 from vtg_tf.speech.transcript import Transcript
@@ -35,10 +36,11 @@ from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.frames import Frames
 from vtg_tf.video.media.sound import media_duration
 from vtg_tf.writers import Writer, telling
-from vtg_tf.writers.choosing import WriterChoice
+from vtg_tf.writers.choosing import TIMEOUT, WriterChoice
 from vtg_tf.writers.telling import TitleOptions
 
 _Result = TypeVar("_Result")
+_Job = tuple[Video | Failure, Callable[[Video], _Result]]
 _Progress = Callable[[float], object]
 
 
@@ -53,6 +55,7 @@ class Model:
             "network", the URL of an OpenAI-compatible server, or a `Writer` of your own. By
             default it is "auto" for the ready-made models, and "network" for any other.
         writer_model: The language model of "auto", or its name on that server.
+        writer_timeout: The seconds to wait for each of that server's answers.
         motion: Whether to watch a few short clips with X-CLIP, as well as single frames.
         speech: Whether to listen to videos, for their chapters and for searches.
         speech_model: A size of Whisper, a repository or a folder.
@@ -78,6 +81,7 @@ class Model:
         *,
         writer: str | Writer | None = None,
         writer_model: str | None = None,
+        writer_timeout: float = TIMEOUT,
         motion: bool = True,
         speech: bool = True,
         speech_model: StrPath | None = None,
@@ -100,7 +104,7 @@ class Model:
         server = Server(server) if isinstance(server, str) else server
         self.source: Source = RemoteSource(server, on_disk, self._weights) if server else on_disk
         self.cache = FeatureCache() if cache is True else cache or None
-        self.writers = WriterChoice(writer, writer_model, self.cache)
+        self.writers = WriterChoice(writer, writer_model, self.cache, writer_timeout)
         self.listens, self._speech_model = speech, speech_model
         self._recognizer = Recognizer(speech_model, language=language, cache=self.cache)
         files = None if transcript is None else Path(transcript)
@@ -176,7 +180,8 @@ class Model:
         [titler] = self.source.predictors("title")
         options = TitleOptions(candidates, highlights, highlight_seconds).checked(titler)
         [(reader, _)] = self.readers.of([titler])
-        return _each(lambda x: self._title(x, titler, options), reader.read(inputs))
+        tell = functools.partial(self._title, titler=titler, options=options)
+        return self._each((video, tell) for video in reader.read(inputs))
 
     def describe(self, video: VideoInput) -> Paragraph:
         """The paragraph and chapters of one video, given as for `title`. Raises `InputError`."""
@@ -192,7 +197,7 @@ class Model:
                 self._describe(video, describer), transcript=video.transcript
             )
 
-        return _each(tell, reader.read(inputs))
+        return self._each((video, tell) for video in reader.read(inputs))
 
     def transcribe(
         self,
@@ -229,13 +234,17 @@ class Model:
         """A result for each video in `inputs`. `on_progress` is told how many are done, as 2.5."""
         readers = self.readers.of(self.source.predictors())
         reports = [on_progress, *[lambda position: None] * (len(readers) - 1)]
-        with self.readers.entries(inputs) as entries:
+
+        def jobs(entries: Sequence[Entry]) -> Iterator[_Job[Analysis]]:
             streams = (r.observe(entries, to) for (r, _), to in zip(readers, reports, strict=True))
             for found in zip(*streams, strict=True):
                 pairs = zip(readers, cast(Sequence[Video], found), strict=True)
                 videos = {task: video for (_, tasks), video in pairs for task in tasks}
                 first = next((each for each in found if isinstance(each, Failure)), found[0])
-                yield from _each(functools.partial(self._with_speech, videos), [first])
+                yield first, functools.partial(self._with_speech, videos)
+
+        with self.readers.entries(inputs) as entries:
+            yield from self._each(jobs(entries))
 
     def find(self, text: str, inputs: VideoInputs, *, top: int = 10) -> Matches:
         """The `top` moments in which `text` is seen or said. `inputs` are as for `titles`."""
@@ -321,6 +330,12 @@ class Model:
             cache=self.cache,
         )
 
+    def _each(self, jobs: Iterable[_Job[_Result]]) -> Iterator[_Result | Failure]:
+        """While a server writes of one video, the next is read."""
+        if self.writers.server:
+            return overlapped(_told, jobs, can_wait=lambda job: not _is_copy(job[0]))
+        return (_told(job) for job in jobs)
+
     def _title(self, video: Video, titler: Predictor, options: TitleOptions) -> Title:
         return telling.title(video, titler, self.writers.of(titler.card, video), options)
 
@@ -342,16 +357,27 @@ class Model:
         return next(x.card for x in self.source.predictors() if x.card.backbone == DEFAULT_BACKBONE)
 
 
-def _each(
-    tell: Callable[[Video], _Result], videos: Iterable[Video | Failure]
-) -> Iterator[_Result | Failure]:
-    """A video's sound is read late, so it can still fail. The others go on."""
-    for video in videos:
-        try:
-            result = video if isinstance(video, Failure) else tell(video)
-        except InputError as error:
-            result = Failure(cast(Video, video).name, str(error))
-        yield result
+class _WriterFailure(Failure):
+    """One that is a server's fault, and not the video's."""
+
+
+def _told(job: _Job[_Result]) -> _Result | Failure:
+    """A video's sound is read late, and its writer may be a server, so it can still fail."""
+    video, tell = job
+    if isinstance(video, Failure):
+        return video
+    try:
+        return tell(video)
+    except InputError as error:
+        return Failure(video.name, str(error))
+    except WriterError as error:
+        return _WriterFailure(video.name, f"{video.name}: {error}")
+
+
+def _is_copy(video: Video | Failure) -> bool:
+    """A stream's copy is deleted when the next input is taken."""
+    source = getattr(video, "source", None)
+    return isinstance(source, Path) and str(source) != cast(Video, video).name
 
 
 def _share(on_progress: _Progress, done: int, count: int, share: float) -> None:
@@ -363,5 +389,5 @@ def _only(results: Iterator[_Result | Failure], video: VideoInput) -> _Result:
     if another is not None:
         raise UsageError(f"{video!s}: holds several videos. Use the method that takes many.")
     if isinstance(result, Failure):
-        raise InputError(result.error)
+        raise (WriterError if isinstance(result, _WriterFailure) else InputError)(result.error)
     return result

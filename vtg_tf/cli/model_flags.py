@@ -9,10 +9,19 @@ from vtg_tf.cli.speech_flags import define_recognizer_flags
 from vtg_tf.inference.remote import server
 from vtg_tf.model import Model
 from vtg_tf.video.cache import DEFAULT_GB
+from vtg_tf.writers import choosing
 
 # The flags that `Model` takes as they are.
 _ARGUMENTS = (
-    *("writer", "writer_model", "speech", "speech_model", "language", "transcript"),
+    *(
+        "writer",
+        "writer_model",
+        "writer_timeout",
+        "speech",
+        "speech_model",
+        "language",
+        "transcript",
+    ),
     *("backbone_weights", "crop_bars", "tone_map", "feature_rate", "cache", "exact", "motion"),
 )
 
@@ -101,7 +110,7 @@ def define_reading_flags(flag_values: flags.FlagValues) -> None:
 
 
 def define_writer_flags(flag_values: flags.FlagValues) -> None:
-    """Defines --writer and --writer_model."""
+    """Defines --writer, --writer_model and --writer_timeout."""
     flags.DEFINE_string(
         "writer",
         None,
@@ -114,6 +123,12 @@ def define_writer_flags(flag_values: flags.FlagValues) -> None:
         "writer_model",
         None,
         "The language model of --writer=auto, or its name on the server.",
+        flag_values=flag_values,
+    )
+    flags.DEFINE_float(
+        "writer_timeout",
+        choosing.TIMEOUT,
+        "The seconds to wait for each of that server's answers.",
         flag_values=flag_values,
     )
 

@@ -13,18 +13,35 @@ from vtg_tf.video.cache import FeatureCache
 from vtg_tf.writers import Writer
 
 AUTO = "auto"
+TIMEOUT = 300.0
 
+_LONGEST_TIMEOUT = 86_400
 _Result = TypeVar("_Result", Title, Paragraph)
 
 
 class WriterChoice:
-    """What a user has asked for. `vtg_tf.load` explains `writer` and `writer_model`."""
+    """What a user has asked for. `vtg_tf.load` explains the arguments.
+
+    Attributes:
+        server: The writer, if it is a server.
+    """
 
     def __init__(
-        self, writer: str | Writer | None, model: str | None, cache: FeatureCache | None
+        self,
+        writer: str | Writer | None,
+        model: str | None,
+        cache: FeatureCache | None,
+        timeout: float = TIMEOUT,
     ) -> None:
         self._asked, self._model, self._cache = writer, model, cache
-        if writer not in (None, AUTO, NETWORK) and not isinstance(writer, Writer):
+        self.server: Writer | None = None
+        if not 0 < timeout <= _LONGEST_TIMEOUT:
+            raise UsageError(f"--writer_timeout must be above 0, and at most a day, not {timeout}.")
+        if isinstance(writer, str) and "://" in writer:
+            from vtg_tf.writers.server.writer import ServerWriter
+
+            self.server = ServerWriter(writer, model, timeout=timeout)
+        elif writer not in (None, AUTO, NETWORK) and not isinstance(writer, Writer):
             raise UsageError(
                 f"The writer is {AUTO}, {NETWORK}, a URL such as http://localhost:11434, or an "
                 "object that has title, describe and fingerprint."
@@ -39,7 +56,7 @@ class WriterChoice:
         asked = self._asked or (AUTO if self._model or _is_ready_made(card) else NETWORK)
         if asked == NETWORK or (video and not video.source and not video.transcript.speech):
             return None
-        return self._embedded
+        return self.server or self._embedded
 
     @functools.cached_property
     def _embedded(self) -> Writer | None:

@@ -54,7 +54,9 @@ def _image_graph(path: Path, graph: quantized.Graph) -> None:
     x = graph.input("patches", np.float32, [_LENGTH, _PATCH * _PATCH * 3])
     kernel = kernel.transpose(0, 2, 3, 1).reshape(width, -1)
     x = _blocks(graph, graph.linear(x, kernel, bias + positions, exact=True), weights, "vision")
-    x = graph.layer_norm(x, weights.affine("vision_model.post_layernorm", [width]), epsilon=_EPSILON)
+    x = graph.layer_norm(
+        x, weights.affine("vision_model.post_layernorm", [width]), epsilon=_EPSILON
+    )
     graph.output("row", graph.op("LpNormalization", _pooled(graph, x, weights, width)))
 
 
@@ -82,7 +84,9 @@ def _text_graph(path: Path, graph: quantized.Graph) -> None:
     x = graph.op("Gather", table, graph.input("ids", np.int32, [None, TEXT_LENGTH]))
     x = _blocks(graph, graph.reshape(graph.op("Add", x, positions), -1, width), weights, "text")
     x = graph.op("Gather", graph.reshape(x, -1, TEXT_LENGTH, width), np.int64(-1), axis=1)
-    x = graph.layer_norm(x, weights.affine("text_model.final_layer_norm", [width]), epsilon=_EPSILON)
+    x = graph.layer_norm(
+        x, weights.affine("text_model.final_layer_norm", [width]), epsilon=_EPSILON
+    )
     x = graph.linear(x, *weights.affine("text_model.head", [None, width]), exact=True)
     graph.output("embeddings", graph.op("LpNormalization", x))
 
