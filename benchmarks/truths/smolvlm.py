@@ -84,6 +84,7 @@ class Peer:
 def _even_frames(path: str) -> list[Image.Image]:
     frames = []
     with av.open(path) as video:
+        assert video.duration
         for number in range(_FRAMES):
             wanted = (video.start_time or 0) + int((number + 0.5) * video.duration / _FRAMES)
             video.seek(wanted)
