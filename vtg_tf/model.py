@@ -11,7 +11,7 @@ import math
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from vtg_tf.analysis import media
 from vtg_tf.analysis.inputs import Entry
@@ -38,6 +38,10 @@ from vtg_tf.video.media.sound import media_duration
 from vtg_tf.writers import Writer, telling
 from vtg_tf.writers.choosing import TIMEOUT, WriterChoice
 from vtg_tf.writers.telling import TitleOptions
+
+if TYPE_CHECKING:
+    from vtg_tf.analysis.searchable import Searchable
+    from vtg_tf.library.search.finder import Finder
 
 _Result = TypeVar("_Result")
 _Job = tuple[Video | Failure, Callable[[Video], _Result]]
@@ -232,24 +236,37 @@ class Model:
         self, inputs: VideoInputs | Sequence[Entry], *, on_progress: _Progress | None = None
     ) -> Generator[Analysis | Failure, None, None]:
         """A result for each video in `inputs`. `on_progress` is told how many are done, as 2.5."""
-        readers = self.readers.of(self.source.predictors())
-        reports = [on_progress, *[lambda position: None] * (len(readers) - 1)]
+        return self._analyses(self._with_speech, inputs, on_progress)
 
-        def jobs(entries: Sequence[Entry]) -> Iterator[_Job[Analysis]]:
-            streams = (r.observe(entries, to) for (r, _), to in zip(readers, reports, strict=True))
-            for found in zip(*streams, strict=True):
-                pairs = zip(readers, cast(Sequence[Video], found), strict=True)
-                videos = {task: video for (_, tasks), video in pairs for task in tasks}
-                first = next((each for each in found if isinstance(each, Failure)), found[0])
-                yield first, functools.partial(self._with_speech, videos)
+    def searchable_analyses(
+        self, inputs: VideoInputs | Sequence[Entry], *, on_progress: _Progress | None = None
+    ) -> Generator[tuple[Analysis, "Searchable"] | Failure, None, None]:
+        """`analyses`, each with what a catalogue's index keeps of its video."""
+        from vtg_tf.analysis.searchable import searchable
 
-        with self.readers.entries(inputs) as entries:
-            yield from self._each(jobs(entries))
+        card = self._searched() if self.can_search else self.card
+
+        def tell(videos: Mapping[str, Video], first: Video) -> tuple[Analysis, "Searchable"]:
+            seen = videos[card.task] if self.can_search else None
+            analysis = self._with_speech(videos, first)
+            return analysis, searchable(first.transcript, seen, card.rate, self.cache)
+
+        return self._analyses(tell, inputs, on_progress)
 
     def find(self, text: str, inputs: VideoInputs, *, top: int = 10) -> Matches:
-        """The `top` moments in which `text` is seen or said. `inputs` are as for `titles`."""
-        videos = self.readers.for_search(self._searched()).read(inputs)
-        return self.search(text, videos, top=top)
+        """The `top` moments in which `text` is seen or said.
+
+        `inputs` are as for `titles`, or sheets of `vtg analyze`. A sheet or an analysed folder is
+        searched through its index, which stays loaded.
+        """
+        return self.finder.find(text, inputs, top)
+
+    @functools.cached_property
+    def finder(self) -> "Finder":
+        """What `find` uses."""
+        from vtg_tf.library.search.finder import Finder
+
+        return Finder(self.readers, self._searched())
 
     # The same in two steps, for a program that keeps its videos, as the web service does.
 
@@ -342,6 +359,26 @@ class Model:
     def _describe(self, video: Video, describer: Predictor) -> Paragraph:
         writer = self.writers.of(describer.card, video)
         return telling.describe(video, describer, writer, self.cache)
+
+    def _analyses(
+        self,
+        tell: Callable[[Mapping[str, Video], Video], _Result],
+        inputs: VideoInputs | Sequence[Entry],
+        on_progress: _Progress | None,
+    ) -> Generator[_Result | Failure, None, None]:
+        readers = self.readers.of(self.source.predictors())
+        reports = [on_progress, *[lambda position: None] * (len(readers) - 1)]
+
+        def jobs(entries: Sequence[Entry]) -> Iterator[_Job[_Result]]:
+            streams = (r.observe(entries, to) for (r, _), to in zip(readers, reports, strict=True))
+            for found in zip(*streams, strict=True):
+                pairs = zip(readers, cast(Sequence[Video], found), strict=True)
+                videos = {task: video for (_, tasks), video in pairs for task in tasks}
+                first = next((each for each in found if isinstance(each, Failure)), found[0])
+                yield first, functools.partial(tell, videos)
+
+        with self.readers.entries(inputs) as entries:
+            yield from self._each(jobs(entries))
 
     def _with_speech(self, videos: Mapping[str, Video], first: Video) -> Analysis:
         return dataclasses.replace(self.analysis(videos), transcript=first.transcript)

@@ -8,14 +8,21 @@ from pathlib import Path
 import openpyxl
 
 from vtg_tf.model import Model
+from vtg_tf.results import Failure
 
-_ANALYSES = Model.analyses
+_ANALYSES = Model.searchable_analyses
 
 
 def rework(monkeypatch, change):
     """Passes each result through `change` on its way to the sheet."""
-    analyses = lambda *args, **options: (change(x) for x in _ANALYSES(*args, **options))  # noqa: E731
-    monkeypatch.setattr(Model, "analyses", analyses)
+
+    def analyses(*args, **options):
+        for each in _ANALYSES(*args, **options):
+            result, searchable = (each, None) if isinstance(each, Failure) else each
+            result = change(result)
+            yield result if isinstance(result, Failure) else (result, searchable)
+
+    monkeypatch.setattr(Model, "searchable_analyses", analyses)
 
 
 def retell(monkeypatch, **fields):

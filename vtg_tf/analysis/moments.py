@@ -2,6 +2,7 @@
 
 import functools
 import heapq
+import itertools
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vtg_tf.analysis.said import WEAK, said_moments
+from vtg_tf.analysis.searchable import Searchable, unit_rows
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.times import inside
 from vtg_tf.errors import InputError, UsageError
@@ -18,7 +20,7 @@ from vtg_tf.speech.transcript import Transcript
 from vtg_tf.video.cache import FeatureCache
 
 # Chosen on MSR-VTT's validation clips, alone and spliced.
-_WINDOW = (0.5, 1.0, 0.5)  # The weights of a row and its neighbours.
+_NEIGHBOUR = 0.5  # Its weight in smoothing, beside a row's own of 1.
 _REACH = 0.7  # The level is so far down from the peak towards the video's mean.
 
 # A longer text has higher cosines, whether or not it is there. Chosen on those clips, on untrimmed
@@ -38,7 +40,7 @@ class Query(NamedTuple):
 
 def search(
     text: str,
-    videos: Iterable[Video | Transcript | Failure],
+    videos: Iterable[Video | Searchable | Transcript | Failure],
     *,
     embed: Callable[[str], Query],
     top: int,
@@ -53,31 +55,53 @@ def search(
         top: The most moments to give.
         cache: Keeps the embeddings of what is said.
     """
+    text = checked(text, top)
+    query = functools.cache(lambda: embed(text))
+    seen: list[Moment] = []
+    spoken: list[Transcript | Searchable] = []
+    failures, met = [], set()
+
+    def look(name: str, rows: np.ndarray, rate: float, duration: float) -> None:
+        found = _seen_moments(unit_rows(rows) @ query().embedding, rate, name, duration)
+        both = [*seen, *itertools.islice(found, top)]
+        seen[:] = heapq.nlargest(2 * top, both, key=lambda moment: moment.score)
+
+    for video in videos:
+        if isinstance(video, Failure):
+            failures.append(video)
+        elif not isinstance(video, Video):
+            spoken.append(video)
+            if isinstance(video, Searchable) and video.rows is not None:
+                look(video.video, video.rows, video.rate, video.duration)
+        elif (key := (os.path.realpath(video.name), hash(video.rows.tobytes()))) not in met:
+            met.add(key)
+            try:
+                look(video.name, video.exact_rows, query().rate, video.duration)
+                spoken.append(video.transcript)
+            except InputError as error:
+                failures.append(Failure(video.name, str(error)))
+    moments = _ranked([*seen, *said_moments(text, spoken, top=top, cache=cache)], top)
+    least = {"seen": _WEAK + _WEAK_GROWTH * math.log(len(text.split())), "said": WEAK}
+    is_weak = bool(moments) and all(moment.score < least[moment.source] for moment in moments)
+    return Matches(moments, _NOTHING if is_weak else None, tuple(failures))
+
+
+def checked(text: str, top: int) -> str:
+    """`text` as valid Unicode. Raises `UsageError` if there can be no such search."""
     if not any(map(str.isalnum, text)):
         raise UsageError(f"Say in words what to find. {text!r} has none.")
     if top < 1:
         raise UsageError(f"Ask for at least one moment, not {top}.")
-    text = text.encode(errors="replace").decode()
-    query = functools.cache(lambda: embed(text))
-    seen: list[Moment] = []
-    transcripts, failures, met = [], [], set()
-    for video in videos:
-        if isinstance(video, Failure):
-            failures.append(video)
-        elif isinstance(video, Transcript):
-            transcripts.append(video)
-        elif (key := (os.path.realpath(video.name), hash(video.rows.tobytes()))) not in met:
-            met.add(key)
-            try:
-                found = [*seen, *_seen_moments(query(), video, top)]
-                seen = heapq.nlargest(2 * top, found, key=lambda moment: moment.score)
-                transcripts.append(video.transcript)
-            except InputError as error:
-                failures.append(Failure(video.name, str(error)))
-    moments = _ranked([*seen, *said_moments(text, transcripts, top=top, cache=cache)], top)
-    least = {"seen": _WEAK + _WEAK_GROWTH * math.log(len(text.split())), "said": WEAK}
-    is_weak = bool(moments) and all(moment.score < least[moment.source] for moment in moments)
-    return Matches(moments, _NOTHING if is_weak else None, tuple(failures))
+    return text.encode(errors="replace").decode()
+
+
+def smoothed(values: np.ndarray) -> np.ndarray:
+    """Each of a video's cosines, or of its unit rows, averaged with its neighbours."""
+    sums, weights = values.copy(), np.ones(len(values), np.float32)
+    for total, own in ((sums, values), (weights, weights.copy())):
+        total[1:] += _NEIGHBOUR * own[:-1]
+        total[:-1] += _NEIGHBOUR * own[1:]
+    return (sums.T / weights).T
 
 
 def _ranked(moments: Iterable[Moment], top: int) -> tuple[Moment, ...]:
@@ -90,26 +114,18 @@ def _ranked(moments: Iterable[Moment], top: int) -> tuple[Moment, ...]:
     return tuple(kept[:top])
 
 
-def _seen_moments(query: Query, video: Video, top: int) -> Iterator[Moment]:
+def _seen_moments(cosines: np.ndarray, rate: float, name: str, duration: float) -> Iterator[Moment]:
     """Best first. Each grows from a peak for as far as the rows, in sum, stay above a level."""
-    rows, rate = video.exact_rows, query.rate
-    cosines = rows @ query.embedding / (np.linalg.norm(rows, axis=1) + 1e-12)
-    smooth = _smoothed(cosines) / _smoothed(np.ones(len(cosines)))
+    smooth = smoothed(cosines.astype(float))
     # The slope beside a moment is no moment of its own, so each needs a peak.
     is_peak = (np.diff(smooth, prepend=-np.inf) > 0) & (np.diff(smooth, append=-np.inf) <= 0)
     free = np.ones(len(cosines), bool)
-    for _ in range(top):
-        if not (is_peak & free).any():
-            return
+    while (is_peak & free).any():
         peak = int(np.where(is_peak & free, smooth, -np.inf).argmax())
         height = max(smooth[peak] - smooth[free].mean(), _LEAST_HEIGHT)
         gains = np.where(free, cosines - (smooth[peak] - _REACH * height), -np.inf)
         first = peak - int(np.cumsum(gains[peak::-1]).argmax())
         stop = peak + int(np.cumsum(gains[peak:]).argmax()) + 1
         free[first:stop] = False
-        span = inside((first / rate, stop / rate), len(cosines) / rate, video.duration)
-        yield Moment(video.name, *span, round(float(smooth[peak]), 4))
-
-
-def _smoothed(values: np.ndarray) -> np.ndarray:
-    return np.convolve(values, _WINDOW)[1:-1]
+        span = inside((first / rate, stop / rate), len(cosines) / rate, duration)
+        yield Moment(name, *span, round(float(smooth[peak]), 4))

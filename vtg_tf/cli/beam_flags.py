@@ -1,4 +1,4 @@
-"""The flags that run `vtg extract` and `vtg prepare` on Apache Beam, and the paths they allow."""
+"""The flags that run `vtg extract`, `prepare` and `analyze` on Apache Beam, and their paths."""
 
 import importlib.util
 import os
@@ -35,25 +35,36 @@ def define_beam_flags(flag_values: flags.FlagValues) -> None:
     )
 
 
-def beam_engine(options: flags.FlagValues) -> "Engine | None":
-    """The engine that the flags ask for, if they ask for Beam. Call it before `path`."""
+def beam_words(options: flags.FlagValues) -> list[str] | None:
+    """Beam's own options, if the flags ask for Beam. Call it before `path`."""
     if not _wants_beam(options):
         return None
     if importlib.util.find_spec("apache_beam") is None:
         raise UsageError("--beam needs Apache Beam: pip install 'vtg-tf[beam]'.")
     try:
-        words = [word for line in options.beam_options for word in shlex.split(line)]
+        return [word for line in options.beam_options for word in shlex.split(line)]
     except ValueError as error:
         raise UsageError(f"--beam_options={options.beam_options}: {error}.") from error
+
+
+def beam_engine(options: flags.FlagValues) -> "Engine | None":
+    """The engine that the flags ask for, if they ask for Beam. Call it before `path`."""
+    if (words := beam_words(options)) is None:
+        return None
     runtime.start()
     from vtg_tf.data.beam import BeamEngine
 
     return BeamEngine(words)
 
 
+def is_address(name: object) -> bool:
+    """Whether a user has named something in a bucket."""
+    return isinstance(name, str) and bool(_ADDRESS.match(name))
+
+
 def path(name: str, options: flags.FlagValues) -> Path:
     """The file or folder that a user has named."""
-    if not _ADDRESS.match(name):
+    if not is_address(name):
         # A shell leaves the tilde of --out=~/x alone. Pathlib would fail on a file called ~x.mp4.
         return Path(os.path.expanduser(name))  # noqa: PTH111
     if not _wants_beam(options):

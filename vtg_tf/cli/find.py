@@ -1,8 +1,9 @@
 """Usage: vtg find "TEXT" INPUT... [--top=N] [--format=text|json] [--save_clips=DIR]
 
-Lists the moments that match a text, best first. An INPUT is a video, a folder of videos, a feature
-file, or - for standard input. Say what is seen, "a dog catches a frisbee", or what is said, "why
-the budget was cut". The first search of a video reads all of it, and later ones are quick.
+Lists the moments that match a text, best first. An INPUT is a sheet of `vtg analyze`, a video, a
+folder of videos, a feature file, or - for standard input. Say what is seen, "a dog catches a
+frisbee", or what is said, "why the budget was cut". A sheet or an analysed folder is searched
+through its index. Any other video is read in full the first time.
 """
 
 import itertools

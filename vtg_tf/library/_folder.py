@@ -4,12 +4,14 @@ import contextlib
 import fcntl
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from vtg_tf.errors import InputError
 from vtg_tf.io import names
 from vtg_tf.io.progress import log
+
+_Lock = contextlib.AbstractContextManager[None]
 
 
 class Folder:
@@ -55,7 +57,7 @@ class Folder:
 
 
 def beside(sheet: Path, kind: str) -> Path:
-    """A sheet's hidden "catalogue", "lock" or "journal". SQLite needs room to add to the name."""
+    """A sheet's hidden file, such as its "catalogue". SQLite needs room to add to the name."""
     return sheet.with_name(names.fitted(f".{sheet.name}", f".vtg-{kind}", limit=240))
 
 
@@ -64,10 +66,27 @@ def sheets_in(folder: Path) -> list[Path]:
     return [file.with_name(file.stem[1:]) for file in sorted(folder.glob(".?*.vtg-catalogue"))]
 
 
-@contextlib.contextmanager
-def locked(sheet: Path, *, read_only: bool, wait: bool = True) -> Iterator[None]:
+def locked(sheet: Path, *, read_only: bool, wait: bool = True) -> _Lock:
     """Keeps other commands away from `sheet`. They `wait`, or else get a `BlockingIOError`."""
-    path = beside(sheet, "lock")
+
+    def on_busy() -> None:
+        if not wait:
+            raise BlockingIOError
+        log.warning("Waiting for another command that is writing %s.", sheet)
+
+    return _holding(sheet, "lock", read_only, on_busy)
+
+
+def committing(sheet: Path, *, read_only: bool) -> _Lock:
+    """Is held for one transaction, so that a search need not wait for a whole run."""
+    return _holding(sheet, "commit", read_only, lambda: None)
+
+
+@contextlib.contextmanager
+def _holding(
+    sheet: Path, name: str, read_only: bool, on_busy: Callable[[], None]
+) -> Iterator[None]:
+    path = beside(sheet, name)
     if read_only and not path.exists():
         yield
         return
@@ -81,9 +100,7 @@ def locked(sheet: Path, *, read_only: bool, wait: bool = True) -> Iterator[None]
         try:
             fcntl.flock(file, kind | fcntl.LOCK_NB)
         except BlockingIOError:
-            if not wait:
-                raise
-            log.warning("Waiting for another command that is writing %s.", sheet)
+            on_busy()
             fcntl.flock(file, kind)
         except OSError:  # Some network file systems have no locks.
             pass

@@ -1,6 +1,7 @@
 """Finding the catalogue of a sheet that was renamed, copied or saved in another format."""
 
 import contextlib
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -28,7 +29,8 @@ def inherit(sheet: Path, folder: Folder, read: Callable[[Catalogue], _Reading]) 
             known = [x for x in matches.values() if x.version and "duration" not in x.edits]
             if "duration" in table.columns and 2 * len(known) > len(table.rows):
                 fit = len(known), sum((x.edits, x.notes) == work[x.record] for x in known)
-                choices.append((fit, catalogue.path.read_bytes()))
+                choices.append((fit, other))
     if choices:
-        with files.atomic(beside(sheet, "catalogue")) as scratch:
-            scratch.write_bytes(max(choices)[1])
+        _, best = max(choices)
+        with locked(best, read_only=True), files.atomic(beside(sheet, "catalogue")) as scratch:
+            shutil.copyfile(beside(best, "catalogue"), scratch)

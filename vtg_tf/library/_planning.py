@@ -1,76 +1,18 @@
 """Recognising each input among the catalogue's videos, by its content, and storing its result."""
 
 import collections
-import contextlib
 import dataclasses
-import functools
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from vtg_tf.analysis.inputs import Entry, name_of
+from vtg_tf.analysis.inputs import Entry
 from vtg_tf.analysis.media import NamedVideo
 from vtg_tf.analysis.stored import Stored
-from vtg_tf.errors import InputError
-from vtg_tf.library._folder import Folder
-from vtg_tf.library.catalogue import Record, named
+from vtg_tf.library._items import Item, size
+from vtg_tf.library.catalogue import IndexEntry, Record, named
 from vtg_tf.library.view import Sheet
 from vtg_tf.results import Analysis, Failure
-from vtg_tf.video import identity
-
-
-class Item:
-    """One video of a run.
-
-    Attributes:
-        name: As it was given.
-        file: The video's file, if it has one.
-        stamp: The file's, before it was read.
-        path: As in a `Record`.
-        record: The record of this content, if there is one.
-    """
-
-    def __init__(self, entry: Entry, folder: Folder, digest: Callable[[Path], str]) -> None:
-        self.entry, self._digest = entry, digest
-        self.name = name_of(entry)
-        video = entry.video if isinstance(entry, NamedVideo) else None
-        self.file = video if isinstance(video, Path) else None
-        self.stamp = identity.stamp(self.file) if self.file else None
-        self.record: Record | None = None
-        if isinstance(entry, Stored):
-            inside = "" if entry.name == str(entry.path) else f"/{entry.video_id}"
-            self.path = folder.relative(entry.path) + inside
-        elif isinstance(entry, Failure) or str(self.file) == self.name:
-            self.path = folder.relative(Path(self.name))
-        else:
-            self.path = f"<{self.sha256 or self.name}>"  # A stream, or frames.
-
-    @functools.cached_property
-    def sha256(self) -> str | None:
-        """The digest of a video file or of stored features, if they can be read."""
-        with contextlib.suppress(OSError, InputError):
-            if isinstance(entry := self.entry, Stored):
-                rows = entry.store[entry.video_id]
-                facts = rows.shape, entry.store.spec.rate, entry.store.duration(entry.video_id)
-                return hashlib.sha256(repr(facts).encode() + rows.tobytes()).hexdigest()
-            if self.file and self.stamp:
-                return self._digest(self.file)
-        return None
-
-    def is_of(self, record: Record) -> bool:
-        """Whether it has the content of `record`. It is read only if nothing else tells."""
-        if not record.sha256 or _size(self.stamp) != _size(record.stamp):
-            return False
-        return bool(self.stamp and self.stamp == record.stamp) or self.sha256 == record.sha256
-
-    def is_done(self, model: str) -> bool:
-        """Whether the models with that fingerprint have analysed it."""
-        return bool(self.record and self.record.model == model and not self.record.cells["error"])
-
-    def is_steady(self) -> bool:
-        """Whether its file is still as it was before it was read."""
-        return not self.file or identity.stamp(self.file) == self.stamp
 
 
 def plan(sheet: Sheet, entries: Iterable[Entry], digest: Callable[[Path], str]) -> list[Item]:
@@ -88,8 +30,8 @@ def plan(sheet: Sheet, entries: Iterable[Entry], digest: Callable[[Path], str]) 
         if record := item.record:
             if sheet.index.at(item.path) is not record:
                 moves.append((record, item.path, item.name))
-            if record.stamp != item.stamp:
-                record.stamp = item.stamp
+            if (record.stamp, record.features) != (item.stamp, item.features):
+                record.stamp, record.features = item.stamp, item.features
                 touched.append(record)
     touched += sheet.index.move(moves)
     for item in items.values():  # An absolute name is out of date if the whole project has moved.
@@ -101,7 +43,9 @@ def plan(sheet: Sheet, entries: Iterable[Entry], digest: Callable[[Path], str]) 
     return list(items.values())
 
 
-def store(sheet: Sheet, item: Item, result: Analysis | Failure, model: str) -> Record | None:
+def store(
+    sheet: Sheet, item: Item, result: Analysis | Failure, model: str, entry: IndexEntry | None
+) -> Record | None:
     """Records a result. A failure takes no earlier result away, and a missing file gets no row."""
     is_path = not isinstance(item.entry, Stored) and not item.path.startswith("<")
     if isinstance(result, Failure) and is_path and not os.path.lexists(item.name):
@@ -118,6 +62,7 @@ def store(sheet: Sheet, item: Item, result: Analysis | Failure, model: str) -> R
         record, *replaced = sheet.index.add(item.path, record.name if record else item.name)
     if is_other or not record.has_result:
         record.sha256, record.stamp = sha256 if is_steady else None, item.stamp
+        record.features = item.features
     if isinstance(result, Failure):
         record.cells = record.cells | {"error": result.error}
         sheet.catalogue.save([record])
@@ -128,7 +73,9 @@ def store(sheet: Sheet, item: Item, result: Analysis | Failure, model: str) -> R
         result = dataclasses.replace(result, **parts)
     record.cells = result.as_dict() | {"video": record.name}
     record.model = model
-    sheet.catalogue.save([record, *replaced], {record.id: result})
+    sheet.catalogue.save(
+        [record, *replaced], {record.id: result}, {record.id: entry} if entry else {}
+    )
     return record
 
 
@@ -148,13 +95,13 @@ def _find_moved(sheet: Sheet, items: Sequence[Item], digest: Callable[[Path], st
     """Gives each item with no record that of a video with its content, which has left its path."""
     found, paths = {item.record for item in items}, {item.path for item in items}
     others = [x for x in sheet.catalogue.records.values() if x.sha256 and x not in found]
-    sizes, by_content = {_size(record.stamp) for record in others}, collections.defaultdict(list)
+    sizes, by_content = {size(record.stamp) for record in others}, collections.defaultdict(list)
     for record in others:
         by_content[record.sha256].append(record)
     arrivals = collections.defaultdict(list)
     for item in items:
         is_new = not item.record and not item.path.startswith("<")
-        if is_new and _size(item.stamp) in sizes and item.sha256 in by_content:
+        if is_new and size(item.stamp) in sizes and item.sha256 in by_content:
             arrivals[item.sha256].append(item)
     for sha256, alike in arrivals.items():
         gone: dict[str, collections.deque[Record]] = collections.defaultdict(collections.deque)
@@ -176,7 +123,3 @@ def _has_left(sheet: Sheet, record: Record, digest: Callable[[Path], str]) -> bo
     if not record.stamp:  # Features: a file of their own, or a name in a folder or an archive.
         return not (path if path.suffix == ".npy" else path.parent).exists()
     return not Item(NamedVideo(str(path), path), sheet.directory, digest).is_of(record)
-
-
-def _size(stamp: Sequence[int] | None) -> int | None:
-    return stamp[0] if stamp else None

@@ -1,38 +1,39 @@
 """The catalogue: a hidden SQLite file beside a sheet, which holds all that the sheet is made from.
 
 It knows each video by its content. It keeps the full result, each version of the row that was
-ever written, and the user's edits. Every change is one transaction, so a kill loses none of them.
+ever written, the user's edits, and an index for searches. Every change is one transaction, so a
+kill loses none of them.
 """
 
 import contextlib
 import dataclasses
 import functools
 import json
-import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import apsw
 import pydantic
 
-from vtg_tf.errors import InputError
-from vtg_tf.io import files, ownership
-from vtg_tf.library._folder import Folder, beside
+from vtg_tf.analysis.searchable import Searchable
+from vtg_tf.io import ownership
+from vtg_tf.library._database import FORMAT_VERSION, Database
+from vtg_tf.library._folder import Folder
+from vtg_tf.library.search import storing
 from vtg_tf.results import Analysis, NamedEvent
 
 Cells = dict[str, Any]
 """Values by the names of our columns."""
 
-FORMAT_VERSION = 1
+IndexEntry = tuple[Searchable, storing.Settings]
+"""What the index for searches keeps of a video."""
 
 _MAGIC = b"SQLite format 3\0"
-_SCHEMA = f"""
-    BEGIN;
+_TABLES = """
     CREATE TABLE videos (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
     CREATE TABLE analyses (id INTEGER PRIMARY KEY REFERENCES videos, analysis TEXT NOT NULL);
     CREATE TABLE state (key TEXT NOT NULL UNIQUE, value TEXT NOT NULL);
-    PRAGMA user_version = {FORMAT_VERSION};
-    COMMIT;
 """
 
 
@@ -45,6 +46,7 @@ class Record:
         cells: Its row as the models gave it. The `video` is its name, which no other has.
         sha256: Its digest. None if it could not be read, or changed while it was read.
         stamp: The file's `identity.stamp`. While that is unchanged, the file is not hashed again.
+        features: For stored features, their file's path, size and date.
         model: The fingerprint of the models, the writer and the speech settings.
         is_replaced: Whether another video has since taken its path.
         history: Each version of `cells` that was written to the sheet, oldest first.
@@ -57,6 +59,7 @@ class Record:
     cells: Cells
     sha256: str | None = None
     stamp: list[int] | None = None
+    features: list[Any] | None = None
     model: str = ""
     is_replaced: bool = False
     history: list[Cells] = dataclasses.field(default_factory=list)
@@ -80,36 +83,37 @@ class Catalogue:
     Args:
         folder: It may be renamed meanwhile.
         name: The sheet's file name.
-        read_only: Whether to work on a copy in memory.
+        read_only: Whether to work on a copy in memory, which lacks the index.
 
     Attributes:
         records: Every video, by its id. `save` stores the changes to one.
     """
 
     def __init__(self, folder: Folder, name: str, *, read_only: bool = False) -> None:
-        self._folder, self._name, self._read_only = folder, name, read_only
-        self._opened_at = path = self.path
-        if path.exists() and not read_only:
-            with path.open("rb") as file:
+        self._file = Database(folder, name, read_only=read_only)
+        self._transaction: Callable[[], contextlib.AbstractContextManager[apsw.Connection]]
+        if self.path.exists() and not read_only:
+            with self.path.open("rb") as file:
                 if not _MAGIC.startswith(file.read(len(_MAGIC))):
-                    ownership.set_aside(path)
-        with self._reporting():
-            self._database = self._connect()
-            [(version,)] = self._database.execute("PRAGMA user_version")
-            files.check_format(path, {"format_version": version}, FORMAT_VERSION)
-            if not version:
-                self._database.executescript(_SCHEMA)
-            stored = self._database.execute("SELECT id, record FROM videos").fetchall()
-        self.records = {number: Record(**json.loads(text)) for number, text in stored}
+                    ownership.set_aside(self.path)
+        if read_only:
+            copy = self._copy()
+            self._transaction = lambda: copy
+        else:
+            self._transaction = self._file.transaction
+            self._upgrade()
+        with self._transaction() as database:
+            stored = database.execute("SELECT id, record FROM videos")
+            self.records = {number: Record(**json.loads(text)) for number, text in stored}
 
     @property
     def path(self) -> Path:
         """The file."""
-        return beside(self._folder.path / self._name, "catalogue")
+        return self._file.path
 
     def close(self) -> None:
         """Closes the file."""
-        self._database.close()
+        self._file.close()
 
     def add(self, path: str, name: str) -> Record:
         """A record for a new video. It is not stored until it is saved."""
@@ -117,20 +121,35 @@ class Catalogue:
         return self.records.setdefault(record.id, record)
 
     def save(
-        self, records: Iterable[Record], analyses: Mapping[int, Analysis] | None = None
+        self,
+        records: Iterable[Record],
+        analyses: Mapping[int, Analysis] | None = None,
+        entries: Mapping[int, IndexEntry] | None = None,
     ) -> None:
-        """Stores `records`, and `analyses` by their records' ids: all of them or none."""
+        """Stores `records`, and the rest by their records' ids: all of them or none."""
         videos = [(record.id, json.dumps(vars(record))) for record in records]
-        results = [(number, _serialised(each)) for number, each in (analyses or {}).items()]
+        results = [(number, serialised(each)) for number, each in (analyses or {}).items()]
         with self._transaction() as database:
             database.executemany("REPLACE INTO videos VALUES (?, ?)", videos)
             database.executemany("REPLACE INTO analyses VALUES (?, ?)", results)
+            for number, entry in (entries or {}).items():
+                storing.put(database, number, *entry)
+
+    def indexed(self) -> set[int]:
+        """The ids of the videos that the index holds."""
+        with self._transaction() as database:
+            return {number for (number,) in database.execute("SELECT video FROM entries")}
+
+    def reindex(self) -> None:
+        """Builds the index anew from the rows and sentences that it keeps."""
+        with self._transaction() as database:
+            storing.rebuild(database)
 
     def analysis(self, record: Record) -> Analysis | None:
         """What the models said of a video, without the user's edits."""
         with self._transaction() as database:
             found = database.execute("SELECT analysis FROM analyses WHERE id = ?", [record.id])
-            return next((named(_parsed(text), record.name) for (text,) in found.fetchall()), None)
+            return next((named(parsed(text), record.name) for (text,) in found.fetchall()), None)
 
     def states(self, prefix: str) -> dict[str, Any]:
         """The values whose keys start with `prefix`, in the order in which they were first set."""
@@ -152,42 +171,26 @@ class Catalogue:
             else:
                 database.execute(upsert, [key, *[json.dumps(value)] * 2])
 
-    def _connect(self) -> sqlite3.Connection:
-        if self._read_only and not self.path.exists():
-            return sqlite3.connect(":memory:")
-        # SQLite's own locks fail on many network drives.
-        database = sqlite3.connect(f"{self.path.absolute().as_uri()}?nolock=1", uri=True)
-        if not self._read_only:
-            return database
-        with contextlib.closing(database):
-            database.backup(copy := sqlite3.connect(":memory:"))
+    def _upgrade(self) -> None:
+        version = self._file.version()
+        with self._transaction() as database:
+            if version < FORMAT_VERSION:
+                database.execute(storing.TABLES if version else _TABLES + storing.TABLES)
+                database.pragma("user_version", FORMAT_VERSION)
+            if not storing.is_current(database):
+                storing.rebuild(database)
+
+    def _copy(self) -> apsw.Connection:
+        (copy := apsw.Connection(":memory:")).execute(_TABLES)
+        if self.path.exists() and self._file.version():
+            with contextlib.closing(self._file), self._file.transaction() as database, copy:
+                for table in ("videos", "analyses", "state"):
+                    rows = database.execute(f"SELECT * FROM {table} ORDER BY rowid")
+                    copy.executemany(f"INSERT INTO {table} VALUES (?, ?)", rows)
         return copy
 
-    @contextlib.contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._reporting():
-            if not self._read_only and (path := self.path) != self._opened_at:
-                self._database.close()  # SQLite would look for its files in the old folder.
-                self._database, self._opened_at = self._connect(), path
-            with self._database:
-                yield self._database
 
-    @contextlib.contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.OperationalError as error:
-            raise InputError(
-                f"{self.path}: {error}. Is the disk full, or the folder read-only?"
-            ) from error
-        except sqlite3.DatabaseError as error:
-            raise InputError(
-                f"{self.path}: {error}. Restore it from a backup, or move it away to analyse "
-                "every video again."
-            ) from error
-
-
-def _serialised(analysis: Analysis) -> str:
+def serialised(analysis: Analysis) -> str:
     """JSON with every field but the video's name, which may change."""
     fields = dataclasses.asdict(named(analysis, ""))
     if analysis.story:
@@ -195,7 +198,8 @@ def _serialised(analysis: Analysis) -> str:
     return json.dumps(fields, default=lambda value: value.tolist())  # For NumPy's numbers.
 
 
-def _parsed(text: str) -> Analysis:
+def parsed(text: str) -> Analysis:
+    """The inverse of `serialised`."""
     names = (fields := json.loads(text)).pop("event_names", ())
     analysis = _adapter().validate_python(fields)
     if not (analysis.story and any(names)):

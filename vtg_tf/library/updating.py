@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vtg_tf.analysis import media
 from vtg_tf.analysis.inputs import name_of
@@ -19,9 +20,13 @@ from vtg_tf.io import files, ownership, progress
 from vtg_tf.io.progress import log
 from vtg_tf.library._planning import plan, store
 from vtg_tf.library.catalogue import Record
+from vtg_tf.library.search.settings import settings_of
 from vtg_tf.library.view import Sheet, checked_path, open_sheet
 from vtg_tf.model import Model
 from vtg_tf.results import Failure
+
+if TYPE_CHECKING:
+    from vtg_tf.library.workers import Workers
 
 _GROWTH = 0.25  # The sheet is written when it is behind by this share, so the time stays linear.
 
@@ -41,12 +46,13 @@ def update_sheet(
     out: files.StrPath,
     *,
     encoding: str | None = None,
+    workers: "Workers | None" = None,
 ) -> Summary:
     """Gives each video of `inputs` a row in `out`, a .csv, .xlsx or .jsonl file.
 
     Only videos that are new, failed or have changed are analysed, and every other row and all
     that the user has edited or added stay. docs/library.md has the rules. `encoding` is that of
-    a text file which is not Unicode.
+    a text file which is not Unicode. `workers` do the analysis in place of this process.
 
     Raises:
         InputError: If the sheet cannot be read, or cannot be written once all the work is done.
@@ -55,11 +61,11 @@ def update_sheet(
     with contextlib.ExitStack() as stack:
         given = [video for video in media.listed(inputs) if not _is_sheet(video, path)]
         entries = []
-        for entry in stack.enter_context(model.readers.entries(given)):
-            if isinstance(entry, Failure) and Path(entry.video).is_dir():  # It gets no row.
-                _fail(entry, summary)
+        for each in stack.enter_context(model.readers.entries(given)):
+            if isinstance(each, Failure) and Path(each.video).is_dir():  # It gets no row.
+                _fail(each, summary)
             else:
-                entries.append(entry)
+                entries.append(each)
         if not entries:
             return summary
         sheet = stack.enter_context(open_sheet(path, encoding=encoding, create=True))
@@ -71,9 +77,13 @@ def update_sheet(
         items = plan(sheet, progress.bar(entries, label="Checking", unit="video"), digest)
         settings, subtitles = model.fingerprint, model.readers.listener.file_digest
         fingerprints = {item: settings + subtitles(name_of(item.entry)) for item in items}
-        todo = dict.fromkeys(item for item in items if not item.is_done(fingerprints[item]))
+        indexed = sheet.catalogue.indexed()
+        todo = {x: own for x, own in fingerprints.items() if not x.is_done(own, indexed)}
         report = stack.enter_context(progress.countdown(len(todo), label="Analysing"))
-        results = model.analyses([item.entry for item in todo], on_progress=report)
+        if workers:
+            results = workers.analyses(model, todo, sheet.folder / path.name, report)
+        else:
+            results = model.searchable_analyses([x.entry for x in todo], on_progress=report)
         stack.enter_context(contextlib.closing(results))
         writer = _Writer(sheet)
         stack.callback(writer.write)  # Also after an interruption.
@@ -84,9 +94,14 @@ def update_sheet(
                 continue
             if isinstance(result := next(results), Failure):
                 _fail(result, summary)
+                record = store(sheet, item, result, fingerprints[item], None)
             else:
                 summary.analysed += 1
-            writer.add(store(sheet, item, result, fingerprints[item]), is_new=True)
+                analysis, found = result
+                entry = found, settings_of(model.readers, item.name, found)
+                record = store(sheet, item, analysis, fingerprints[item], entry)
+            writer.add(record, is_new=True)
+        next(results, None)  # Workers now tidy up.
     return summary
 
 

@@ -6,7 +6,17 @@ Example:
     prepare_videos(annotations, videos, out, extractor=Extractor(), engine=engine)
 """
 
-from vtg_tf.data.beam._engine import BeamEngine
-from vtg_tf.data.beam._paths import locate
+from typing import Any
 
-__all__ = ["BeamEngine", "locate"]
+from vtg_tf.data.beam.paths import locate
+
+__all__ = ["locate"]
+
+
+def __getattr__(name: str) -> Any:
+    """Only `BeamEngine` needs TensorFlow."""
+    if name != "BeamEngine":
+        raise AttributeError(name)
+    from vtg_tf.data.beam._engine import BeamEngine
+
+    return BeamEngine

@@ -10,8 +10,8 @@ import numpy as np
 from apache_beam.io.filesystems import FileSystems
 
 from vtg_tf.data.annotation import SPLITS
-from vtg_tf.data.beam._pipeline import parse_options, run_step, scratch_folder
 from vtg_tf.data.beam._steps import Extract, Measure, Shard, WriteShard
+from vtg_tf.data.beam.pipeline import parse_options, run_step, scratch_folder
 from vtg_tf.data.dataset import Dataset, Video
 from vtg_tf.data.engine import Engine
 from vtg_tf.data.plan import Measures, Plan

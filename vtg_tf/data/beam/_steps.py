@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.data import records
-from vtg_tf.data.beam._paths import copy_file, with_copy
+from vtg_tf.data.beam.paths import copy_file, with_copy
 from vtg_tf.data.plan import Measures
 from vtg_tf.data.writer import moments, shard_name
 from vtg_tf.errors import InputError

@@ -96,9 +96,13 @@ class FeatureStore(Mapping[str, np.ndarray]):
     def __len__(self) -> int:
         return len(self._entries)
 
+    def file(self, video_id: str) -> Path:
+        """The one that holds the video's rows."""
+        return self._entries[video_id].file
+
     def duration(self, video_id: str) -> float | None:
         """The video's length in seconds, if `vtg extract` recorded it."""
-        source = sources.read(self._entries[video_id].file.parent, video_id)
+        source = sources.read(self.file(video_id).parent, video_id)
         return source.duration if source else None
 
 

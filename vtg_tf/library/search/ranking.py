@@ -1,0 +1,84 @@
+"""Choosing the entries that hold a text's best moments, while reading few of the others.
+
+This is the threshold algorithm (Fagin, Lotem and Naor 2001). Entries come in the order of their
+estimates and are scored exactly, until no later one can be among the best.
+"""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import apsw
+import numpy as np
+
+from vtg_tf.analysis import said
+from vtg_tf.analysis.moments import smoothed
+from vtg_tf.library.search import storing
+from vtg_tf.library.search.vectors import Segment, nearest
+
+Wanted = Callable[[int], object]
+"""Whether an entry is to be searched."""
+
+_MOST_SCORED, _FOR_EACH = 200, 10  # Entries, and more for each moment. Many may score alike.
+
+
+def best_seen(
+    database: apsw.Connection,
+    segments: Sequence[Segment],
+    embedding: np.ndarray,
+    wanted: Wanted,
+    top: int,
+) -> list[int]:
+    """The `top` entries by their best moment of what is seen."""
+
+    def score(entry: int) -> float:
+        rows = storing.get(database, entry, "seen").rows
+        assert rows is not None
+        return float(smoothed(rows @ embedding).max())
+
+    return _best(nearest(segments, embedding), wanted, score, top)
+
+
+def best_said(
+    database: apsw.Connection, segments: Sequence[Segment], text: str, wanted: Wanted, top: int
+) -> list[int]:
+    """The `top` entries by their best moment of what is said."""
+    query = said.SaidQuery(text)
+    numbers, by_words = query.by_words(database)
+
+    def score(entry: int) -> float:
+        first = entry * storing.PASSAGES
+        own = slice(*np.searchsorted(numbers, [first, first + storing.PASSAGES]))
+        talk = storing.get(database, entry, "said").said
+        return float(query.scores(talk, numbers[own] - first, by_words[own]).max())
+
+    def estimates() -> Iterator[tuple[float, int]]:
+        """By words and by meaning in turn. An entry that is still to come is lower in both."""
+        order = np.argsort(-by_words, kind="stable")
+        spoken = ((by_words[n], int(numbers[n]) // storing.PASSAGES) for n in order)
+        near = nearest(segments, query.embedding) if segments and query.has_meaning else ()
+        meant = ((float(query.by_meaning(cosine, 1)), entry) for cosine, entry in near)
+        for pair in itertools.zip_longest(spoken, meant, fillvalue=(0.0, 0)):
+            if (most := float(said.combined(pair[0][0], pair[1][0]))) < said.LEAST:
+                return
+            yield from ((most, entry) for value, entry in pair if value)
+
+    return _best(estimates(), wanted, score, top)
+
+
+def _best(
+    estimates: Iterable[tuple[float, int]], wanted: Wanted, score: Callable[[int], float], top: int
+) -> list[int]:
+    """Each entry comes after the most that it, or any later one, may score."""
+    best: list[tuple[float, int]] = []  # A heap. Of equals, the earlier entry wins.
+    scored: set[int] = set()
+    for most, entry in estimates:
+        if most <= (best[0][0] if len(best) == top else -math.inf):
+            break
+        if entry not in scored and wanted(entry):
+            scored.add(entry)
+            (heapq.heappush if len(best) < top else heapq.heappushpop)(best, (score(entry), -entry))
+            if len(scored) >= _MOST_SCORED + _FOR_EACH * top:
+                break
+    return [-entry for _, entry in best]
