@@ -13,7 +13,7 @@ import pytest
 
 import vtg_tf
 from tests.library.colours import write_video
-from tests.library.sheets import column, edit, rework
+from tests.library.sheets import edit, read, rework, save
 from tests.speech.talks import TOPICS, sentences, talk
 from vtg_tf.analysis import moments
 from vtg_tf.analysis.searchable import Searchable, searchable, unit_rows
@@ -162,9 +162,11 @@ def test_an_unusable_index_is_rebuilt_without_the_videos(vtg, footage, work, mon
 
 def test_a_catalogue_of_version_1_is_searched_and_then_gains_an_index(vtg, analysed, work):
     edit("s.csv", 0, title="Mine")
+    save("s.csv", read("s.csv")[:-1])
     tables = "".join(f"DROP TABLE {x};" for x in ("entries", "contents", "segments"))
     sql(f"""{tables} DROP INDEX paths; DELETE FROM state WHERE key LIKE 'index%';
-        UPDATE videos SET record = json_remove(record, '$.features'); PRAGMA user_version = 1""")
+        UPDATE videos SET record = json_remove(record, '$.features'); PRAGMA user_version = 1;
+        UPDATE videos SET record = json_set(record, '$.notes.Description', 'Typed') WHERE id = 4""")
     before = Path(CATALOGUE).read_bytes()
     assert first(vtg, "blue", "s.csv") == "footage/blue.mp4"
     assert Path(CATALOGUE).read_bytes() == before
@@ -173,7 +175,9 @@ def test_a_catalogue_of_version_1_is_searched_and_then_gains_an_index(vtg, analy
     assert "3 analysed, 1 already" in vtg("analyze", "footage", "--out=s.csv").out
     work.rows = 0
     assert first(vtg, "blue", "s.csv") == "footage/blue.mp4" and work.rows == 0
-    assert column("s.csv", "title")[0] == "Mine"
+    mine, *_, deleted = read("s.csv")
+    assert (mine["title"], deleted["description"]) == ("Mine", "Typed")
+    assert "Description" not in deleted
 
 
 @pytest.mark.parametrize(

@@ -144,15 +144,17 @@ def test_a_failed_file_that_is_renamed_leaves_no_gap(vtg, footage):
     ]
 
 
-def test_a_released_table_gains_the_language(vtg, book):
-    (sheet := book["Videos"]).delete_cols(11)
+def test_a_released_table_gains_the_new_columns(vtg, book):
+    sheet = book["Videos"]
+    for name in ("description", "language"):
+        sheet.delete_cols([cell.value for cell in sheet[1]].index(name) + 1)
     sheet.add_table(Table(displayName="Clips", ref="A1:L4"))
     book.save("copy.xlsx")
     Path(".sheet.xlsx.vtg-catalogue").unlink()
     done = vtg("analyze", "footage", "--out=copy.xlsx")
     assert done.code == 0, done.err
     sheet = openpyxl.load_workbook("copy.xlsx")["Videos"]
-    assert sheet.tables["Clips"].ref == "A1:M5" and sheet["M1"].font.bold
+    assert sheet.tables["Clips"].ref == "A1:N5" and sheet["N1"].font.bold
     assert sheet.tables["Clips"].column_names == [cell.value for cell in sheet[1]]
 
 

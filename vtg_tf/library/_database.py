@@ -10,7 +10,7 @@ from vtg_tf.errors import InputError
 from vtg_tf.io import files
 from vtg_tf.library._folder import Folder, beside, committing
 
-FORMAT_VERSION = 2  # Version 1 had no index for searches.
+FORMAT_VERSION = 2  # Version 1 had no index for searches, and no descriptions.
 
 _OF_THE_DISK = (apsw.CantOpenError, apsw.FullError, apsw.IOError, apsw.ReadOnlyError)
 

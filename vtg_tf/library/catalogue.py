@@ -20,6 +20,7 @@ from vtg_tf.analysis.searchable import Searchable
 from vtg_tf.io import ownership
 from vtg_tf.library._database import FORMAT_VERSION, Database
 from vtg_tf.library._folder import Folder
+from vtg_tf.library.columns import header_key
 from vtg_tf.library.search import storing
 from vtg_tf.results import Analysis, NamedEvent
 
@@ -174,6 +175,10 @@ class Catalogue:
     def _upgrade(self) -> None:
         version = self._file.version()
         with self._transaction() as database:
+            if version == 1:
+                stored = database.execute("SELECT record, id FROM videos").fetchall()
+                records = ((_with_description(text), number) for text, number in stored)
+                database.executemany("UPDATE videos SET record = ? WHERE id = ?", records)
             if version < FORMAT_VERSION:
                 database.execute(storing.TABLES if version else _TABLES + storing.TABLES)
                 database.pragma("user_version", FORMAT_VERSION)
@@ -188,6 +193,14 @@ class Catalogue:
                     rows = database.execute(f"SELECT * FROM {table} ORDER BY rowid")
                     copy.executemany(f"INSERT INTO {table} VALUES (?, ?)", rows)
         return copy
+
+
+def _with_description(text: str) -> str:
+    """A record of version 1, in whose time a column of that name was the user's own."""
+    record = json.loads(text)
+    for header in [x for x in record["notes"] if header_key(x) == "description"][:1]:
+        record["edits"]["description"] = record["notes"].pop(header)
+    return json.dumps(record)
 
 
 def serialised(analysis: Analysis) -> str:
