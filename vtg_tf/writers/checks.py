@@ -1,0 +1,100 @@
+"""A language model proposes, and the evidence checks: what it writes must be said or shown."""
+
+import collections
+import functools
+from collections.abc import Iterable, Sequence
+
+import regex
+
+from vtg_tf.analysis.topics.terms import is_stop_word, terms
+from vtg_tf.text.minor_words import MINOR_WORDS
+from vtg_tf.writers.evidence import Evidence
+
+# Words about the telling. They claim nothing of the topic, so nobody need have said them.
+_FRAMING = """video speaker explain discuss describe demonstrate introduce introduction cover
+    include highlight explore overview basics understanding learn lesson tutorial guide tip advice
+    story conversation discussion concept topic idea role importance using work works called"""
+_COUNTS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
+_ENDING = regex.compile(r"(?<=\w{3})(?:'s|i?e?s|ing|ings|i?ed|ly|ers?|ions?|ity|ive|al|ful|y|e)$")
+_DENIAL = regex.compile(r"\b(not|never|no|without|cannot)\b|n['\u2019]t\b", regex.I)
+_NEAR = 2  # Sentences. The words of one claim must come within so many.
+
+
+def unsupported(text: str, evidence: Evidence) -> list[str]:
+    """The names and numbers in `text` that are neither said nor shown."""
+    known = stems(" ".join(line.text for line in (*evidence.speech, *evidence.screen)))
+    found = [word for word in terms(text) if any(map(str.isdigit, word))] + names(text)
+    return list(dict.fromkeys(word for word in found if not stems(word) <= known))
+
+
+def names(text: str) -> list[str]:
+    """The words whose capitals mark them as names. In title case, only "SQL" or "iPhone" show."""
+    sentences = [terms(each) for each in regex.split(r"(?<=[.!?:])\s+", text)]
+    later = [word for words in sentences for word in words[1:] if word not in MINOR_WORDS]
+    is_title_case = sum(word.islower() for word in later) <= len(later) / 5
+    marked = [word for words in sentences for word in words if word[1:] != word[1:].lower()]
+    capital = [] if is_title_case else [word for word in later if word[0].isupper()]
+    return [word for word in dict.fromkeys(marked + capital) if not is_stop_word(word)]
+
+
+def stems(text: str) -> set[str]:
+    """What the words of substance in `text` have in common with their other forms."""
+    return {_stem(word) for word in _words(text)}
+
+
+def _words(text: str) -> list[str]:
+    parts = (part for word in terms(text) for part in regex.split(r"[-/]", word))
+    return [part for part in parts if part and not is_stop_word(part)]
+
+
+@functools.lru_cache(maxsize=2**16)
+def _stem(word: str) -> str:
+    word = word.lower().replace("\u2019", "'").replace(".", "")
+    if word in _COUNTS:
+        return str(_COUNTS.index(word) + 1)
+    stem = _ENDING.sub("", _ENDING.sub("", word.removesuffix("'s")))
+    return str(regex.sub(r"([a-z])\1$", r"\1", stem))
+
+
+class Record:
+    """What is said and shown in a part of a video, to hold a proposal against.
+
+    Args:
+        said: The sentences, in order.
+        shown: The lines on the screen.
+    """
+
+    def __init__(self, said: Sequence[str], shown: Iterable[str]) -> None:
+        self._said, self._stems = said, [stems(text) for text in said]
+        self._shown = stems(" ".join(shown))
+        self._uses = collections.Counter(stem for each in self._stems for stem in each)
+        self._known = self._shown | self._uses.keys() | stems(_FRAMING)
+        heard = {_stem(name) for text in said for name in names(f"{text} and so on")}
+        self._unsure = {stem for stem in heard - self._shown if self._uses[stem] == 1}
+
+    def new_words(self, text: str) -> list[str]:
+        """The words of substance in `text` that are neither said nor shown."""
+        return [word for word in _words(text) if _stem(word) not in self._known]
+
+    def unsure_names(self, text: str) -> int:
+        """How many names in `text` were heard once and never shown, and so may be misheard."""
+        return len(stems(text) & self._unsure)
+
+    def is_specific(self, text: str) -> bool:
+        """Whether `text` has a word of the video's own."""
+        return bool(stems(text) - stems(_FRAMING))
+
+    def bears_out(self, claim: str, *, topic: str = "") -> bool:
+        """Whether the words of `claim`, beyond those of `topic`, were said close together.
+
+        So one person's deed cannot go to another. A denial must stay a denial, too.
+        """
+        needed = stems(claim) - stems(_FRAMING) - stems(topic)
+        denies = bool(_DENIAL.search(claim))
+        for first in range(len(self._said)):
+            near = range(first, min(first + _NEAR, len(self._said)))
+            used = [n for n in near if needed & self._stems[n]]
+            if needed <= set().union(*(self._stems[n] for n in used)):
+                if denies == any(_DENIAL.search(self._said[n]) for n in used):
+                    return True
+        return False

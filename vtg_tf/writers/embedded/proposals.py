@@ -1,0 +1,128 @@
+"""From a model's answers to words that can be published: trimmed, checked and ranked."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from vtg_tf.analysis.topics import encoder
+from vtg_tf.analysis.topics.terms import is_stop_word, terms
+from vtg_tf.speech.words import plain
+from vtg_tf.text.endings import BAD_ENDINGS
+from vtg_tf.writers import checks
+from vtg_tf.writers.language_model import Answer
+
+# A title that runs on, or that a flourish spoils, is often right up to one of these.
+_TITLE_BREAK = regex.compile(r":\s|\s[-\u2013\u2014|]\s|(?<=[?!])\s")
+_CLAUSE_BREAK = regex.compile(
+    r",? (?=which|who|where|including|such as|specifically|as well as)|, (?=and|but|with|an? )|;"
+    r"| (?=and (?:how|its|their|the|why|what) )"
+)
+_SENTENCE_BREAK = regex.compile(r"(?<=\w{2}[.!?])\s+(?=\p{Lu})")
+_UNFIT = regex.compile(r"[<>{}\[\]\\*_`\ufffd]|https?:|www\.")
+
+_FLUENCY = 0.15  # What the model's log probability adds to a cosine with the topic.
+_PER_WORD = 0.025  # What each word beyond the ideal takes away.
+_PER_NAME = 0.15  # And each name that may be misheard.
+
+
+class Proposal(NamedTuple):
+    """A text that has passed the checks. `fit` is its cosine with the topic."""
+
+    text: str
+    log_probability: float
+    fit: float = 0.0
+
+
+def headings(answer: Answer) -> Iterator[Proposal]:
+    """The answer, if it is whole, and its whole parts."""
+    parts = _TITLE_BREAK.split(answer.written)
+    for text in [answer.written, *parts] if answer.is_whole else parts[:-1]:
+        yield Proposal(text, answer.log_probability)
+
+
+def phrases(answer: Answer) -> Iterator[Proposal]:
+    """The answer, if it is whole, and each of its beginnings that ends where a clause does."""
+    for text in _beginnings(answer.written, answer.is_whole):
+        yield Proposal(text, answer.log_probability)
+
+
+def sentences(answer: Answer) -> Iterator[list[str]]:
+    """For each of its sentences, the ways to end it, longest first."""
+    found = _SENTENCE_BREAK.split(answer.text)
+    for text in found:
+        is_whole = text.endswith((".", "!", "?"))
+        yield [f"{x}." for x in map(_tidy, _beginnings(text, is_whole)) if _is_sound(x)]
+
+
+def ranked(
+    proposals: Iterable[Proposal],
+    record: checks.Record,
+    topic: np.ndarray,
+    *,
+    ideal_words: int,
+    is_seen: Callable[[str], bool] | None = None,
+) -> list[Proposal]:
+    """Those that the evidence supports, best first.
+
+    Args:
+        proposals: As `headings` and `phrases` give them.
+        record: Each word of substance must be in it, unless the text `is_seen`.
+        topic: The embedding that they should be near.
+        ideal_words: A longer text has to be that much nearer.
+        is_seen: Whether the frames bear a text out. It cannot vouch for a name or a number.
+    """
+
+    def is_supported(text: str) -> bool:
+        if not (new := record.new_words(text)):
+            return record.is_specific(text)
+        is_sight = all(word.isalpha() and word.islower() for word in new)
+        return is_seen is not None and is_sight and is_seen(text)
+
+    tidy = {(text := _tidy(x.text)).lower(): x._replace(text=text) for x in [*proposals][::-1]}
+    kept = [
+        x
+        for x in tidy.values()
+        if _is_sound(x.text) and len(x.text.split()) <= ideal_words + 8 and is_supported(x.text)
+    ]
+    fits = encoder.embed([x.text for x in kept]) @ topic
+    kept = [x._replace(fit=float(fit)) for x, fit in zip(kept, fits, strict=True)]
+
+    def worth(x: Proposal) -> float:
+        excess = max(0, len(x.text.split()) - ideal_words) + _repeats(x.text) * 4
+        doubt = _PER_WORD * excess + _PER_NAME * record.unsure_names(x.text)
+        return x.fit + _FLUENCY * x.log_probability - doubt
+
+    return sorted(kept, key=worth, reverse=True)
+
+
+def different(texts: Sequence[str], *, alike: float) -> list[str]:
+    """`texts`, less those whose cosine with one that was kept before is above `alike`."""
+    vectors, kept = encoder.embed(texts), list[int]()
+    for n, vector in enumerate(vectors):
+        if not kept or (vectors[kept] @ vector).max() <= alike:
+            kept.append(n)
+    return [texts[n] for n in kept]
+
+
+def _beginnings(text: str, is_whole: bool) -> list[str]:
+    ends = [found.start() for found in _CLAUSE_BREAK.finditer(text)] + [len(text)] * is_whole
+    return [text[:end] for end in reversed(ends)]
+
+
+def _tidy(text: str) -> str:
+    text = plain(text).strip(" .,;:!-")
+    return text.replace('"', "") if text.count('"') % 2 or text.startswith('"') else text
+
+
+def _is_sound(text: str) -> bool:
+    words = terms(text)
+    if not words or _UNFIT.search(text) or text.count("(") != text.count(")"):
+        return False
+    return words[-1].lower() not in BAD_ENDINGS and not all(map(is_stop_word, words))
+
+
+def _repeats(text: str) -> int:
+    each = [stem for word in terms(text) for stem in checks.stems(word)]
+    return len(each) - len(set(each))

@@ -1,0 +1,153 @@
+"""Wording a video from what is said and written in it.
+
+A short talk is read in one piece. A long one is read a chapter at a time, and then titled from the
+chapters' names, so the cost grows as its length does and the title covers all of it.
+"""
+
+import functools
+import itertools
+from collections.abc import Sequence
+
+from vtg_tf.analysis import topics
+from vtg_tf.analysis.video import Video
+from vtg_tf.data.annotation import Span
+from vtg_tf.text.minor_words import title_case
+from vtg_tf.writers import checks, sights
+from vtg_tf.writers.embedded import proposals, reading
+from vtg_tf.writers.embedded.passage import Passage
+from vtg_tf.writers.embedded.proposals import Proposal
+from vtg_tf.writers.embedded.reading import Reading
+from vtg_tf.writers.language_model import LanguageModel
+
+_EXCERPT, _PART_EXCERPT = 220, 170  # Words that the model reads of a talk, and of a part of one.
+_FEW_WORDS = 20  # With fewer, the model is also shown a frame.
+_MOST_PARTS = 40  # Chapters' names in one prompt.
+_TITLE_WORDS, _HEADING_WORDS, _TOPIC_WORDS = 9, 6, 14
+_QUOTED_WORDS = range(7, 36)
+_MOST_SENTENCES, _MOST_TAGS = 3, 8
+
+
+class Part:
+    """A chapter or a highlight, with its `names` and its `topic`, best first."""
+
+    def __init__(self, passage: Passage, model: LanguageModel, video: Video) -> None:
+        self.names, self.topics = list[str](), list[str]()
+        if not passage.sentences:
+            return
+        text = Reading(model, video.cache, said=passage.excerpt(_PART_EXCERPT), shown=passage.shown)
+        headed, [about] = text.ask(reading.HEADING, reading.PART)
+        rank = functools.partial(proposals.ranked, record=passage.record(), topic=passage.topic())
+        phrases = list(proposals.phrases(about))
+        headings = [*itertools.chain(*map(proposals.headings, headed)), *phrases]
+        self.names = [title_case(x.text) for x in rank(headings, ideal_words=_HEADING_WORDS)]
+        self.topics = [x.text for x in rank(phrases, ideal_words=_TOPIC_WORDS)]
+
+
+class Talk:
+    """The words for one video. Each is worked out when it is first needed, and once.
+
+    Args:
+        video: The video.
+        passage: All its words.
+        model: Proposes.
+    """
+
+    def __init__(self, video: Video, passage: Passage, model: LanguageModel) -> None:
+        self._video, self._passage, self._model = video, passage, model
+        self._record, self._parts = passage.record(), dict[Span, Part]()
+        self._has_few_words = passage.words < _FEW_WORDS and bool(video.source)
+
+    def part(self, start: float, end: float) -> Part:
+        """The words for that span."""
+        if (start, end) not in self._parts:
+            passage = self._passage.between(start, end)
+            self._parts[start, end] = Part(passage, self._model, self._video)
+        return self._parts[start, end]
+
+    def names(self, starts: Sequence[float]) -> list[str | None]:
+        """A different name for each chapter, or None where no proposal holds."""
+        chosen: list[str | None] = []
+        for span in itertools.pairwise([*starts, self._video.duration]):
+            chosen.append(next((x for x in self.part(*span).names if x not in chosen), None))
+        return chosen
+
+    def read(self, seen: str) -> None:
+        """Proposes `titles`, `topics` and `tags`. `seen` is what the networks are sure of."""
+        self._chapters = self._chapter_names()
+        passage, step = self._passage, 1 + len(self._chapters) // (_MOST_PARTS + 1)
+        times = passage.evidence.frame_times(1) if self._has_few_words else []
+        said = passage.excerpt(_EXCERPT // 2 if self._chapters else _EXCERPT)
+        self._reading = Reading(
+            self._model,
+            self._video.cache,
+            said=said if passage.evidence.speech else (),
+            shown=passage.shown if passage.evidence.speech else said,
+            seen=seen,
+            parts=self._chapters[::step],
+            frames=list(self._video.frames(times)),
+        )
+        titled, about, [listed] = self._reading.ask(reading.TITLE, reading.TOPIC, reading.TAGS)
+        rank = functools.partial(proposals.ranked, record=self._record, topic=passage.topic())
+        phrases = list(itertools.chain(*map(proposals.phrases, about)))
+        is_seen = self._is_seen if self._has_few_words else None
+        self.topics = rank(phrases, ideal_words=_TOPIC_WORDS, is_seen=is_seen)
+        headings = itertools.chain(*map(proposals.headings, titled))
+        self.titles = rank([*headings, *phrases], ideal_words=_TITLE_WORDS, is_seen=is_seen)
+        self._keywords = listed.written.split(",")[: None if listed.is_whole else -1]
+
+    def tags(self, seen: Sequence[str]) -> tuple[str, ...]:
+        """The model's keywords, and those of the networks' tags that are said or written too."""
+        offered = [Proposal(x, 0.0) for x in (*self._keywords, *seen) if len(x.split()) <= 3]
+        found = proposals.ranked(offered, self._record, self._passage.topic(), ideal_words=3)
+        sure = [x.text.lower() for x in found if not self._record.unsure_names(x.text)]
+        return tuple(proposals.different(sure, alike=0.85)[:_MOST_TAGS])
+
+    @property
+    def caption(self) -> str:
+        """A sentence that gives the topic."""
+        topic = self.topics[0].text if self.topics else f'"{title_case(self.titles[0].text)}"'
+        return f"{reading.TOPIC.start} {topic}."
+
+    def description(self) -> str:
+        """The caption, and then the model's claims that were said, or else the talk's own."""
+        [summaries] = self._reading.ask(reading.SUMMARY)
+        claims = [
+            claim
+            for endings in itertools.chain(*map(proposals.sentences, summaries))
+            if (claim := next(filter(self._holds, endings), None))
+        ]
+        covered = [f"It covers: {'; '.join(self._chapters[:6])}."] if self._chapters else []
+        told = proposals.different([self.caption, *claims, *covered], alike=0.8)
+        told = proposals.different([*told, *self._quotations()], alike=0.8)[: max(2, len(told))]
+        return " ".join(told[:_MOST_SENTENCES])
+
+    def _holds(self, claim: str) -> bool:
+        record = self._record
+        is_said = record.bears_out(claim, topic=self.titles[0].text)
+        return is_said and record.is_specific(claim) and not record.unsure_names(claim)
+
+    def _quotations(self) -> list[str]:
+        passage = self._passage
+        if passage.evidence.is_doubtful:
+            return []
+        order = (-passage.vectors @ passage.topic()).argsort(kind="stable")
+        texts = (passage.sentences[n].text for n in order)
+        return [
+            text
+            for text in texts
+            if len(text.split()) in _QUOTED_WORDS
+            and text.endswith(".")
+            and not self._record.unsure_names(text)
+        ][:5]
+
+    def _chapter_names(self) -> list[str]:
+        video = self._video
+        if self._passage.words <= 2 * _EXCERPT or not topics.is_talk(video.transcript):
+            return []
+        rate = len(video.rows) / video.duration
+        found = topics.topic_chapters(video.transcript, rows=video.rows, rate=rate, cache=video.cache)
+        names = self.names([chapter.start for chapter in found]) if len(found) > 1 else []
+        return [name for name in names if name]
+
+    def _is_seen(self, text: str) -> bool:
+        return sights.is_supported(self._video, (0.0, self._video.duration), [text])[0]
