@@ -101,7 +101,9 @@ def _is_command(vectors: np.ndarray) -> np.ndarray:
 def _shown(evidence: Evidence) -> tuple[str, ...]:
     largest = sorted(evidence.screen, key=lambda line: -line.height)
     lines = _first_words(list(dict.fromkeys(line.text[:_LONGEST] for line in largest)))
-    return tuple(x for x, no in zip(lines, _is_command(encoder.embed(lines)), strict=True) if not no)
+    return tuple(
+        x for x, no in zip(lines, _is_command(encoder.embed(lines)), strict=True) if not no
+    )
 
 
 def _first_words(lines: Sequence[str]) -> Sequence[str]:

@@ -1,14 +1,14 @@
 """What the model is shown and asked. Its answers are kept in the cache, like a video's rows."""
 
-import functools
+import dataclasses
 import hashlib
 import json
+import threading
+import weakref
 from collections.abc import Sequence
 
-from PIL import Image
-
-from vtg_tf.video.cache import FeatureCache
-from vtg_tf.writers.language_model import Answer, Context, LanguageModel, Question
+from vtg_tf.analysis.video import Video
+from vtg_tf.writers.language_model import Answer, LanguageModel, Question
 
 VERSION = 1  # Raise it when the same video would get other words.
 
@@ -19,45 +19,62 @@ PART = TOPIC._replace(start="This part is about", branches=1)
 SUMMARY = Question("Summarize the video in two sentences.", "", 56, branches=2)
 TAGS = Question("List five keywords, separated by commas.", "", 24)
 
+_OPENING = "Here are notes on a video."
 _FAVOUR = 1.5  # On the logits of the words that it has read, so that it keeps to them.
 
 
-class Reading:
-    """A text that the model reads only once, and only if some answer is not in the cache."""
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Notes:
+    """What the model reads.
 
-    def __init__(
-        self,
-        model: LanguageModel,
-        cache: FeatureCache | None,
-        *,
-        said: Sequence[str],
-        shown: Sequence[str] = (),
-        seen: str = "",
-        parts: Sequence[str] = (),
-        frames: Sequence[Image.Image] = (),
-    ) -> None:
-        quoted = {
-            "The video shows": seen,
-            "Text on the screen": " / ".join(shown),
-            "Transcript": " ".join(said),
-            "Its chapters": "; ".join(parts),
+    Attributes:
+        said: Sentences of the speech.
+        shown: Lines on the screen.
+        seen: What the networks are sure that the picture shows.
+        parts: The names of a long talk's chapters.
+        times: Those of the frames that it is shown.
+    """
+
+    said: Sequence[str] = ()
+    shown: Sequence[str] = ()
+    seen: Sequence[str] = ()
+    parts: Sequence[str] = ()
+    times: Sequence[float] = ()
+
+    def quoted(self) -> dict[str, str]:
+        """Each kind of note that there is, by its heading."""
+        texts = {
+            "The picture shows": ", ".join(self.seen),
+            "Text on the screen": " / ".join(self.shown),
+            "Transcript": " ".join(self.said),
+            "Its chapters": "; ".join(self.parts),
         }
-        lines = (f'{what}: "{text.replace(chr(34), chr(39))}"' for what, text in quoted.items() if text)
-        self._text = "Here are notes on a video.\n\n" + "\n\n".join(lines) + "\n\n"
-        self._favoured = " ".join(quoted.values())
-        self._model, self._cache, self._frames = model, cache, frames
-        self._context = functools.cache(self._read)
+        return {heading: text.replace('"', "'") for heading, text in texts.items() if text}
 
-    def ask(self, *questions: Question) -> list[list[Answer]]:
+
+class Reader:
+    """Asks `model` only what it has not been asked before."""
+
+    def __init__(self, model: LanguageModel) -> None:
+        self._model, self._last = model, threading.local()
+        self._answers = weakref.WeakKeyDictionary[Video, dict[str, bytes]]()
+
+    def ask(self, video: Video, notes: Notes, *questions: Question) -> list[list[Answer]]:
         """Each question's answers."""
-        pictures = [hashlib.sha256(frame.tobytes()).hexdigest() for frame in self._frames]
-        key = ["answers", VERSION, self._model.fingerprint, self._text, pictures, _FAVOUR, questions]
-        if self._cache and (stored := self._cache.get(key)):
-            return [[Answer(*fields) for fields in group] for group in json.loads(stored)]
-        answers = self._context().ask(questions, favoured=self._favoured, favour=_FAVOUR)
-        if self._cache:
-            self._cache.put(key, json.dumps(answers).encode())
-        return answers
-
-    def _read(self) -> Context:
-        return self._model.read(self._text, self._frames)
+        quoted = notes.quoted()
+        text = "".join(f'{heading}: "{words}"\n\n' for heading, words in quoted.items())
+        frames = list(video.frames(notes.times)) if notes.times else []
+        read = [text, *(hashlib.sha256(frame.tobytes()).hexdigest() for frame in frames)]
+        key = repr(["answers", VERSION, self._model.fingerprint, read, _FAVOUR, questions])
+        known = self._answers.setdefault(video, {})
+        if not (stored := known.get(key) or (video.cache and video.cache.get(key))):
+            if getattr(self._last, "read", None) != read:  # A description follows its title.
+                self._last.context = self._model.read(f"{_OPENING}\n\n{text}", frames)
+                self._last.read = read
+            favoured = " ".join(quoted.values())
+            answers = self._last.context.ask(questions, favoured=favoured, favour=_FAVOUR)
+            stored = json.dumps(answers).encode()
+            if video.cache:
+                video.cache.put(key, stored)
+        known[key] = stored
+        return [[Answer(*fields) for fields in group] for group in json.loads(stored)]

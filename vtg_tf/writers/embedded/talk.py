@@ -4,6 +4,7 @@ A short talk is read in one piece. A long one is read a chapter at a time, and t
 chapters' names, so the cost grows as its length does and the title covers all of it.
 """
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Sequence
@@ -12,12 +13,11 @@ from vtg_tf.analysis import topics
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
 from vtg_tf.text.minor_words import title_case
-from vtg_tf.writers import checks, sights
+from vtg_tf.writers import sights
 from vtg_tf.writers.embedded import proposals, reading
 from vtg_tf.writers.embedded.passage import Passage
 from vtg_tf.writers.embedded.proposals import Proposal
-from vtg_tf.writers.embedded.reading import Reading
-from vtg_tf.writers.language_model import LanguageModel
+from vtg_tf.writers.embedded.reading import Notes, Reader
 
 _EXCERPT, _PART_EXCERPT = 220, 170  # Words that the model reads of a talk, and of a part of one.
 _FEW_WORDS = 20  # With fewer, the model is also shown a frame.
@@ -30,12 +30,12 @@ _MOST_SENTENCES, _MOST_TAGS = 3, 8
 class Part:
     """A chapter or a highlight, with its `names` and its `topic`, best first."""
 
-    def __init__(self, passage: Passage, model: LanguageModel, video: Video) -> None:
+    def __init__(self, video: Video, passage: Passage, reader: Reader) -> None:
         self.names, self.topics = list[str](), list[str]()
         if not passage.sentences:
             return
-        text = Reading(model, video.cache, said=passage.excerpt(_PART_EXCERPT), shown=passage.shown)
-        headed, [about] = text.ask(reading.HEADING, reading.PART)
+        notes = _notes(passage, _PART_EXCERPT)
+        headed, [about] = reader.ask(video, notes, reading.HEADING, reading.PART)
         rank = functools.partial(proposals.ranked, record=passage.record(), topic=passage.topic())
         phrases = list(proposals.phrases(about))
         headings = [*itertools.chain(*map(proposals.headings, headed)), *phrases]
@@ -44,24 +44,46 @@ class Part:
 
 
 class Talk:
-    """The words for one video. Each is worked out when it is first needed, and once.
+    """The words for a whole video.
 
     Args:
         video: The video.
         passage: All its words.
-        model: Proposes.
+        reader: Proposes.
+
+    Attributes:
+        titles: Those that the evidence supports, best first. There may be none.
     """
 
-    def __init__(self, video: Video, passage: Passage, model: LanguageModel) -> None:
-        self._video, self._passage, self._model = video, passage, model
+    def __init__(self, video: Video, passage: Passage, reader: Reader) -> None:
+        self._video, self._passage, self._reader = video, passage, reader
         self._record, self._parts = passage.record(), dict[Span, Part]()
-        self._has_few_words = passage.words < _FEW_WORDS and bool(video.source)
+        self._chapters = self._chapter_names()
+        is_brief = passage.words < _FEW_WORDS and bool(video.source)
+        self._notes = dataclasses.replace(
+            _notes(passage, _EXCERPT // 2 if self._chapters else _EXCERPT),
+            parts=self._chapters[:: 1 + len(self._chapters) // (_MOST_PARTS + 1)],
+            times=passage.evidence.frame_times(1) if is_brief else (),
+        )
+        questions = reading.TITLE, reading.TOPIC, reading.TAGS
+        titled, about, [listed] = reader.ask(video, self._notes, *questions)
+        rank = functools.partial(
+            proposals.ranked,
+            record=self._record,
+            topic=passage.topic(),
+            is_seen=self._is_seen if is_brief else None,
+        )
+        phrases = list(itertools.chain(*map(proposals.phrases, about)))
+        headings = itertools.chain(*map(proposals.headings, titled))
+        self._topics = rank(phrases, ideal_words=_TOPIC_WORDS)
+        self.titles = rank([*headings, *phrases], ideal_words=_TITLE_WORDS)
+        self._keywords = listed.written.split(",")[: None if listed.is_whole else -1]
 
     def part(self, start: float, end: float) -> Part:
         """The words for that span."""
         if (start, end) not in self._parts:
             passage = self._passage.between(start, end)
-            self._parts[start, end] = Part(passage, self._model, self._video)
+            self._parts[start, end] = Part(self._video, passage, self._reader)
         return self._parts[start, end]
 
     def names(self, starts: Sequence[float]) -> list[str | None]:
@@ -70,30 +92,6 @@ class Talk:
         for span in itertools.pairwise([*starts, self._video.duration]):
             chosen.append(next((x for x in self.part(*span).names if x not in chosen), None))
         return chosen
-
-    def read(self, seen: str) -> None:
-        """Proposes `titles`, `topics` and `tags`. `seen` is what the networks are sure of."""
-        self._chapters = self._chapter_names()
-        passage, step = self._passage, 1 + len(self._chapters) // (_MOST_PARTS + 1)
-        times = passage.evidence.frame_times(1) if self._has_few_words else []
-        said = passage.excerpt(_EXCERPT // 2 if self._chapters else _EXCERPT)
-        self._reading = Reading(
-            self._model,
-            self._video.cache,
-            said=said if passage.evidence.speech else (),
-            shown=passage.shown if passage.evidence.speech else said,
-            seen=seen,
-            parts=self._chapters[::step],
-            frames=list(self._video.frames(times)),
-        )
-        titled, about, [listed] = self._reading.ask(reading.TITLE, reading.TOPIC, reading.TAGS)
-        rank = functools.partial(proposals.ranked, record=self._record, topic=passage.topic())
-        phrases = list(itertools.chain(*map(proposals.phrases, about)))
-        is_seen = self._is_seen if self._has_few_words else None
-        self.topics = rank(phrases, ideal_words=_TOPIC_WORDS, is_seen=is_seen)
-        headings = itertools.chain(*map(proposals.headings, titled))
-        self.titles = rank([*headings, *phrases], ideal_words=_TITLE_WORDS, is_seen=is_seen)
-        self._keywords = listed.written.split(",")[: None if listed.is_whole else -1]
 
     def tags(self, seen: Sequence[str]) -> tuple[str, ...]:
         """The model's keywords, and those of the networks' tags that are said or written too."""
@@ -105,12 +103,12 @@ class Talk:
     @property
     def caption(self) -> str:
         """A sentence that gives the topic."""
-        topic = self.topics[0].text if self.topics else f'"{title_case(self.titles[0].text)}"'
+        topic = self._topics[0].text if self._topics else f'"{title_case(self.titles[0].text)}"'
         return f"{reading.TOPIC.start} {topic}."
 
     def description(self) -> str:
         """The caption, and then the model's claims that were said, or else the talk's own."""
-        [summaries] = self._reading.ask(reading.SUMMARY)
+        [summaries] = self._reader.ask(self._video, self._notes, reading.SUMMARY)
         claims = [
             claim
             for endings in itertools.chain(*map(proposals.sentences, summaries))
@@ -145,9 +143,17 @@ class Talk:
         if self._passage.words <= 2 * _EXCERPT or not topics.is_talk(video.transcript):
             return []
         rate = len(video.rows) / video.duration
-        found = topics.topic_chapters(video.transcript, rows=video.rows, rate=rate, cache=video.cache)
+        found = topics.topic_chapters(
+            video.transcript, rows=video.rows, rate=rate, cache=video.cache
+        )
         names = self.names([chapter.start for chapter in found]) if len(found) > 1 else []
         return [name for name in names if name]
 
     def _is_seen(self, text: str) -> bool:
         return sights.is_supported(self._video, (0.0, self._video.duration), [text])[0]
+
+
+def _notes(passage: Passage, words: int) -> Notes:
+    if passage.evidence.speech:
+        return Notes(said=passage.excerpt(words), shown=passage.shown)
+    return Notes(shown=passage.excerpt(words))

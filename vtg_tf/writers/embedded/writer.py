@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import math
-import weakref
 
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Chapter, Event
@@ -31,7 +30,7 @@ class EmbeddedWriter:
 
     def __init__(self, model: str | None = None) -> None:
         self._model = LanguageModel(model)
-        self._talks = weakref.WeakKeyDictionary[Video, Talk | None]()
+        self._reader = reading.Reader(self._model)
 
     @property
     def fingerprint(self) -> str:
@@ -81,16 +80,17 @@ class EmbeddedWriter:
         )
 
     def _talk(self, video: Video) -> Talk | None:
-        if video not in self._talks:
-            evidence, talk = gather(video), None
-            if evidence.has_topic and evidence.language == "en":
-                if (passage := Passage.of(evidence, video.cache)).sentences:
-                    (talk := Talk(weakref.proxy(video), passage, self._model)).read("")
-            self._talks[video] = talk if talk and talk.titles else None
-        return self._talks[video]
+        evidence = gather(video)
+        if not evidence.has_topic or evidence.language != "en":
+            return None
+        if not (passage := Passage.of(evidence, video.cache)).sentences:
+            return None
+        return talk if (talk := Talk(video, passage, self._reader)).titles else None
 
     def _signature(self, video: Video, talk: Talk) -> dict:
         best = talk.titles[0]
-        warning = _UNCLEAR if gather(video).is_doubtful else _NO_TOPIC if best.fit < _LEAST_FIT else None
+        warning = (
+            _UNCLEAR if gather(video).is_doubtful else _NO_TOPIC if best.fit < _LEAST_FIT else None
+        )
         confidence = round(math.exp(best.log_probability), 3)
         return {"confidence": confidence, "warning": warning, "writer": self._model.name}
