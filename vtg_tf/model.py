@@ -36,7 +36,7 @@ from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.frames import Frames
 from vtg_tf.video.media.sound import media_duration
 from vtg_tf.writers import Writer, telling
-from vtg_tf.writers.choosing import TIMEOUT, WriterChoice
+from vtg_tf.writers.choosing import NETWORK, TIMEOUT, WriterChoice
 from vtg_tf.writers.telling import TitleOptions
 
 if TYPE_CHECKING:
@@ -109,8 +109,11 @@ class Model:
         self.source: Source = RemoteSource(server, on_disk, self._weights) if server else on_disk
         self.cache = FeatureCache() if cache is True else cache or None
         self.writers = WriterChoice(writer, writer_model, self.cache, writer_timeout)
-        self.listens, self._speech_model = speech, speech_model
-        self._recognizer = Recognizer(speech_model, language=language, cache=self.cache)
+        self.listens = speech
+        self._recognizer_for = functools.partial(
+            Recognizer, speech_model, translates=writer != NETWORK, cache=self.cache
+        )
+        self._recognizer = self._recognizer_for(language=language)
         files = None if transcript is None else Path(transcript)
         self.readers = Readers(
             source=self.source,
@@ -216,7 +219,7 @@ class Model:
         """
         recognizer = self._recognizer
         if language:
-            recognizer = Recognizer(self._speech_model, language=language, cache=self.cache)
+            recognizer = self._recognizer_for(language=language)
         with media.opened(video) as given:
             name, source = given if isinstance(given, NamedVideo) else (str(given), given)
             listener = dataclasses.replace(

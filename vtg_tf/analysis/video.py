@@ -1,5 +1,6 @@
 """A video as the networks and the writers meet it."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from vtg_tf.analysis.screen import ScreenText
+from vtg_tf.analysis import screen
 from vtg_tf.speech.transcript import Transcript
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.frames import Frames
@@ -56,6 +57,7 @@ class Video:
         # Not `cached_property`, whose lock in Python 3.11 would make all videos wait for one.
         self._transcript = functools.cache(hear or (lambda: transcript or silence))
         self._refined = functools.cache(refine or (lambda: rows))
+        self._screen_text: tuple[screen.ScreenText, ...] | None = None
         self.is_exact = read_exactly is None
         self._exact = functools.cache(read_exactly or (lambda: rows))
 
@@ -80,13 +82,19 @@ class Video:
 
     @property
     def english(self) -> Transcript:
-        """Whisper's translation of `transcript`, or that itself if it needs none or has none."""
-        return self.transcript
+        """What is said and not sung, in English. Subtitles from a file stay as they are."""
+        heard = self.transcript
+        if heard.english is None:
+            return heard
+        return dataclasses.replace(heard, language=heard.language and "en", speech=heard.english)
 
     @property
-    def screen_text(self) -> tuple[ScreenText, ...]:
-        """The lines that are written in the picture, in order of time."""
-        return ()
+    def screen_text(self) -> tuple[screen.ScreenText, ...]:
+        """What is written in the picture, in order of time. Stored features show nothing."""
+        if self._screen_text is None:
+            file = self.source if isinstance(self.source, Path) else None
+            self._screen_text = screen.screen_text(self.frames, self.duration, file, self.cache)
+        return self._screen_text
 
     def frames(self, times: Sequence[float]) -> Iterator[Image.Image]:
         """The frame on screen at each of `times`. Stored features have none."""

@@ -6,23 +6,22 @@ folder of them, or - for standard input. Subtitles are for one input, unless --o
 own file.
 """
 
-import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
 from absl import flags
 
+from vtg_tf.analysis.media import NamedVideo
 from vtg_tf.cli.inputs import STDIN, Inputs, opened_inputs
 from vtg_tf.cli.model_flags import define_cache_flag
 from vtg_tf.cli.printing import define_printing_flags, one_line, print_results
 from vtg_tf.cli.speech_flags import define_recognizer_flags
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.io import progress
+from vtg_tf.model import Model
 from vtg_tf.render import subtitles
 from vtg_tf.results import Failure
-from vtg_tf.speech.recognizer import Recognizer
 from vtg_tf.speech.transcript import Transcript
-from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.finder import find_videos
 
 
@@ -35,8 +34,12 @@ def define_flags(flag_values: flags.FlagValues) -> None:
 def run(options: flags.FlagValues, arguments: list[str]) -> int:
     if not arguments:
         raise UsageError("Name a video, an audio file or a folder of them.")
-    cache = FeatureCache() if options.cache else None
-    recognizer = Recognizer(options.speech_model, language=options.language, cache=cache)
+    model = Model(
+        writer="network",  # No writer will read it, so nothing is translated.
+        speech_model=options.speech_model,
+        language=options.language,
+        cache=options.cache,
+    )
     with opened_inputs(arguments) as inputs:
         paths = [each if isinstance(each, str) else str(inputs.piped) for each in inputs.videos]
         found = list(find_videos(paths, audio=True).values())
@@ -44,21 +47,17 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
             raise UsageError(
                 f"--format={options.format} holds one video. For more, pass --out=DIR."
             )
-        return print_results(_transcripts(recognizer, found, inputs), options, _render)
+        return print_results(_transcripts(model, found, inputs), options, _render)
 
 
-def _transcripts(
-    recognizer: Recognizer, paths: list[Path], inputs: Inputs
-) -> Iterator[Transcript | Failure]:
+def _transcripts(model: Model, paths: list[Path], inputs: Inputs) -> Iterator[Transcript | Failure]:
     with progress.countdown(len(paths), label="Transcribing") as report:
         for done, path in enumerate(paths):
-            name = STDIN if path == inputs.piped else str(path)
+            video = NamedVideo(STDIN if path == inputs.piped else str(path), path)
             try:
-                heard = recognizer.transcribe(path, on_progress=lambda share: report(done + share))  # noqa: B023
+                yield model.transcribe(video, on_progress=lambda share: report(done + share))  # noqa: B023
             except InputError as error:
-                yield Failure(name, str(error).replace(str(path), name))
-            else:
-                yield dataclasses.replace(heard, video=name)
+                yield Failure(video.name, str(error))
 
 
 def _render(result: Transcript, form: str) -> str:

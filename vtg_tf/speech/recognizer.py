@@ -6,22 +6,27 @@ Example:
 """
 
 import collections
+import functools
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from vtg_tf.io.files import StrPath
 from vtg_tf.speech import languages, lines, voice, weights, whisper
-from vtg_tf.speech.transcript import Transcript, Word
+from vtg_tf.speech.transcript import Line, Transcript, Word
 from vtg_tf.video import identity
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.media import sound
 
 _VERSION = 5  # Raise it when the same sound would give other words, or the stored JSON changes.
+_ENGLISH_VERSION = 1  # Likewise, for `Transcript.english`.
+_PLAINLY_SPOKEN = -0.15  # A log probability. Whisper is less sure of lyrics.
+_SUNG = 0.015  # Speech, even over music, has a tenth of this probability of a note.
 _SKIPPED = 2.5  # Seconds of clear voice that no single word can fill.
 _SHORTEST_HALVED = 12.0  # Seconds.
 
@@ -33,6 +38,7 @@ class Recognizer:
         model: A size such as "small", a repository on huggingface.co, or a folder. By default,
             base for English and small for other languages.
         language: A code such as "en". By default it is detected.
+        translates: Whether transcripts come with `english` and `confidence`.
         cache: Keeps each transcript, and each window of one, so that a killed run resumes.
 
     Attributes:
@@ -44,11 +50,12 @@ class Recognizer:
         model: StrPath | None = None,
         *,
         language: str | None = None,
+        translates: bool = False,
         cache: FeatureCache | None = None,
     ) -> None:
         self._models = weights.choose(model)
         self._language = languages.code(language) if language else None
-        self._cache = cache
+        self._translates, self._cache = translates, cache
         self.fingerprint = repr([_VERSION, *map(weights.fingerprint, self._models), self._language])
 
     def transcribe(
@@ -61,43 +68,67 @@ class Recognizer:
             VtgError: There is speech, and the model cannot be had.
         """
         file, report = Path(path), on_progress or (lambda share: None)
-        stamp, key = identity.stamp(file), None
+        stamp, keys = identity.stamp(file), []
         if self._cache and stamp and os.access(file, os.R_OK):
-            key = ["transcript", self.fingerprint, self._cache.digest(file)]
-        if self._cache and key and (stored := self._cache.get(key)):
-            duration, language, words = json.loads(stored)
+            heard = [self.fingerprint, self._cache.digest(file)]
+            keys = [["transcript", *heard], ["english", _ENGLISH_VERSION, *heard]]
+            keys = keys[: 1 + self._translates]
+        if self._cache and keys and all(stored := [self._cache.get(key) for key in keys]):
+            parts = [json.loads(each or "") for each in stored]
         else:
-            duration = sound.media_duration(file)
-            language, words = self._listen(file, duration, report)
+            parts = self._listen(file, report)
             # A file that is still being copied has changed since its digest was taken.
-            if self._cache and key and identity.stamp(file) == stamp:
-                self._cache.put(key, json.dumps([duration, language, words]).encode())
+            if self._cache and identity.stamp(file) == stamp:
+                for key, part in zip(keys, parts, strict=False):
+                    self._cache.put(key, json.dumps(part).encode())
         report(1.0)
-        speech = tuple(lines.lines([Word(*word) for word in words]))
+        duration, language, words = parts[0]
+        confidence, english = parts[1] if self._translates else (None, None)
         return Transcript(
-            video=os.fspath(path), duration=duration, language=language, speech=speech
+            video=os.fspath(path),
+            duration=duration,
+            language=language,
+            speech=_lines(words),
+            english=None if english is None else _lines(english),
+            confidence=confidence,
         )
 
-    def _listen(
-        self, file: Path, duration: float, report: Callable[[float], object]
-    ) -> tuple[str | None, list[Word]]:
-        """The language that is spoken longest, and all the words."""
+    def _listen(self, file: Path, report: Callable[[float], object]) -> list[Any]:
+        """`(duration, language spoken longest, words)` and `(confidence, English words)`."""
+        duration = sound.media_duration(file)
 
         def blocks() -> Iterator[np.ndarray]:
             for second, block in enumerate(sound.mono_blocks(file, voice.RATE)):
                 report(second / max(duration, second + 1))
                 yield block
 
-        spoken, previous, words = collections.Counter[str](), None, list[Word]()
-        last = int(duration * 100) / 100
+        spoken, previous = collections.Counter[str](), None
+        words, english, scores = list[Word](), list[Word](), list[float]()
         for whole in voice.windows(blocks()):
             for window, heard in self._speech(whole, previous):
                 spoken[previous := heard.language] += int((window.voice >= 0.5).sum())
-                for word in heard.words:
-                    start, end = window.on_clock(word.start, word.end)
-                    start = min(max(round(start, 2), words[-1].end if words else 0), last)
-                    words.append(Word(start, min(max(round(end, 2), start), last), word.text))
-        return max(spoken, key=spoken.__getitem__, default=None), words
+                _add(words, heard.words, window, duration)
+                if self._translates and (said := self._in_english(window, heard)):
+                    _add(english, said.words, window, duration)
+                    scores += [said.log_probability] * len(said.words)
+        language = max(spoken, key=spoken.__getitem__, default=None)
+        confidence = float(np.exp(np.mean(scores))) if scores else None
+        return [(duration, language, words), (confidence, english)]
+
+    def _in_english(
+        self, window: voice.Window, heard: whisper.Hypothesis
+    ) -> whisper.Hypothesis | None:
+        """None for a song or a rap."""
+        model = self._models[heard.language != "en"]
+        settings = [_ENGLISH_VERSION, weights.fingerprint(model)]
+        if heard.log_probability < _PLAINLY_SPOKEN:
+            is_sung = functools.partial(whisper.singing_probability, model, window)
+            if self._kept("singing", window, settings, is_sung) >= _SUNG:
+                return None
+        if heard.language == "en":
+            return heard
+        translate = functools.partial(whisper.translate, model, window, language=heard.language)
+        return _hypothesis(self._kept("english", window, [*settings, heard.language], translate))
 
     def _speech(
         self, window: voice.Window, previous: str | None
@@ -124,14 +155,40 @@ class Recognizer:
         self, model: weights.Source, window: voice.Window, prior: dict[str, float]
     ) -> whisper.Hypothesis:
         settings = [_VERSION, weights.fingerprint(model), self._language, prior]
-        key = ["window", hashlib.sha256(window.samples.tobytes()).hexdigest(), *settings]
+        decode = functools.partial(
+            whisper.decode, model, window, language=self._language, prior=prior
+        )
+        return _hypothesis(self._kept("window", window, settings, decode))
+
+    def _kept(
+        self, kind: str, window: voice.Window, settings: list[Any], compute: Callable[[], object]
+    ) -> Any:
+        """What `compute` makes of a window, or its JSON from the cache."""
+        key = [kind, hashlib.sha256(window.samples.tobytes()).hexdigest(), *settings]
         if self._cache and (stored := self._cache.get(key)):
-            heard = whisper.Hypothesis(*json.loads(stored))
-            return heard._replace(words=[Word(*word) for word in heard.words])
-        heard = whisper.decode(model, window, language=self._language, prior=prior)
+            return json.loads(stored)
+        found = compute()
         if self._cache:
-            self._cache.put(key, json.dumps(heard).encode())
-        return heard
+            self._cache.put(key, json.dumps(found).encode())
+        return found
+
+
+def _hypothesis(fields: Sequence[Any]) -> whisper.Hypothesis:
+    heard = whisper.Hypothesis(*fields)
+    return heard._replace(words=[Word(*word) for word in heard.words])
+
+
+def _lines(words: Sequence[Any]) -> tuple[Line, ...]:
+    return tuple(lines.lines([Word(*word) for word in words]))
+
+
+def _add(words: list[Word], heard: list[Word], window: voice.Window, duration: float) -> None:
+    """Appends a window's words, on the video's clock and in order."""
+    last = int(duration * 100) / 100
+    for word in heard:
+        start, end = window.on_clock(word.start, word.end)
+        start = min(max(round(start, 2), words[-1].end if words else 0), last)
+        words.append(Word(start, min(max(round(end, 2), start), last), word.text))
 
 
 def _is_speech(window: voice.Window, heard: whisper.Hypothesis) -> bool:

@@ -34,12 +34,17 @@ class Transcript:
         duration: Its length.
         language: A code such as "en". None if nothing is said, or a subtitle file names none.
         speech: The lines, in order.
+        english: For the writers: the lines that are not sung, in English. None if Whisper was not
+            asked for them.
+        confidence: The geometric mean of the probabilities of the tokens of `english`.
     """
 
     video: str
     duration: float
     language: str | None = None
     speech: tuple[Line, ...] = ()
+    english: tuple[Line, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
+    confidence: float | None = dataclasses.field(default=None, compare=False, repr=False)
 
     @property
     def text(self) -> str:

@@ -25,6 +25,7 @@ _ACCENT = 0.02  # English that is this likely may have been taken for the speake
 _LONGEST_WORD = 1.5  # Seconds of clear voice.
 _NOTHING = -10.0  # The log probability of no words.
 _OPENING, _CLOSING = "\"'“¿¡([{-«「『", "\"'.。,，!！?？:：;；”)]}、»」』।؟،…"  # noqa: RUF001
+_BEAMS = {"transcribe": 1, "translate": 4}  # A greedy translation drops whole clauses.
 _LOADING = threading.Lock()
 
 
@@ -66,12 +67,7 @@ def decode(
         language: None to detect it.
         prior: Factors on the detected probabilities of languages.
     """
-    from faster_whisper.audio import pad_or_trim
-
-    with _LOADING:
-        whisper = _load(source)
-    features = whisper.feature_extractor(window.samples.ravel())[:, :-1]  # [mels, frames]
-    encoded = whisper.encode(pad_or_trim(features))
+    whisper, encoded, frames = _encode(source, window)
     odds = {"en": 1.0}
     if whisper.model.is_multilingual:
         odds = {token[2:-2]: p for token, p in whisper.model.detect_language(encoded)[0]}
@@ -81,7 +77,7 @@ def decode(
     def written_in(code: str) -> Hypothesis:
         attempts = []
         for timestamps in (False, True):  # With them it is slower, but passes over less.
-            written = _write(whisper, encoded, features.shape[1], code, timestamps=timestamps)
+            written = _write(whisper, encoded, frames, code, "transcribe", timestamps=timestamps)
             attempts.append(attempt := Hypothesis(code, max(odds.values()), *written))
             if attempt.is_runaway or window.passed_over(attempt.words) <= _LONGEST_WORD:
                 break
@@ -95,19 +91,62 @@ def decode(
     return heard
 
 
+def translate(source: weights.Source, window: Window, *, language: str) -> Hypothesis:
+    """The window in English. Straight after `decode`, it needs only Whisper's decoder."""
+    written = _write(*_encode(source, window), language, "translate")
+    return Hypothesis("en", 1.0, *written)
+
+
+def singing_probability(source: weights.Source, window: Window) -> float:
+    """That Whisper would begin with a musical note, as subtitles do for lyrics."""
+    import ctranslate2
+    from faster_whisper.tokenizer import Tokenizer
+
+    whisper, encoded, _ = _encode(source, window)
+    vocabulary = Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, "transcribe", "en")
+    prompt = [*vocabulary.sot_sequence, vocabulary.no_timestamps]
+    [result] = whisper.model.generate(
+        encoded, [prompt], beam_size=1, max_length=8, suppress_tokens=[], return_logits_vocab=True
+    )
+    logits = np.array(result.logits[0][0].to_device(ctranslate2.Device.cpu)).ravel()
+    notes = list({vocabulary.encode(note)[0] for note in (" ♪", " ♫")})
+    return float(np.exp(logits[notes] - np.logaddexp.reduce(logits)).sum())
+
+
+def _encode(source: weights.Source, window: Window) -> tuple["WhisperModel", object, int]:
+    """The model, its encoder's output, and the number of frames that hold sound."""
+    with _LOADING:
+        whisper = _load(source)
+    return whisper, *_encoded(whisper, window.samples.tobytes())
+
+
+@functools.lru_cache(maxsize=2)
+def _encoded(whisper: "WhisperModel", samples: bytes) -> tuple[object, int]:
+    from faster_whisper.audio import pad_or_trim
+
+    features = whisper.feature_extractor(np.frombuffer(samples, np.float32))[:, :-1]  # [mels, time]
+    return whisper.encode(pad_or_trim(features)), features.shape[1]
+
+
 def _write(
-    whisper: "WhisperModel", encoded: object, frames: int, language: str, *, timestamps: bool
+    whisper: "WhisperModel",
+    encoded: object,
+    frames: int,
+    language: str,
+    task: str,
+    *,
+    timestamps: bool = False,
 ) -> tuple[float, bool, list[Word]]:
     from faster_whisper import tokenizer, transcribe
 
     is_multilingual = whisper.model.is_multilingual
-    vocabulary = tokenizer.Tokenizer(whisper.hf_tokenizer, is_multilingual, "transcribe", language)
+    vocabulary = tokenizer.Tokenizer(whisper.hf_tokenizer, is_multilingual, task, language)
     most = min(_MOST_TOKENS, 24 + _tokens_a_second(language) * frames // whisper.frames_per_second)
     for forbidden_repeat in (0, _LOOP // 3):  # Only after a loop, as people do repeat themselves.
         [result] = whisper.model.generate(
             encoded,
             [vocabulary.sot_sequence + ([] if timestamps else [vocabulary.no_timestamps])],
-            beam_size=1,
+            beam_size=_BEAMS[task],
             no_repeat_ngram_size=forbidden_repeat,
             max_length=2 * most,  # It sets half aside for a prompt.
             suppress_tokens=transcribe.get_suppressed_tokens(vocabulary, [-1]),

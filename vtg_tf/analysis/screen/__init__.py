@@ -1,12 +1,6 @@
 """The text on a video's screen: slides, burnt-in captions and labels."""
 
-from typing import NamedTuple
+from vtg_tf.analysis.screen.cleaning import ScreenText
+from vtg_tf.analysis.screen.reading import screen_text, times_to_read
 
-
-class ScreenText(NamedTuple):
-    """A line of text, and when it is shown. `height` is its letters', as a share of the frame's."""
-
-    start: float
-    end: float
-    text: str
-    height: float
+__all__ = ["ScreenText", "screen_text", "times_to_read"]

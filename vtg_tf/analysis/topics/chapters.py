@@ -22,14 +22,19 @@ _LEAST_PACE = 4  # Bytes a second, which is a quarter of usual speech.
 
 def is_talk(transcript: Transcript) -> bool:
     """Whether someone talks for most of the video."""
+    enough = max(_FEWEST_BYTES, _LEAST_PACE * transcript.duration)
+    return (
+        talking_share(transcript) > 0.5 and len(transcript.text.encode(errors="ignore")) >= enough
+    )
+
+
+def talking_share(transcript: Transcript) -> float:
+    """The share of the video in which someone talks."""
     talking = reached = 0.0
     for start, end, *_ in transcript.speech:
         talking += max(0, end + _BREATH - max(start, reached))
         reached = max(reached, end + _BREATH)
-    enough = max(_FEWEST_BYTES, _LEAST_PACE * transcript.duration)
-    return (
-        talking > transcript.duration / 2 and len(transcript.text.encode(errors="ignore")) >= enough
-    )
+    return talking / max(transcript.duration, _BREATH)
 
 
 def topic_chapters(
