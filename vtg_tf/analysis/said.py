@@ -39,7 +39,7 @@ _FOR_SCENES = 0.8  # and more as the text is like a scene.
 _ONE_WORD, _EACH_WORD, _MOST = 0.09, 0.03, 0.2  # For the exact words.
 _SCATTERED = 0.65  # The share of that if they are all there, but not as a phrase.
 _BOTH = 0.25  # The share of the lower of the two scores that is added to the higher.
-_PAIR = 0.95  # Two sentences in a row are matched too, but one alone is preferred.
+PAIR = 0.95  # Two sentences in a row are matched too, but one alone is preferred.
 _APART = 5.0  # Seconds. Sentences with more between them are no pair.
 
 WORDS_TABLE = """CREATE VIRTUAL TABLE said USING fts5(
@@ -98,7 +98,7 @@ class SaidQuery:
         if talk.vectors is not None and self.has_meaning:
             cosines = passage_vectors(talk) @ self.embedding
             scores = combined(scores, self.by_meaning(cosines, len(talk.sentences)))
-        scores[len(talk.sentences) :] *= _PAIR
+        scores[len(talk.sentences) :] *= PAIR
         return scores
 
 
