@@ -87,10 +87,9 @@ class FolderSearch:
             known = self._known.get(index.sheet)
             if not (known and known.state == reading.state and known.given is entries):
                 known = self._known[index.sheet] = self._recognised(reading, entries)
-            names = known.names
-            return index.best(
-                reading, question, lambda x: names.get(x, ())
-            ) if names else [], known.rest
+            if not (names := known.names):
+                return [], entries
+            return index.best(reading, question, names.__getitem__, among=names), known.rest
 
     def _recognised(self, reading: Reading, entries: list[Entry]) -> _Known:
         """By its content, so a video that was renamed or copied since is not read again."""

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import json
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,6 +72,7 @@ class Index:
         self.sheet, self._lock = sheet, threading.Lock()
         self._state: object = None
         self._stored: dict[bytes, tuple[str, Segment]] = {}
+        self._entries: set[int] = set()
         self._segments: list[tuple[str, Segment]] = []
 
     @contextlib.contextmanager
@@ -94,17 +95,22 @@ class Index:
                 yield Reading(folder, database, (identity.stamp(file.path), last))
 
     def best(
-        self, reading: Reading, question: Question, names: Callable[[int], Sequence[str]]
+        self,
+        reading: Reading,
+        question: Question,
+        names: Callable[[int], Sequence[str]],
+        among: Container[int] | None = None,
     ) -> list[Searchable]:
-        """The videos that hold the best moments. An entry that has no `names` is left out."""
-        database, names, top = reading.database, functools.cache(names), question.top
+        """The videos with the best moments, of the entries `among` these that have any `names`."""
+        database, names = reading.database, functools.cache(names)
         if self._state != reading.state:
             self._load(database)
             self._state = reading.state
+        wanted = ranking.Wanted(question.top, among or self._entries, names)
         seen, said = ([x for of, x in self._segments if of == each] for each in ("seen", "said"))
-        entries = ranking.best_seen(database, seen, question.embed(), names, top) if seen else []
+        entries = ranking.best_seen(database, seen, question.embed(), wanted) if seen else []
         if question.in_speech:
-            entries += ranking.best_said(database, said, question.text, names, top)
+            entries += ranking.best_said(database, said, question.text, wanted)
         found = ((storing.get(database, entry), names(entry)) for entry in sorted(set(entries)))
         silence = {} if question.in_speech else {"said": Embedded([], None)}
         return [video._replace(video=name, **silence) for video, own in found for name in own]
@@ -120,6 +126,7 @@ class Index:
                 )
             except RuntimeError as error:
                 raise self._unusable("its index is damaged, or of a later Faiss") from error
+        self._entries = {entry for (entry,) in database.execute("SELECT id FROM entries")}
         self._stored, self._segments = stored, [*stored.values(), *storing.unsealed(database)]
 
     def _unusable(self, why: str) -> InputError:

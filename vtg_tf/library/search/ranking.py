@@ -6,8 +6,8 @@ estimates and are scored exactly, until no later one can be among the best.
 
 import heapq
 import itertools
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import apsw
 import numpy as np
@@ -17,10 +17,15 @@ from vtg_tf.analysis.moments import smoothed
 from vtg_tf.library.search import storing
 from vtg_tf.library.search.vectors import Segment, nearest
 
-Wanted = Callable[[int], object]
-"""Whether an entry is to be searched."""
+_MOST_SCORED, _FOR_EACH = 500, 10  # Entries, and more for each moment. Many may score alike.
 
-_MOST_SCORED, _FOR_EACH = 200, 10  # Entries, and more for each moment. Many may score alike.
+
+class Wanted(NamedTuple):
+    """The entries to choose: the `top` of those `among` these for which a costly `check` holds."""
+
+    top: int
+    among: Container[int]
+    check: Callable[[int], object]
 
 
 def best_seen(
@@ -28,22 +33,21 @@ def best_seen(
     segments: Sequence[Segment],
     embedding: np.ndarray,
     wanted: Wanted,
-    top: int,
 ) -> list[int]:
-    """The `top` entries by their best moment of what is seen."""
+    """The entries by their best moment of what is seen."""
 
     def score(entry: int) -> float:
         rows = storing.get(database, entry, "seen").rows
         assert rows is not None
         return float(smoothed(rows @ embedding).max())
 
-    return _best(nearest(segments, embedding), wanted, score, top)
+    return _best(nearest(segments, embedding), wanted, score)
 
 
 def best_said(
-    database: apsw.Connection, segments: Sequence[Segment], text: str, wanted: Wanted, top: int
+    database: apsw.Connection, segments: Sequence[Segment], text: str, wanted: Wanted
 ) -> list[int]:
-    """The `top` entries by their best moment of what is said."""
+    """The entries by their best moment of what is said."""
     query = said.SaidQuery(text)
     numbers, by_words = query.by_words(database)
 
@@ -64,21 +68,25 @@ def best_said(
                 return
             yield from ((most, entry) for value, entry in pair if value)
 
-    return _best(estimates(), wanted, score, top)
+    return _best(estimates(), wanted, score)
 
 
 def _best(
-    estimates: Iterable[tuple[float, int]], wanted: Wanted, score: Callable[[int], float], top: int
+    estimates: Iterable[tuple[float, int]], wanted: Wanted, score: Callable[[int], float]
 ) -> list[int]:
     """Each entry comes after the most that it, or any later one, may score."""
     best: list[tuple[float, int]] = []  # A heap. Of equals, the earlier entry wins.
-    scored: set[int] = set()
+    top, met, most_met = wanted.top, set(), _MOST_SCORED + _FOR_EACH * wanted.top
     for most, entry in estimates:
-        if most <= (best[0][0] if len(best) == top else -math.inf):
+        if len(best) == top and (most <= best[0][0] or len(met) >= most_met):
             break
-        if entry not in scored and wanted(entry):
-            scored.add(entry)
-            (heapq.heappush if len(best) < top else heapq.heappushpop)(best, (score(entry), -entry))
-            if len(scored) >= _MOST_SCORED + _FOR_EACH * top:
-                break
+        if entry in wanted.among and entry not in met:
+            met.add(entry)
+            scored = score(entry), -entry
+            if len(best) == top and scored < best[0]:
+                continue
+            if wanted.check(entry):
+                (heapq.heappush if len(best) < top else heapq.heapreplace)(best, scored)
+            else:
+                most_met += 1
     return [-entry for _, entry in best]

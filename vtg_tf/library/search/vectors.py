@@ -14,7 +14,7 @@ import numpy as np
 
 _FEWEST_TO_TRAIN = 1024
 # A quantised cosine is at most about so much too low, in itself and as a share of the estimate.
-_ERROR, _SHRINKAGE = 0.015, 0.15
+_ERROR, _SHRINKAGE = 0.028, 0.15
 
 
 class Segment(NamedTuple):
