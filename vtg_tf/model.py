@@ -75,8 +75,8 @@ class Model:
         feature_rate: The rows a second of feature files that do not give their own.
         cache: Whether to share the commands' cache. A `vtg_tf.video.cache.FeatureCache` gives
             another folder or size.
-        exact: Whether every row of a long video goes through the backbone. By default, about half
-            of them or fewer do, and the rest are filled in. A search always sees every row.
+        exact: Whether every row goes through the backbone, in floats. By default it multiplies in
+            8 bits, and rows that add little are filled in. A search always sees every row.
     """
 
     def __init__(
@@ -291,7 +291,7 @@ class Model:
             exact: Whether to read every row now, as a search will need.
             on_progress: Is told how much of the reading is done, from 0 to 1.
         """
-        how = dataclasses.replace(self.readers, exact=exact or self.readers.exact)
+        how = dataclasses.replace(self.readers, every_row=exact)
         readers, videos = how.of(self.source.predictors(task)), dict[str, Video]()
         with contextlib.ExitStack() as stack:
             given = stack.enter_context(media.opened(video))

@@ -87,7 +87,7 @@ def test_a_place_that_cannot_be_written_costs_one_warning(vtg, footage, feature_
 def test_it_drops_what_was_used_longest_ago_and_nothing_of_anothers(work, feature_cache):
     (mine := feature_cache / "v1" / "mine.npz").parent.mkdir(parents=True)
     mine.write_bytes(bytes(10**5))
-    model = vtg_tf.load(cache=FeatureCache(gb=9 * 4096e-9))
+    model = vtg_tf.load(cache=FeatureCache(gb=9 * 4096e-9), exact=True)
     videos = [write_video(f"{n}.mp4", ["red"] * (n + 1)) for n in range(8)]
     for video in videos:
         model.title(videos[0])

@@ -11,8 +11,7 @@ import vtg_tf
 from tests.library.colours import FPS, picture, write_video
 from vtg_tf.inference.predictor import Predictor
 from vtg_tf.video import sparse
-from vtg_tf.video.backbones.network import Network
-from vtg_tf.video.sampling import Sampler
+from vtg_tf.video.media.decoding import Decoder
 
 SECONDS = ["blue"] * 30 + ["red"] * 8 + ["green"] * 22
 
@@ -24,20 +23,14 @@ def observed(video, **options):
     return found
 
 
-def test_the_likely_highlight_gets_every_row_and_the_rest_are_filled_in(work):
+def test_the_likely_highlight_is_looked_at_closely_and_the_rest_are_filled_in(work):
     video = write_video("minute.mp4", SECONDS)
     fast, looked_at = observed(video), work.rows
     exact = observed(video, exact=True)
-    assert (looked_at, work.rows - looked_at) == (15 + 11, 60)
-    assert (
-        exact.is_exact
-        and not fast.is_exact
-        and fast.rows.shape == fast.refined_rows.shape == exact.rows.shape
-    )
-    taken = sparse.sparse_rows(60, 1)
-    np.testing.assert_array_equal(fast.rows[taken], exact.rows[taken])
+    assert looked_at < 20 and work.rows - looked_at == 60
+    assert exact.is_exact and not fast.is_exact and fast.rows.shape == exact.rows.shape
     assert not np.array_equal(fast.rows[30:38], exact.rows[30:38])
-    np.testing.assert_array_equal(fast.refined_rows[30:38], exact.rows[30:38])
+    np.testing.assert_allclose(fast.refined_rows[30:38], exact.rows[30:38], atol=0.06)
     assert (fast.refined_rows.argmax(axis=1) == exact.rows.argmax(axis=1)).mean() > 0.95
 
 
@@ -51,39 +44,21 @@ def test_exact_looks_at_every_row_whatever_is_in_the_cache(vtg, work, command):
 def test_the_commands_share_both_passes_and_agree(vtg, work):
     video = write_video("minute.mp4", SECONDS)
     fresh = [vtg(name, video, "--format=json", "--nocache").out for name in ("title", "describe")]
-    work.rows = 0
     vtg("analyze", video, "--out=sheet.csv")
+    once = work.rows
     assert [vtg(name, video, "--format=json").out for name in ("title", "describe")] == fresh
-    assert work.rows == 26
+    assert work.rows == once
 
 
-def test_short_videos_and_other_backbones_are_read_exactly(vtg, work):
-    vtg("title", write_video("short.mp4", SECONDS[:16]))
+def test_other_backbones_are_read_exactly(vtg, work):
     vtg("title", write_video("minute.mp4", SECONDS), "--model=pixels")
-    assert work.rows == 16 + 60
+    assert work.rows == 60
     fingerprints = {
         (name, exact): vtg_tf.load(name, exact=exact).fingerprint
         for name in ("pixels", "siglip")
         for exact in (False, True)
     }
     assert len(set(fingerprints.values())) == 3
-
-
-def test_only_a_long_video_has_its_tokens_merged(monkeypatch):
-    monkeypatch.setattr(Network, "approximate", lambda self, pictures: -self(pictures))
-    for count, sign in ((256, 1), (257, -1)):
-        frames = vtg_tf.Frames([picture("red", seed) for seed in range(count)], fps=1)
-        assert (np.sign(observed(frames).refined_rows[:, 0]) == sign).all()
-    assert (observed(frames, exact=True).rows >= 0).all()
-
-
-def test_only_the_sparse_pass_of_a_long_video_moves_to_keyframes(monkeypatch):
-    slacks, rows = [], Sampler.__iter__
-    monkeypatch.setattr(Sampler, "__iter__", lambda self: slacks.append(self.slack) or rows(self))
-    frames = [picture("red", seed) for seed in range(320)]
-    for count, exact in ((256, False), (320, False), (320, True)):
-        observed(vtg_tf.Frames(frames[:count], fps=1), exact=exact)
-    assert slacks == [0, 0, 1.25, 0, 0]
 
 
 def test_the_titler_loads_while_the_backbone_works_and_a_failure_there_is_silent(
@@ -103,18 +78,21 @@ def test_the_titler_loads_while_the_backbone_works_and_a_failure_there_is_silent
     assert len(threads) == 1 and threads[0] is not threading.current_thread()
 
 
-def test_frames_that_differ_only_by_noise_are_encoded_once(work):
+def test_frames_that_differ_only_by_noise_are_hardly_encoded(work):
     still, random = picture("red") // 2 + 9, np.random.default_rng(0)
     noisy = [still + random.integers(3, size=still.shape, dtype=np.uint8) for _ in range(40)]
-    observed(vtg_tf.Frames(noisy, fps=1))
-    assert work.rows == 2  # Once in each pass.
+    for count in (12, 40):
+        work.rows = 0
+        observed(vtg_tf.Frames(noisy[:count], fps=1))
+        assert work.rows == 4
 
 
-def test_a_small_thing_that_appears_is_no_noise():
-    empty = np.full((1, 224, 224, 3), 100, np.uint8)
-    ball = empty.copy()
-    ball[0, 50:56, 70:76] = 200
-    assert sparse.hardly_differ(empty, empty - 2) and not sparse.hardly_differ(empty, ball)
+def test_a_video_is_decoded_once_for_all_passes(monkeypatch):
+    video, passes, frames = write_video("minute.mp4", SECONDS), [], Decoder.frames
+    monkeypatch.setattr(Decoder, "frames", lambda *given: passes.append(1) or frames(*given))
+    found = observed(video, crop_bars=False)
+    assert len(list(found.frames([0.5, 33.5]))) == len(found.small_frames([2.25, 59])) == 2
+    assert len(passes) == 1
 
 
 def test_a_video_that_is_cut_short_keeps_its_warning_and_its_length(vtg):

@@ -106,7 +106,8 @@ def sample():
 
     def run(path, rate=1.0, offsets=(0.0,), slack=0.0):
         sampler = Sampler(path, rate, [View(4, "BOX", offsets=offsets)])
-        sampler.slack = slack
+        if slack:
+            sampler.take_keyframes(sampler.wanted, slack)
         bits = np.array([row for (row,) in sampler]).mean(axis=-1) > 125
         numbers = bits.reshape(len(bits), len(offsets), 16) @ (1 << np.arange(16))
         sampler.numbers = (numbers[:, 0] if len(offsets) == 1 else numbers).tolist()

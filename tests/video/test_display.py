@@ -197,13 +197,3 @@ def test_only_rows_that_have_changed_since_the_first_release_are_made_again(
     assert extract_videos(videos, out, extractor).done == ["cropped"]
     assert np.array_equal(np.load(out / "cropped.npy.bak"), edited)
     assert not extract_videos(videos, out, extractor).done
-
-
-def test_a_short_video_is_computed_once_for_both_paths(write_video, tmp_path):
-    extractor, kept = Extractor(network=Means("pixels"), rate=10), cache.FeatureCache(tmp_path)
-    for count, again in ((16, 0), (17, 17)):
-        video = write_video(tmp_path / f"{count}.mp4", count)
-        list(kept.extract_all(extractor.coarse(), [video]))
-        before = extractor.network.rows
-        list(kept.extract_all(extractor, [video]))
-        assert extractor.network.rows - before == again

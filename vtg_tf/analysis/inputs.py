@@ -20,6 +20,7 @@ from vtg_tf.video import sparse
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.extract import Extraction, Extractor, Features, warn_of_damage
+from vtg_tf.video.fast_path import FastExtractor
 from vtg_tf.video.features.files import is_feature_file
 from vtg_tf.video.frames import Frames
 from vtg_tf.video.prefetch import HeadStart
@@ -128,8 +129,8 @@ class InputReader:
     def _videos(
         self, named: Sequence[NamedVideo], on_progress: Callable[[float], object] | None
     ) -> Iterator[Video | Failure]:
-        extractor = self._extractor if self._exact else self._extractor.coarse()
-        extractor.before_batch = self._warming.begin
+        extractor = self._extractor if self._exact else FastExtractor(self._extractor)
+        self._warming.begin()
         results = self._extract(extractor, [each.video for each in named], on_progress)
         with contextlib.closing(results), contextlib.ExitStack() as leaving:
             # Loading holds standard error back, so it must be over before anything is said there.
@@ -147,7 +148,8 @@ class InputReader:
         self, name: str, source: Path | Frames, found: Features, blank: bool, damage: str | None
     ) -> Video:
         rows, duration = found
-        is_whole = self._exact or len(sparse.sparse_rows(len(rows), self._card.rate)) == len(rows)
+        has_gaps = not self._exact and not sparse.is_short(len(rows))
+        is_whole = self._exact or sparse.is_whole(rows)
         hear = functools.partial(self._listener.transcript, name, source, duration)
         refine = functools.partial(self._refined, Video(name, rows, duration), source)
         return Video(
@@ -161,7 +163,7 @@ class InputReader:
             motion=self._motion,
             embed=self._embed,
             hear=hear,
-            refine=None if is_whole else refine,
+            refine=refine if has_gaps else None,
             read_exactly=None if is_whole else functools.partial(self._exact_rows, source),
         )
 
@@ -185,17 +187,16 @@ class InputReader:
         """The rows after the fine pass. The sparse ones do if it fails."""
         if self._interest is None:
             return coarse.rows
-        count, rate = len(coarse.rows), self._card.rate
-        known = sparse.sparse_rows(count, rate)
-        wanted = sparse.fine_rows(self._interest(coarse), rate)
-        [(found, _, _)] = self._extract(
-            self._extractor.fine(wanted), [video], lambda position: None
-        )
+        wanted = sparse.fine_rows(self._interest(coarse), coarse.rows, self._card.rate)
+        if not len(wanted):
+            return coarse.rows
+        fine = FastExtractor(self._extractor, wanted)
+        [(found, _, _)] = self._extract(fine, [video], lambda position: None)
         if not isinstance(found, Features) or len(found.rows) != len(wanted):
             return coarse.rows
-        rows, known = coarse.rows.copy(), np.union1d(known, wanted)
+        rows = coarse.rows.copy()
         rows[wanted] = found.rows
-        return sparse.filled(known, rows[known], count)
+        return rows
 
     def _stored(self, stored: Stored) -> Video | Failure:
         try:

@@ -18,6 +18,7 @@ from vtg_tf.inference.predictor import Predictor, Source
 from vtg_tf.results import Failure
 from vtg_tf.video import sparse
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
+from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.preprocessing import Preprocessing
 
@@ -34,6 +35,7 @@ class Readers:
     exact: bool
     motion: bool
     feature_rate: float | None
+    every_row: bool = False
 
     def fingerprint(self, card: ModelCard) -> str:
         """Changes when a video would give that model other rows, or no motion."""
@@ -67,7 +69,7 @@ class Readers:
 
     def for_search(self, card: ModelCard) -> InputReader:
         """A search must see every row, and runs no model."""
-        return dataclasses.replace(self, exact=True)._reader(card, [])
+        return dataclasses.replace(self, every_row=True)._reader(card, [])
 
     def _reader(self, card: ModelCard, models: Sequence[Predictor]) -> InputReader:
         """A titler among `models` guides the fine pass."""
@@ -77,7 +79,7 @@ class Readers:
             card,
             feature_rate=self.feature_rate,
             listener=self.listener,
-            find_network=functools.partial(self.source.network, version=preprocessing.version),
+            find_network=functools.partial(self._network, version=preprocessing.version),
             preprocessing=preprocessing,
             cache=self.cache,
             exact=self._is_exact(card),
@@ -87,9 +89,13 @@ class Readers:
             warm_up=functools.partial(_warm_up, models),
         )
 
+    def _network(self, backbone: str, version: int) -> Network:
+        network = self.source.network(backbone, version)
+        return network if self.exact else network.quickest
+
     def _is_exact(self, card: ModelCard) -> bool:
         """The fast path has been measured only with SigLIP, so no other backbone takes it."""
-        return self.exact or card.backbone != DEFAULT_BACKBONE
+        return self.exact or self.every_row or card.backbone != DEFAULT_BACKBONE
 
     def _preprocessing(self, card: ModelCard) -> Preprocessing:
         return card.preprocessing.for_inference(

@@ -10,9 +10,9 @@ from PIL import Image
 
 from vtg_tf.analysis import screen
 from vtg_tf.speech.transcript import Transcript
+from vtg_tf.video import footage
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.frames import Frames
-from vtg_tf.video.media.stills import frames_at
 
 _Rows = Callable[[], np.ndarray]
 
@@ -96,11 +96,16 @@ class Video:
             self._screen_text = screen.screen_text(self.frames, self.duration, file, self.cache)
         return self._screen_text
 
-    def frames(self, times: Sequence[float]) -> Iterator[Image.Image]:
-        """The frame on screen at each of `times`. Stored features have none."""
-        if isinstance(self.source, Frames):
-            starts = self.source.timeline().times
-            for index in np.searchsorted(starts, times, side="right").clip(1) - 1:
-                yield Image.fromarray(self.source.rgb(index))
-        elif self.source:
-            yield from frames_at(self.source, times)
+    def frames(self, times: Sequence[float], slack: float = 0.0) -> Iterator[Image.Image]:
+        """The frame at each of `times`. Stored features have none.
+
+        The frames of its rows are mostly kept from the first pass. Any other is decoded, which is
+        far quicker if it may move to a keyframe within `slack` seconds.
+        """
+        if self.source:
+            yield from footage.shared(self.source).frames(times, slack)
+
+    def small_frames(self, times: Sequence[float]) -> np.ndarray:
+        """uint8 `[times, height, width, 3]`, 224 on the shorter side, to a quarter of a second."""
+        assert self.source
+        return footage.shared(self.source).small_frames(times)

@@ -13,6 +13,7 @@ from tqdm import tqdm
 log = logging.get_absl_logger().getChild("vtg_tf")
 
 _COUNTDOWN = "{l_bar}{bar}| {n:.1f}/{total} videos{postfix}"
+_POSITION = "{l_bar}{bar}| {n:.1f}/{total} videos [{elapsed}<{remaining}]"
 _LINE_SECONDS = 10.0
 
 
@@ -30,6 +31,16 @@ def bar(items: Iterable[Any] | None = None, *, label: str, unit: str, **options:
         dynamic_ncols=True,
         **options,
     )
+
+
+@contextlib.contextmanager
+def positions(
+    total: int, on_progress: Callable[[float], object] | None
+) -> Iterator[Callable[[float], object]]:
+    """`on_progress`, or else a bar that is told how many videos are extracted, such as 2.5."""
+    options: dict[str, Any] = {"bar_format": _POSITION, "disable": on_progress is not None}
+    with bar(label="Extracting", unit="video", total=total, **options) as shown:
+        yield on_progress or (lambda position: shown.update(position - shown.n))
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ import functools
 import gc
 import os
 import platform
+import re
 import sys
 import tempfile
 import threading
@@ -20,8 +21,10 @@ _BFLOAT16_CPU_FLAGS = {"avx512_bf16", "amx_bf16"}
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # glibc's malloc.h
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
 _MIB = 2**20
+_CUDA_DRIVER = "libcuda.so.1"
 # TensorFlow imports these if they are installed, for its old Keras, its converters and TPUs.
 _UNNEEDED = ("keras.src.optimizers", "pandas", "scipy", "jax", "googleapiclient", "oauth2client")
+_NATIVE_LOG = re.compile(rb"WARNING: All log messages|[IWE]\d{4} |[\d-]{10} [\d:.]+ [IWE] ")
 _STDERR_LOCK = threading.RLock()
 
 
@@ -83,6 +86,24 @@ def dtype_policy(precision: str = "auto") -> str:
     if precision not in _POLICIES:
         raise unknown_name("precision", precision, ["auto", *_POLICIES])
     return _POLICIES[precision]
+
+
+def prefers_8_bits() -> bool:
+    """Whether SigLIP should multiply in 8 bits: on a CPU, unless VTG_PRECISION names a float."""
+    return (os.environ.get("VTG_PRECISION") or "auto") == "auto" and not has_gpu()
+
+
+@functools.cache
+def has_gpu() -> bool:
+    """Whether TensorFlow can use one. It is imported to say so only if CUDA's driver is here."""
+    try:
+        ctypes.CDLL(_CUDA_DRIVER)
+    except OSError:
+        return False
+    start_without_keras()
+    import tensorflow as tf
+
+    return bool(tf.config.list_physical_devices("GPU"))
 
 
 @contextlib.contextmanager
@@ -152,15 +173,15 @@ def keep_freed_memory() -> None:
 
 @contextlib.contextmanager
 def _held_stderr() -> Iterator[None]:
-    """Holds back what native code writes to standard error, and shows it only on a failure."""
+    """Holds back what is written to standard error. Native logs are shown only on a failure."""
     sys.stderr.flush()
     with tempfile.TemporaryFile() as held, os.fdopen(os.dup(2), "wb") as original:
         os.dup2(held.fileno(), 2)
+        has_failed = True
         try:
             yield
-        except Exception:
-            held.seek(0)
-            original.write(held.read())
-            raise
+            has_failed = False
         finally:
             os.dup2(original.fileno(), 2)
+            held.seek(0)
+            original.writelines(x for x in held if has_failed or not _NATIVE_LOG.match(x))

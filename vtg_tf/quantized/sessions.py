@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -62,17 +63,24 @@ def session(
     """
     is_quantized = providers() == [_CPU] if is_quantized is None else is_quantized
     digest = hashlib.sha256(repr([key, is_quantized]).encode()).hexdigest()[:16]
-    if not (folder := user_cache() / _FOLDER / f"{key[0]}-{digest}").is_dir():
-        log.info("Converting %s. This happens once.", key[0])
+    if (folder := user_cache() / _FOLDER / f"{key[0]}-{digest}").is_dir():
+        return Session(folder)
+
+    def write(into: Path) -> None:
+        build(graph := Graph(into, is_quantized=is_quantized))
+        graph.save()
+
+    log.info("Converting %s. This happens once.", key[0])
+    try:
         files.remove_scratch(folder.parent)
-        try:
-            with files.atomic(folder) as scratch:
-                build(graph := Graph(scratch, is_quantized=is_quantized))
-                graph.save()
-        except OSError as error:
-            if not folder.is_dir():  # Or else another process was quicker.
-                raise VtgError(
-                    f"{folder.parent}: {key[0]} cannot be kept here ({error.strerror}). Set "
-                    "XDG_CACHE_HOME to a folder that can be written."
-                ) from error
+        with files.atomic(folder) as scratch:
+            write(scratch)
+    except OSError as error:
+        if not folder.is_dir():  # Or else another process was quicker.
+            log.warning(
+                "warning: %s: %s will not be kept: %s.", folder.parent, key[0], error.strerror
+            )
+            with tempfile.TemporaryDirectory() as elsewhere:
+                write(Path(elsewhere, folder.name))
+                return Session(Path(elsewhere, folder.name))
     return Session(folder)

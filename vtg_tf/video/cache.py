@@ -3,7 +3,7 @@
 It is a folder of small files. Whatever is missing, damaged or out of date is computed again.
 
     KEY.npz     a video's rows. KEY is a hash of its content, the backbone, the rate, the
-                preprocessing, and which rows the fast path looked at
+                preprocessing, the precision, and which rows the fast path looked at
     KEY.sha256  a file's digest, to spare reading it again. KEY is a hash of its path and its stamp
     KEY.bin     what `put` was given, such as a transcript, after its SHA-256
 """
@@ -41,7 +41,7 @@ class _Slot(NamedTuple):
     """Where a video's rows belong, and the stamp of its file when that was worked out."""
 
     name: str
-    if_short: str  # Both paths give a short video the same rows.
+    fast_name: str  # The fast path may have encoded every row too.
     stamp: list[int]
 
 
@@ -82,7 +82,7 @@ class FeatureCache:
 
         def is_here(index: int) -> bool:  # On the decoding thread, so it needs no TensorFlow.
             slot = slots[index] = self._slot(extractor, videos[index])
-            return bool(slot and any(map(self._folder.holds, (slot.name, slot.if_short))))
+            return bool(slot and any(map(self._folder.holds, (slot.name, slot.fast_name))))
 
         network = functools.cache(lambda: extractor.network.fingerprint(self.digest))
         results = extractor.extract_all(videos, on_progress=on_progress, apart=True, skip=is_here)
@@ -92,8 +92,7 @@ class FeatureCache:
                     yield extraction
                     continue
                 if extraction.features is None:
-                    loaded = (self._load(x, video, network()) for x in (slot.if_short, slot.name))
-                    if kept := next(filter(None, loaded), None):
+                    if kept := self._find(slot, video, network()):
                         yield kept
                         continue
                     [extraction] = extractor.extract_all(
@@ -122,8 +121,17 @@ class FeatureCache:
             key = [self.digest(video), repr(extractor.spec)]
         except OSError:  # The decoder will say why.
             return None
-        name = _name([*key, *extractor.fast_path], "npz")
-        return _Slot(name, name if extractor.is_fine else _name([*key, "short"], "npz"), stamp)
+        precision = ["int8"] if extractor.network.is_quantized else []
+        paths = extractor.fast_path, extractor.fast_path or [sparse.VERSION]
+        name, fast_name = (_name([*key, *path, *precision], "npz") for path in paths)
+        return _Slot(name, fast_name, stamp)
+
+    def _find(self, slot: _Slot, video: Path, network: str) -> Extraction | None:
+        if kept := self._load(slot.name, video, network):
+            return kept
+        fast = self._load(slot.fast_name, video, network)
+        features = fast.features if fast else None
+        return fast if isinstance(features, Features) and sparse.is_whole(features.rows) else None
 
     def _load(self, name: str, video: Path, network: str) -> Extraction | None:
         """What the file `name` holds, if it is whole and is what `network` makes of `video`."""
@@ -142,8 +150,7 @@ class FeatureCache:
             facts = {"duration": features.duration, "blank": blank, "damage": damage}
             text = json.dumps({**facts, "network": network(), "revision": REVISION}).encode()
             np.savez(content := io.BytesIO(), rows=features.rows, facts=text)
-            is_short = sparse.is_short(len(features.rows)) and not damage
-            self._folder.write(slot.if_short if is_short else slot.name, content.getvalue())
+            self._folder.write(slot.name, content.getvalue())
 
 
 def _name(key: object, ending: str) -> str:

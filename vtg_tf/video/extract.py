@@ -17,7 +17,6 @@ import numpy as np
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.io import files, progress
 from vtg_tf.io.names import as_path
-from vtg_tf.video import sparse
 from vtg_tf.video.backbones import DEFAULT_BACKBONE, View, catalog
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.features.store import FeatureSpec
@@ -28,10 +27,9 @@ from vtg_tf.video.preprocessing import CURRENT, Preprocessing
 from vtg_tf.video.sampling import Sampler
 
 DEFAULT_RATE = 0.5
+MOSTLY = 0.9  # A video is blank if more than this share of its pictures are.
 
 _MIN_RATE, _MAX_RATE = 0.001, 120
-_MOSTLY = 0.9
-_BAR = "{l_bar}{bar}| {n:.1f}/{total} videos [{elapsed}<{remaining}]"
 _ROWS_AHEAD = 128  # Enough to keep the decoder busy while TensorFlow starts.
 
 
@@ -61,15 +59,12 @@ class _Job:
     """One video on its way through. Only `rows` is not the decoding thread's to set.
 
     Rows with the same pictures as the one before, as in a slide show, go through the network
-    once: `repeats` says how many rows each of `rows` stands for. With `is_sparse`, the rows that
-    the sampler left out are filled in.
+    once: `repeats` says how many rows each of `rows` stands for.
     """
 
     video: Path | Frames
     sampler: Sampler | None = None
     error: InputError | None = None
-    is_sparse: bool = False
-    is_merged: bool = False
     repeats: list[int] = dataclasses.field(default_factory=list)
     plain: list[bool] = dataclasses.field(default_factory=list)
     rows: list[np.ndarray] = dataclasses.field(default_factory=list)
@@ -79,10 +74,8 @@ class _Job:
             return Extraction(self.error)
         blank_rows = sum(itertools.compress(self.repeats, self.plain))
         rows = np.repeat(self.rows, self.repeats, axis=0)
-        if self.is_sparse:
-            rows = sparse.filled(self.sampler.wanted[: len(rows)], rows, self.sampler.num_rows)
         features = Features(rows, self.sampler.duration)
-        return Extraction(features, blank_rows > _MOSTLY * sum(self.repeats), self.sampler.damage)
+        return Extraction(features, blank_rows > MOSTLY * sum(self.repeats), self.sampler.damage)
 
 
 def warn_of_damage(video: object, damage: str | None) -> None:
@@ -103,8 +96,7 @@ class Extractor:
             If it names the digest of weights, others are refused.
 
     Attributes:
-        fast_path: Says which rows it looks at, if not all of them. See `coarse` and `fine`.
-        before_batch: Is called before each batch goes through the network, which is loaded by then.
+        fast_path: Says which rows it looks at, if not all of them. See `FastExtractor`.
     """
 
     def __init__(
@@ -125,22 +117,6 @@ class Extractor:
         self._network = network or Network(backbone, self._weights, version=preprocessing.version)
         self.spec = FeatureSpec(self._network.name, self._rate, preprocessing)
         self.fast_path: list[object] = []
-        self.before_batch: Callable[[], object] = lambda: None
-        self._only: np.ndarray | None = None
-
-    def coarse(self) -> "Extractor":
-        """The extractor of the fast path's sparse pass. It fills in the rows that it leaves out."""
-        other = Extractor(
-            rate=self._rate, network=self._network, preprocessing=self.spec.preprocessing
-        )
-        other.fast_path = [sparse.VERSION]
-        return other
-
-    def fine(self, rows: np.ndarray) -> "Extractor":
-        """The extractor of its fine pass, which gives only the ascending `rows`."""
-        other = self.coarse()
-        other.fast_path, other._only = [sparse.VERSION, rows.tolist()], rows
-        return other
 
     def __reduce__(self) -> tuple[Callable[..., "Extractor"], tuple[str | None, float]]:
         """Only the settings travel to another process, which loads its own network."""
@@ -152,11 +128,6 @@ class Extractor:
     def network(self) -> Network:
         """What runs the backbone."""
         return self._network
-
-    @property
-    def is_fine(self) -> bool:
-        """Whether it gives only some rows."""
-        return self._only is not None
 
     def with_preprocessing(self, preprocessing: Preprocessing) -> "Extractor":
         """The same but for that. It shares the network if it can."""
@@ -201,21 +172,13 @@ class Extractor:
         decoded: collections.deque[_Job] = collections.deque()
         with (
             prefetched(self._decode(given, views, skip), ahead=_ROWS_AHEAD) as items,
-            progress.bar(
-                label="Extracting",
-                unit="video",
-                total=len(given),
-                bar_format=_BAR,
-                disable=on_progress is not None,
-            ) as bar,
+            progress.positions(len(given), on_progress) as report,
         ):
             for job, pictures, position in items:
-                bar.update(position - bar.n)
-                if on_progress:
-                    on_progress(position)
+                report(position)
                 if pictures is None:
                     decoded.append(job)
-                    if apart or self.fast_path:
+                    if apart:
                         self._run(batch)
                 elif pictures:
                     batch.append((job, pictures))
@@ -250,11 +213,10 @@ class Extractor:
                 job.sampler = Sampler(
                     job.video, self._rate, views, preprocessing=self.spec.preprocessing
                 )
-                are_alike = sparse.hardly_differ if self._take_fast_path(job) else np.array_equal
                 previous: list[np.ndarray] = []
                 for row, pictures in enumerate(job.sampler):
                     position = index + row / len(job.sampler.wanted)
-                    if previous and all(map(are_alike, pictures, previous)):
+                    if previous and all(map(np.array_equal, pictures, previous)):
                         job.repeats[-1] += 1
                         yield job, [], position
                     else:
@@ -266,25 +228,11 @@ class Extractor:
                 job.error = error
             yield job, None, index + 1
 
-    def _take_fast_path(self, job: _Job) -> bool:
-        """Sets `job` on the fast path, if this extractor has one and the video is worth it."""
-        assert job.sampler
-        count = job.sampler.num_rows
-        if not self.fast_path or sparse.is_short(count):
-            return False
-        job.is_sparse, job.is_merged = self._only is None, sparse.is_long(count, self._rate)
-        only = sparse.sparse_rows(count, self._rate) if self._only is None else self._only
-        job.sampler.wanted = only[only < count]
-        job.sampler.slack = sparse.keyframe_slack(count, self._rate) if job.is_sparse else 0.0
-        return True
-
     def _run(self, batch: list[tuple[_Job, list[np.ndarray]]]) -> None:
         """Empties `batch` through the network, into its jobs."""
         if batch:
-            self.before_batch()
             jobs, pictures = zip(*batch, strict=True)
-            network = self._network.approximate if jobs[0].is_merged else self._network
-            rows = network([np.stack(view) for view in zip(*pictures, strict=True)])
+            rows = self._network([np.stack(view) for view in zip(*pictures, strict=True)])
             for job, row in zip(jobs, rows, strict=True):
                 job.rows.append(row)
             batch.clear()

@@ -305,13 +305,23 @@ def test_siglip(siglip):
     assert_close(run("siglip", siglip[0], PICTURES), siglip[1])
 
 
-def test_siglip_without_keras_and_with_merged_tokens(siglip, monkeypatch):
+def test_siglip_without_keras(siglip, monkeypatch):
     monkeypatch.setenv("VTG_PRECISION", "float32")
     network = Network("siglip", [str(siglip[0])])
+    assert network.quickest is network
     assert_close(network([PICTURES]), siglip[1])
-    merged = network.approximate([PICTURES])
-    assert cosines(merged, siglip[1]).min() > 0.95 and abs(merged - siglip[1]).max() > 1e-4
-    assert_close(network.approximate([PICTURES[1:]]), merged[1:])
+
+
+def test_siglip_in_8_bits_except_on_a_gpu(siglip, monkeypatch, tmp_path):
+    monkeypatch.delenv("VTG_PRECISION", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(runtime, "has_gpu", lambda: False)
+    quick = Network("siglip", [str(siglip[0])]).quickest
+    rows = quick([PICTURES])
+    assert cosines(rows, siglip[1]).min() > 0.998 and abs(rows - siglip[1]).max() > 1e-4
+    np.testing.assert_array_equal(quick([PICTURES[1:]]), rows[1:])
+    monkeypatch.setattr(runtime, "has_gpu", lambda: True)
+    assert not Network("siglip", [str(siglip[0])]).quickest.is_quantized
 
 
 def test_siglip_in_bfloat16(siglip):

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from tests import toy_siglip
 from vtg_tf.errors import InputError
 from vtg_tf.video.backbones.sentences import SentenceEncoder
-from vtg_tf.video.backbones.siglip_text import LENGTH, SiglipTokenizer
+from vtg_tf.video.backbones.siglip_tokenizer import LENGTH, SiglipTokenizer
 
 SENTENCES = ["The dog runs!", "a cat", "owl " * 100, "The dog runs!"]
 
@@ -43,6 +43,15 @@ def test_embeddings_equal_the_transformer_written_plainly(folder, tmp_path):
     found = SentenceEncoder([str(folder)], cache=tmp_path)(SENTENCES)
     assert (found * expected).sum(axis=1).min() > 0.999
     assert found[0] @ found[1] < 0.99
+
+
+def test_a_search_is_embedded_in_8_bits_to_nearly_the_same(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("vtg_tf.io.runtime.prefers_8_bits", lambda: True)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    encoder = SentenceEncoder([str(folder)])
+    encoder._embed = None
+    for text, ids in zip(SENTENCES, encoder._tokenize(SENTENCES), strict=True):
+        assert encoder.once(text) @ plainly(ids, toy_siglip.text_weights()) > 0.995
 
 
 def test_case_and_punctuation_are_dropped_and_a_long_sentence_still_ends(folder):

@@ -4,7 +4,6 @@ import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import h5py
 import numpy as np
 import safetensors
 
@@ -77,6 +76,8 @@ class Checkpoint:
 
 
 def _open(path: Path) -> tuple[list[str], Callable[[str], np.ndarray]]:
+    import h5py
+
     if h5py.is_hdf5(path):
         root = h5py.File(path, "r", locking=False)
         names: list[str] = []

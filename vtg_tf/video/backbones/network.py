@@ -10,6 +10,7 @@ import numpy as np
 
 from vtg_tf.errors import InputError
 from vtg_tf.io import ownership, runtime
+from vtg_tf.video.backbones import siglip_onnx
 from vtg_tf.video.backbones import weights as weight_files
 from vtg_tf.video.backbones.catalog import (
     DEFAULT_BACKBONE,
@@ -22,7 +23,6 @@ from vtg_tf.video.backbones.catalog import (
 
 # Pictures in a batch. On a CPU, larger ones only fall out of the cache.
 _CPU_PICTURES, _GPU_PICTURES = 8, 128
-_MERGED_TOKENS = 8  # In each of SigLIP's 12 blocks, which leaves 100 of its 196.
 
 
 class Network:
@@ -31,10 +31,13 @@ class Network:
     Attributes:
         name: The canonical name.
         version: That of the preprocessing.
+        is_quantized: Whether its products are in 8 bits.
     """
 
+    is_quantized = False
+
     def __init__(self, name: str, weights: Sequence[str] = (), *, version: int = VERSION) -> None:
-        self._listed = look_up(name, version=version)
+        self._listed, self._weights = look_up(name, version=version), weights
         self._named = weight_files.assign_paths(self._listed, weights)
         self.name = canonical_name(name)
         self.version = version
@@ -50,13 +53,14 @@ class Network:
 
     def __call__(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
         """Maps uint8 `[batch, frames, size, size, 3]`, one for each view, to `[batch, width]`."""
-        return self._finite(self._function(*pictures).numpy())
+        return self._finite(np.asarray(self._function(*pictures)))
 
-    def approximate(self, pictures: Sequence[np.ndarray]) -> np.ndarray:
-        """Nearly the same rows for less work, by token merging. Only SigLIP has such a way."""
-        if not self._is_tower:
-            return self(pictures)
-        return self._finite(self._merging(*pictures).numpy())
+    @functools.cached_property
+    def quickest(self) -> "Network":
+        """SigLIP with 8-bit products, where those are quicker. Otherwise, this network itself."""
+        if not self._is_tower or not runtime.prefers_8_bits():
+            return self
+        return _QuantizedSiglip(self.name, self._weights, version=self.version)
 
     def _finite(self, rows: np.ndarray) -> np.ndarray:
         if not np.isfinite(rows).all():
@@ -127,10 +131,6 @@ class Network:
         return vision.VisionTower(Checkpoint(path), blocks.Kernels(_dtype()))
 
     @functools.cached_property
-    def _merging(self) -> Callable[..., Any]:
-        return self._traced([functools.partial(self._tower, merged=_MERGED_TOKENS)])
-
-    @functools.cached_property
     def _function(self) -> Callable[..., Any]:
         return self._traced([self._tower] if self._is_tower else self.models)
 
@@ -144,6 +144,19 @@ class Network:
         shapes = [(None, len(view.offsets), view.size, view.size, 3) for view in self.views]
         signature = [tf.TensorSpec(shape, tf.uint8) for shape in shapes]
         return tf.function(run, input_signature=signature, autograph=False)
+
+
+class _QuantizedSiglip(Network):
+    is_quantized, batch_size = True, 1
+
+    def fingerprint(self, digest: Callable[[Path], str]) -> str:
+        return repr([self._backbones, self._digests(digest), "int8", siglip_onnx.VERSION])
+
+    @functools.cached_property
+    def _function(self) -> Callable[..., Any]:
+        [path] = self._paths()
+        assert path is not None
+        return siglip_onnx.ImageTower(path)
 
 
 def _dtype() -> str:

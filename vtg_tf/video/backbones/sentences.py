@@ -8,10 +8,11 @@ import numpy as np
 
 from vtg_tf.errors import UsageError
 from vtg_tf.io import runtime
-from vtg_tf.video.backbones import sentence_cache
+from vtg_tf.video.backbones import sentence_cache, siglip_onnx
 from vtg_tf.video.backbones import weights as weight_files
 from vtg_tf.video.backbones.catalog import DEFAULT_BACKBONE, look_up
 from vtg_tf.video.backbones.checkpoint import Checkpoint
+from vtg_tf.video.backbones.siglip_tokenizer import LENGTH, SiglipTokenizer
 
 WIDTH = 768
 """That of a sentence's embedding, and of a frame's."""
@@ -50,8 +51,20 @@ class SentenceEncoder:
         )
 
     def once(self, sentence: str) -> np.ndarray:
-        """float32 `[width]`, for a sentence that is not to be kept, such as a search."""
+        """float32 `[width]`, the quickest way, for a sentence that is not kept, like a search."""
+        if runtime.prefers_8_bits():
+            return self._quantized(self._tokenize([sentence]))[0]
         return self._embed([sentence])[0]
+
+    @functools.cached_property
+    def _tokenize(self) -> SiglipTokenizer:
+        if self._named:
+            return SiglipTokenizer(self._checkpoint.path.with_name(_TOKENIZER_FILE))
+        return SiglipTokenizer(weight_files.download(self._backbone.name).path(_TOKENIZER_FILE))
+
+    @functools.cached_property
+    def _quantized(self) -> siglip_onnx.TextTower:
+        return siglip_onnx.TextTower(self._checkpoint.path)
 
     @functools.cached_property
     def _embed(self) -> Callable[[Sequence[str]], np.ndarray]:
@@ -61,12 +74,8 @@ class SentenceEncoder:
 
         from vtg_tf.video.backbones import siglip_text
 
-        tokenize = siglip_text.SiglipTokenizer(
-            self._checkpoint.path.with_name(_TOKENIZER_FILE)
-            if self._named
-            else weight_files.download(self._backbone.name).path(_TOKENIZER_FILE)
-        )
+        tokenize = self._tokenize
         model = siglip_text.SiglipText(self._checkpoint, dtype=dtype)
-        ids = tf.TensorSpec([None, siglip_text.LENGTH], tf.int32)
+        ids = tf.TensorSpec([None, LENGTH], tf.int32)
         run = tf.function(lambda batch: model(batch), input_signature=[ids], autograph=False)
         return lambda sentences: run(tokenize(sentences)).numpy()

@@ -8,10 +8,10 @@ import numpy as np
 from vtg_tf import quantized
 from vtg_tf.io import ownership
 from vtg_tf.video.backbones.checkpoint import Checkpoint
+from vtg_tf.video.backbones.siglip_tokenizer import LENGTH as TEXT_LENGTH
 from vtg_tf.video.backbones.weights import known_digest
 
 VERSION = 1  # Raise it when either graph changes.
-TEXT_LENGTH = 64
 
 _PATCH, _GRID, _HEAD_WIDTH, _EPSILON = 16, 14, 64, 1e-6
 _LENGTH = _GRID * _GRID

@@ -20,18 +20,23 @@ _CHECKING_CODECS = ("h264", "hevc")
 class Decoder:
     """Decodes one video from start to end, without seeking.
 
+    Args:
+        path: The file.
+        timeline: Its timeline.
+        checks: Whether the packets that are skipped are still checked for damage.
+
     Attributes:
         damaged: Whether a packet has failed to decode so far.
     """
 
-    def __init__(self, path: Path, timeline: Timeline) -> None:
+    def __init__(self, path: Path, timeline: Timeline, *, checks: bool = False) -> None:
         if timeline.display.needs_dolby_vision:
             raise InputError(
                 f"{path}: this kind of Dolby Vision (profile 5, or another with no HDR10, HLG or "
                 "SDR layer) would come out green and purple. Use an HDR10 or SDR copy of it."
             )
         self._path = path
-        self._timeline = timeline
+        self._timeline, self._checks = timeline, checks
         self.damaged = False
 
     def frames(self, wanted: np.ndarray) -> Iterator[tuple[float, av.VideoFrame]]:
@@ -85,16 +90,19 @@ class Decoder:
                 codec.thread_type = "AUTO"
                 if wanted is not None:
                     skips = plan_skips(self._timeline, wanted)
-            checks = codec.name in _CHECKING_CODECS
+            can_skip = codec.name in _CHECKING_CODECS
+            if not self._checks:
+                skips = skips[: np.flatnonzero(skips != "ALL").max(initial=0) + 1]
             packets = (p for p in read_packets(container) if p and p.stream_index == stream.index)
             for index, (skip, packet) in enumerate(zip(skips, packets, strict=False)):
                 if skip != "ALL" and index and skips[index - 1] == "ALL":  # Start as after a seek.
                     yield from self._send(codec, None)
                     codec.flush_buffers()
-                if checks:
-                    codec.skip_frame = skip
-                elif skip == "ALL":
+                # A keyframe may carry settings that later frames need.
+                if skip == "ALL" and not (can_skip and (self._checks or packet.is_keyframe)):
                     continue
+                if can_skip:
+                    codec.skip_frame = skip
                 packet.pts = packet.dts = index
                 yield from self._send(codec, packet)
             yield from self._send(codec, None)

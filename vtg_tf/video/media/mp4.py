@@ -39,6 +39,7 @@ class Display:
         marks_frames: Whether the decoder says so of each frame. If not, all of them do.
         projection: The MP4 boxes that mark it as 360-degree or stereoscopic.
         needs_dolby_vision: Whether its colours mean nothing without Dolby's own processing.
+        stretch: A pixel's width over its height.
     """
 
     crop: Box = WHOLE
@@ -46,6 +47,7 @@ class Display:
     projection: bytes = b""
     needs_dolby_vision: bool = False
     marks_frames: bool = True
+    stretch: float = 1.0
 
     def has_fields(self, frame: av.VideoFrame) -> bool:
         """Whether `frame` is interlaced."""
@@ -65,7 +67,8 @@ def display_of(path: Path, stream: av.VideoStream) -> Display:
     is_dolby_only = len(dolby) > 12 and dolby[10] >> 1 in (5, 10, 20) and not dolby[12] >> 4
     projection = _box(header, b"st3d") + _box(header, b"sv3d")
     is_interlaced = codec.field_order > _PROGRESSIVE or codec.name == "dvvideo"  # DV's is unsaid.
-    return Display(crop, is_interlaced, projection, is_dolby_only, codec.name not in _UNMARKED)
+    marks_frames, stretch = codec.name not in _UNMARKED, float(stream.sample_aspect_ratio or 1)
+    return Display(crop, is_interlaced, projection, is_dolby_only, marks_frames, stretch)
 
 
 def _margins(path: Path, stream: av.VideoStream, header: bytes) -> Sequence[float]:

@@ -12,12 +12,11 @@ from PIL import Image, ImageCms
 from vtg_tf.errors import InputError
 from vtg_tf.io.files import StrPath
 from vtg_tf.video.media import _fields, _hdr
-from vtg_tf.video.media.container import open_container
 from vtg_tf.video.media.decoding import Decoder
 from vtg_tf.video.media.timeline import Timeline, scan
-from vtg_tf.video.media.views import Painter
+from vtg_tf.video.media.views import BT709, Painter
 
-BT709, _UNSPECIFIED, _WIDE_GAMUTS = 1, 2, (9, 11, 12)  # Code points of ITU-T H.273.
+_WIDE_GAMUTS = (9, 11, 12)  # Code points of ITU-T H.273.
 _ICC_DATE = slice(24, 36)  # Bytes.
 _ROUNDING = 1e-6  # Seconds. A browser gives a frame's time to the microsecond.
 
@@ -79,10 +78,6 @@ def jpeg(image: Image.Image) -> bytes:
 
 def _pictures(video: Path, timeline: Timeline, wanted: np.ndarray) -> Iterator[Picture]:
     """The frames of the packets `wanted`. For one that is lost, the next that is not."""
-    with open_container(video) as container:
-        stream = container.streams[timeline.stream]
-        assert isinstance(stream, av.VideoStream)
-        stretch = stream.sample_aspect_ratio or 1
     due, painter = np.sort(timeline.times[wanted]), Painter(timeline.display)
     # An interlaced frame is mended from its neighbours, and a broadcast may turn so at any time.
     shown = timeline.shown
@@ -93,14 +88,8 @@ def _pictures(video: Path, timeline: Timeline, wanted: np.ndarray) -> Iterator[P
     ):
         if time < due[0]:
             continue
-        hdr, high_definition = _hdr.is_hdr(frame), frame.width >= 1280 or frame.height > 576
-        if frame.colorspace == _UNSPECIFIED and high_definition and not hdr:
-            frame.colorspace = BT709  # As players assume.
-        image = painter.upright(frame)
-        axis = int(painter.is_sideways)
-        size = [round(side * stretch) if n == axis else side for n, side in enumerate(image.size)]
-        wide = frame.color_primaries in _WIDE_GAMUTS and not hdr
+        wide = frame.color_primaries in _WIDE_GAMUTS and not _hdr.is_hdr(frame)
         primaries = frame.color_primaries if wide else BT709
-        yield Picture(time, image.resize((size[0], size[1])), primaries)
+        yield Picture(time, painter.shown(frame), primaries)
         if not (due := due[np.searchsorted(due, time, side="right") :]).size:
             return

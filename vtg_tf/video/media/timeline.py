@@ -14,6 +14,7 @@ import av
 import numpy as np
 
 from vtg_tf.errors import InputError
+from vtg_tf.video import identity
 from vtg_tf.video.media import _clock, _framing, _mixing
 from vtg_tf.video.media._packets import Track, read_packets
 from vtg_tf.video.media.container import open_container
@@ -78,6 +79,12 @@ class Timeline:
 
 def scan(path: Path) -> Timeline:
     """Reads the timeline of the main video stream: moving, marked as default, and largest."""
+    return _scan(path, repr(identity.stamp(path)))
+
+
+@functools.lru_cache(maxsize=4)
+def _scan(path: Path, stamp: str) -> Timeline:
+    """The picture, the sound and the thumbnail each ask, and an hour's packets take seconds."""
     with open_container(path) as container:
         pictures = [_Picture(container, stream) for stream in picture_streams(container)]
         if not pictures:

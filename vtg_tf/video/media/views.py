@@ -1,5 +1,7 @@
 """Turning a decoded frame into the picture that a backbone takes."""
 
+import threading
+
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
@@ -9,7 +11,10 @@ from vtg_tf.video.backbones import View
 from vtg_tf.video.media import _hdr, bars
 from vtg_tf.video.media.mp4 import Display
 
+BT709, _UNSPECIFIED = 1, 2  # Code points of ITU-T H.273.
 _NOISE = 4.0  # Levels of 255.
+# Threads share kept frames, and a frame's colour tags are changed while it is converted.
+_CONVERTING = threading.RLock()
 
 
 class Painter:
@@ -50,23 +55,47 @@ class Painter:
         """`frame` at its own size."""
         return self._upright(frame, shrink=1)
 
-    @property
-    def is_sideways(self) -> bool:
-        """Whether the frames so far had their width and height swapped."""
-        return Image.Transpose.TRANSPOSE in (self._turns or ())
+    def shown(self, frame: av.VideoFrame, side: int | None = None) -> Image.Image:
+        """`frame` in a player's shape and colours. Its shorter side is at most `side`."""
+        left, top, right, bottom = self._display.crop
+        stretch, height = self._display.stretch, frame.height * (bottom - top)
+        scale = min(1, side / min(frame.width * (right - left) * stretch, height)) if side else 1
+        size = max(1, round(frame.width * scale * stretch)), max(1, round(frame.height * scale))
+        with _CONVERTING:
+            colorspace, is_large = frame.colorspace, frame.width >= 1280 or frame.height > 576
+            if colorspace == _UNSPECIFIED and is_large and not _hdr.is_hdr(frame):
+                frame.colorspace = BT709  # As players assume.
+            try:
+                if side:
+                    return self._turned(frame, self._rgb(frame, size, resized=True))
+                image = self.upright(frame)
+            finally:
+                frame.colorspace = colorspace
+        is_sideways = Image.Transpose.TRANSPOSE in (self._turns or ())
+        across, down = (1, stretch) if is_sideways else (stretch, 1)
+        return image.resize((round(image.width * across), round(image.height * down)))
 
     def _upright(
         self, frame: av.VideoFrame, *, shrink: int, one_field: bool = False
     ) -> Image.Image:
         """Tone mapping is slow, so a frame that needs it is first made `shrink` times smaller."""
+        rgb = self._rgb(frame, (frame.width // shrink, frame.height // shrink))
+        return self._turned(frame, rgb[::2] if one_field else rgb)
+
+    def _rgb(
+        self, frame: av.VideoFrame, size: tuple[int, int], *, resized: bool = False
+    ) -> np.ndarray:
+        """It has `size` if it is `resized`, or is tone-mapped."""
+        with _CONVERTING:
+            if self._tone_map and _hdr.is_hdr(frame):
+                return _hdr.tone_mapped(frame, self._reformatter, size)
+            width, height = size if resized else (None, None)
+            return self._reformatter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
+
+    def _turned(self, frame: av.VideoFrame, rgb: np.ndarray) -> Image.Image:
         if self._turns is None:
             self._turns = _turns(frame)
-        if self._tone_map and _hdr.is_hdr(frame):
-            size = frame.width // shrink, frame.height // shrink
-            rgb = _hdr.tone_mapped(frame, self._reformatter, size)
-        else:
-            rgb = self._reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-        image = bars.cropped(Image.fromarray(rgb[::2] if one_field else rgb), self._display.crop)
+        image = bars.cropped(Image.fromarray(rgb), self._display.crop)
         for turn in self._turns:
             image = image.transpose(turn)
         return image

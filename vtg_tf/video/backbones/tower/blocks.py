@@ -50,20 +50,10 @@ def split_heads(tokens: tf.Tensor, length: int | tf.Tensor) -> tf.Tensor:
 
 
 def attend(
-    query: tf.Tensor,
-    key: tf.Tensor,
-    value: tf.Tensor,
-    sizes: tf.Tensor | None = None,
-    *,
-    causal: bool = False,
+    query: tf.Tensor, key: tf.Tensor, value: tf.Tensor, *, causal: bool = False
 ) -> tf.Tensor:
-    """Attention over split heads, for a query that is already scaled. Returns flat tokens.
-
-    A key counts as many times as `sizes` `[batch, length]` says.
-    """
+    """Attention over split heads, for a query that is already scaled. Returns flat tokens."""
     logits = tf.matmul(query, key, transpose_b=True)
-    if sizes is not None:
-        logits += tf.cast(tf.math.log(sizes), logits.dtype)[:, None, None]
     if causal:
         order = tf.range(tf.shape(key)[2])
         logits = tf.where(order[:, None] >= order, logits, logits.dtype.min)
@@ -136,17 +126,11 @@ class SelfAttention:
         self._inputs = [kernels.product(fold_norm(scaling, each)) for each in (query, key, value)]
 
     def __call__(
-        self,
-        tokens: tf.Tensor,
-        length: int | tf.Tensor,
-        sizes: tf.Tensor | None = None,
-        *,
-        causal: bool = False,
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """The new tokens, and their keys in split heads."""
+        self, tokens: tf.Tensor, length: int | tf.Tensor, *, causal: bool = False
+    ) -> tf.Tensor:
         normed = standardise(tokens, self._config)
         query, key, value = (split_heads(product(normed), length) for product in self._inputs)
-        return tokens + self._out(attend(query, key, value, sizes, causal=causal)), key
+        return tokens + self._out(attend(query, key, value, causal=causal))
 
     def last(self, tokens: tf.Tensor, length: int) -> tf.Tensor:
         """`[batch, width]`: each sequence's last token alone."""
@@ -173,7 +157,7 @@ class Block:
     def __call__(
         self, tokens: tf.Tensor, length: int | tf.Tensor, *, causal: bool = False
     ) -> tf.Tensor:
-        return self.feed_forward(self.attention(tokens, length, causal=causal)[0])
+        return self.feed_forward(self.attention(tokens, length, causal=causal))
 
     def last(self, tokens: tf.Tensor, length: int) -> tf.Tensor:
         """`[batch, width]`: the output at each sequence's last token, for less work."""

@@ -6,7 +6,6 @@ import tensorflow as tf
 from vtg_tf.video.backbones.checkpoint import Checkpoint
 from vtg_tf.video.backbones.tower import blocks
 from vtg_tf.video.backbones.tower.blocks import HEAD_WIDTH, Kernels
-from vtg_tf.video.backbones.tower.merging import merge
 
 _PATCH, _GRID = 16, 14
 _LENGTH = _GRID * _GRID
@@ -32,21 +31,16 @@ class VisionTower:
         )
         self._pool = _AttentionPool(weights, width=self._width, kernels=kernels)
 
-    def __call__(self, pictures: tf.Tensor, *, merged: int = 0) -> tf.Tensor:
-        """Each block merges `merged` tokens away, so that the later ones have less to do."""
+    def __call__(self, pictures: tf.Tensor) -> tf.Tensor:
         grid = tf.reshape(pictures, [-1, _PATCH, _GRID, _PATCH * 3])  # One strip of patches each.
         patches = tf.reshape(tf.transpose(grid, [0, 2, 1, 3]), [-1, _PATCH * _PATCH * 3])
         tokens = self._embed(tf.cast(tf.cast(patches, tf.float32) / 127.5 - 1, self._dtype))
         tokens = tf.reshape(tokens, [-1, _LENGTH, self._width]) + self._positions
-        tokens, length, sizes = tf.reshape(tokens, [-1, self._width]), _LENGTH, None
+        tokens = tf.reshape(tokens, [-1, self._width])
         for block in self._blocks:
-            tokens, keys = block.attention(tokens, length, sizes)
-            if count := min(merged, length // 2):
-                sizes = tf.ones([tf.shape(keys)[0], length]) if sizes is None else sizes
-                (tokens, sizes), length = merge(tokens, sizes, keys, count), length - count
-            tokens = block.feed_forward(tokens)
-        tokens = tf.reshape(blocks.standardise(tokens), [-1, length, self._width])
-        return tf.math.l2_normalize(tf.cast(self._pool(tokens, sizes), tf.float32), axis=1)
+            tokens = block(tokens, _LENGTH)
+        tokens = tf.reshape(blocks.standardise(tokens), [-1, _LENGTH, self._width])
+        return tf.math.l2_normalize(tf.cast(self._pool(tokens), tf.float32), axis=1)
 
 
 class _AttentionPool:
@@ -75,10 +69,8 @@ class _AttentionPool:
             weights, f"{at}.layernorm", f"{at}.mlp", width=width, kernels=kernels
         )
 
-    def __call__(self, tokens: tf.Tensor, sizes: tf.Tensor | None) -> tf.Tensor:
+    def __call__(self, tokens: tf.Tensor) -> tf.Tensor:
         logits = tf.matmul(self._queries, tokens, transpose_b=True)  # [batch, heads, length]
-        if sizes is not None:
-            logits += tf.cast(tf.math.log(sizes), logits.dtype)[:, None]
         means = tf.transpose(tf.matmul(tf.nn.softmax(logits), tokens), [1, 0, 2])
         values = tf.transpose(tf.matmul(means, self._values, transpose_b=True), [1, 0, 2])
         values = tf.reshape(values, [-1, tokens.shape[2]]) + self._value_bias
