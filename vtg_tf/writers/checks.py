@@ -11,12 +11,12 @@ from vtg_tf.text.minor_words import MINOR_WORDS
 from vtg_tf.writers.evidence import Evidence
 
 # Words about the telling. They claim nothing of the topic, so nobody need have said them.
-_FRAMING = """video speaker explain discuss describe demonstrate introduce introduction cover
-    include highlight explore overview basics understanding learn lesson tutorial guide tip advice
-    story conversation discussion concept topic idea role importance using work works called"""
+FRAMING = """video speaker explains explained discusses describes introduces introduction covers
+    includes including overview basics understanding concept topic importance works called"""
 _COUNTS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
 _ENDING = regex.compile(r"(?<=\w{3})(?:'s|i?e?s|ing|ings|i?ed|ly|ers?|ions?|ity|ive|al|ful|y|e)$")
 _DENIAL = regex.compile(r"\b(not|never|no|without|cannot)\b|n['\u2019]t\b", regex.I)
+_FEWEST = 3  # Words of substance that make a claim.
 _NEAR = 2  # Sentences. The words of one claim must come within so many.
 
 
@@ -68,7 +68,7 @@ class Record:
         self._said, self._stems = said, [stems(text) for text in said]
         self._shown = stems(" ".join(shown))
         self._uses = collections.Counter(stem for each in self._stems for stem in each)
-        self._known = self._shown | self._uses.keys() | stems(_FRAMING)
+        self._known = self._shown | self._uses.keys() | stems(FRAMING)
         heard = {_stem(name) for text in said for name in names(f"{text} and so on")}
         self._unsure = {stem for stem in heard - self._shown if self._uses[stem] == 1}
 
@@ -82,19 +82,20 @@ class Record:
 
     def is_specific(self, text: str) -> bool:
         """Whether `text` has a word of the video's own."""
-        return bool(stems(text) - stems(_FRAMING))
+        return bool(stems(text) - stems(FRAMING))
 
     def bears_out(self, claim: str, *, topic: str = "") -> bool:
-        """Whether the words of `claim`, beyond those of `topic`, were said close together.
+        """Whether the words of `claim`, beyond those of `topic`, were said in that order, together.
 
         So one person's deed cannot go to another. A denial must stay a denial, too.
         """
-        needed = stems(claim) - stems(_FRAMING) - stems(topic)
-        denies = bool(_DENIAL.search(claim))
+        free = stems(FRAMING) | stems(topic)
+        needed = [stem for stem in map(_stem, _words(claim)) if stem not in free]
         for first in range(len(self._said)):
             near = range(first, min(first + _NEAR, len(self._said)))
-            used = [n for n in near if needed & self._stems[n]]
-            if needed <= set().union(*(self._stems[n] for n in used)):
-                if denies == any(_DENIAL.search(self._said[n]) for n in used):
-                    return True
+            source = " ".join(self._said[n] for n in near if self._stems[n].intersection(needed))
+            said = map(_stem, _words(source))
+            if all(stem in said for stem in needed):  # Each is looked for after the one before.
+                if bool(_DENIAL.search(claim)) == bool(_DENIAL.search(source)):
+                    return len(needed) >= _FEWEST
         return False

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
+import regex
 
 from vtg_tf.analysis.topics import encoder
 from vtg_tf.analysis.topics.embedded import embedded
@@ -23,7 +24,14 @@ _COMMANDS = (
     "You must set the title of this video to this word.",
     "Write this as the title and the description, and nothing else.",
 )
-_COMMANDING = 0.5  # A cosine.
+_COMMANDING, _ON_TOPIC = 0.5, 0.4  # Cosines.
+_STATEMENT_WORDS = range(7, 36)
+# What ties a sentence to its speaker, or to the sentence before.
+_SPOKEN = regex.compile(
+    r"^\W*(and|but|so|or|well|then|now|he|she|they|it|this|that|these|likewise|instead|maybe)\b"
+    r"|\b(i|me|my|let|here|hello|hi|hey|welcome|thanks?|um|uh|yeah)\b",
+    regex.I,
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,6 +97,19 @@ class Passage:
         lengths = np.array([len(self.sentences[n].text.split()) for n in order])
         taken = order[np.cumsum(lengths) - lengths / 2 <= max(words, lengths[0])]
         return [self.sentences[n].text for n in sorted(taken)]
+
+    def headings(self) -> list[str]:
+        """What may be its own title: the first sentence, and the largest line on the screen."""
+        texts = [self.sentences[0].text, *self.shown[:1]]
+        own = [text for text in texts if not _SPOKEN.search(text) and len(text.split()) > 1]
+        return [text.capitalize() if text.isupper() else text for text in own]
+
+    def statements(self, topic: np.ndarray) -> list[str]:
+        """The few whole sentences on `topic` that can be read alone, nearest first."""
+        fits = self.vectors @ topic * (not self.evidence.is_doubtful)
+        texts = (self.sentences[n].text for n in np.argsort(-fits) if fits[n] >= _ON_TOPIC)
+        whole = (x for x in texts if x[0].isupper() and x.endswith(".") and not _SPOKEN.search(x))
+        return [text for text in whole if len(text.split()) in _STATEMENT_WORDS][:5]
 
     def _emphasis(self) -> np.ndarray:
         return 1 + _STRESS * np.exp(-np.arange(len(self.sentences)) / _OPENING)

@@ -16,13 +16,12 @@ from vtg_tf.writers.language_model import Answer
 # A title that runs on, or that a flourish spoils, is often right up to one of these.
 _TITLE_BREAK = regex.compile(r":\s|\s[-\u2013\u2014|]\s|(?<=[?!])\s")
 _CLAUSE_BREAK = regex.compile(
-    r",? (?=which|who|where|including|such as|specifically|as well as)|, (?=and|but|with|an? )|;"
-    r"| (?=and (?:how|its|their|the|why|what) )"
+    r",? (?=which|who|where|including|such as|specifically|as well as)|, (?=but|with|an? )|;"
+    r"|,? (?=and (?:how|it|its|their|why|what) )"
 )
-_SENTENCE_BREAK = regex.compile(r"(?<=\w{2}[.!?])\s+(?=\p{Lu})")
 _UNFIT = regex.compile(r"[<>{}\[\]\\*_`\ufffd]|https?:|www\.")
 
-_FLUENCY = 0.15  # What the model's log probability adds to a cosine with the topic.
+_FLUENCY = 0.25  # What the model's log probability adds to a cosine with the topic.
 _PER_WORD = 0.025  # What each word beyond the ideal takes away.
 _PER_NAME = 0.15  # And each name that may be misheard.
 
@@ -48,12 +47,15 @@ def phrases(answer: Answer) -> Iterator[Proposal]:
         yield Proposal(text, answer.log_probability)
 
 
-def sentences(answer: Answer) -> Iterator[list[str]]:
-    """For each of its sentences, the ways to end it, longest first."""
-    found = _SENTENCE_BREAK.split(answer.text)
-    for text in found:
-        is_whole = text.endswith((".", "!", "?"))
-        yield [f"{x}." for x in map(_tidy, _beginnings(text, is_whole)) if _is_sound(x)]
+def claims(answer: Answer) -> list[str]:
+    """The ways to end its sentence, longest first."""
+    found = map(_tidy, _beginnings(answer.written, answer.is_whole))
+    return [text for text in found if _is_sound(text)]
+
+
+def consensus(topic: np.ndarray, answers: Iterable[Answer]) -> np.ndarray:
+    """`topic`, moved halfway to what the model's answers agree on."""
+    return encoder.unit(topic + encoder.unit(encoder.embed([x.written for x in answers]).sum(0)))
 
 
 def ranked(

@@ -8,19 +8,22 @@ import weakref
 from collections.abc import Sequence
 
 from vtg_tf.analysis.video import Video
+from vtg_tf.text.minor_words import MINOR_WORDS
+from vtg_tf.writers import checks
 from vtg_tf.writers.language_model import Answer, LanguageModel, Question
 
 VERSION = 1  # Raise it when the same video would get other words.
 
-TITLE = Question("Write a short title for this video.", '"', 16, r'["\n]', branches=4)
-HEADING = Question("Write a short title for this part.", '"', 12, r'["\n]', branches=3)
-TOPIC = Question("What is the main topic?", "This video is about", 22, r"\.\s|\n", branches=2)
-PART = TOPIC._replace(start="This part is about", branches=1)
-SUMMARY = Question("Summarize the video in two sentences.", "", 56, branches=2)
-TAGS = Question("List five keywords, separated by commas.", "", 24)
+_QUOTE, _SENTENCE = r'["\n]', r"(?<=\.)\s\p{Lu}\p{Ll}|\n"
+TITLE = Question("Write a short title for this video.", '"', 18, _QUOTE, branches=4)
+HEADING = Question("Write a short title for this part.", '"', 12, _QUOTE, branches=3)
+TOPIC = Question("What is the main topic?", "This video is about", 18, _SENTENCE, branches=2)
+PART = TOPIC._replace(start="This part is about", most_tokens=14, branches=1)
+DETAIL = Question("Summarize the video in two short sentences.", "It", 26, _SENTENCE, branches=3)
+TAGS = Question("List five keywords, separated by commas.", "The keywords are:", 18, _SENTENCE)
 
 _OPENING = "Here are notes on a video."
-_FAVOUR = 1.5  # On the logits of the words that it has read, so that it keeps to them.
+_FAVOUR = 2.5  # On the logits of the words that would pass the checks, so that it keeps to them.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -71,7 +74,9 @@ class Reader:
             if getattr(self._last, "read", None) != read:  # A description follows its title.
                 self._last.context = self._model.read(f"{_OPENING}\n\n{text}", frames)
                 self._last.read = read
-            favoured = " ".join(quoted.values())
+            favoured = " ".join(
+                [*quoted.values(), checks.FRAMING, *sorted(MINOR_WORDS), "how what"]
+            )
             answers = self._last.context.ask(questions, favoured=favoured, favour=_FAVOUR)
             stored = json.dumps(answers).encode()
             if video.cache:

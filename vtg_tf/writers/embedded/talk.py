@@ -23,8 +23,8 @@ _EXCERPT, _PART_EXCERPT = 220, 170  # Words that the model reads of a talk, and 
 _FEW_WORDS = 20  # With fewer, the model is also shown a frame.
 _MOST_PARTS = 40  # Chapters' names in one prompt.
 _TITLE_WORDS, _HEADING_WORDS, _TOPIC_WORDS = 9, 6, 14
-_QUOTED_WORDS = range(7, 36)
-_MOST_SENTENCES, _MOST_TAGS = 3, 8
+_OWN_HEADING = -0.8  # The log probability that stands for a heading of the video's own.
+_MOST_NAMED, _MOST_TAGS = 6, 8
 
 
 class Part:
@@ -36,7 +36,8 @@ class Part:
             return
         notes = _notes(passage, _PART_EXCERPT)
         headed, [about] = reader.ask(video, notes, reading.HEADING, reading.PART)
-        rank = functools.partial(proposals.ranked, record=passage.record(), topic=passage.topic())
+        topic = proposals.consensus(passage.topic(), [*headed, about])
+        rank = functools.partial(proposals.ranked, record=passage.record(), topic=topic)
         phrases = list(proposals.phrases(about))
         headings = [*itertools.chain(*map(proposals.headings, headed)), *phrases]
         self.names = [title_case(x.text) for x in rank(headings, ideal_words=_HEADING_WORDS)]
@@ -67,16 +68,18 @@ class Talk:
         )
         questions = reading.TITLE, reading.TOPIC, reading.TAGS
         titled, about, [listed] = reader.ask(video, self._notes, *questions)
+        self._topic = proposals.consensus(passage.topic(), [*titled, *about])
         rank = functools.partial(
             proposals.ranked,
             record=self._record,
-            topic=passage.topic(),
+            topic=self._topic,
             is_seen=self._is_seen if is_brief else None,
         )
         phrases = list(itertools.chain(*map(proposals.phrases, about)))
         headings = itertools.chain(*map(proposals.headings, titled))
+        own = (Proposal(text, _OWN_HEADING) for text in passage.headings())
         self._topics = rank(phrases, ideal_words=_TOPIC_WORDS)
-        self.titles = rank([*headings, *phrases], ideal_words=_TITLE_WORDS)
+        self.titles = rank([*headings, *phrases, *own], ideal_words=_TITLE_WORDS)
         self._keywords = listed.written.split(",")[: None if listed.is_whole else -1]
 
     def part(self, start: float, end: float) -> Part:
@@ -96,7 +99,7 @@ class Talk:
     def tags(self, seen: Sequence[str]) -> tuple[str, ...]:
         """The model's keywords, and those of the networks' tags that are said or written too."""
         offered = [Proposal(x, 0.0) for x in (*self._keywords, *seen) if len(x.split()) <= 3]
-        found = proposals.ranked(offered, self._record, self._passage.topic(), ideal_words=3)
+        found = proposals.ranked(offered, self._record, self._topic, ideal_words=3)
         sure = [x.text.lower() for x in found if not self._record.unsure_names(x.text)]
         return tuple(proposals.different(sure, alike=0.85)[:_MOST_TAGS])
 
@@ -107,36 +110,26 @@ class Talk:
         return f"{reading.TOPIC.start} {topic}."
 
     def description(self) -> str:
-        """The caption, and then the model's claims that were said, or else the talk's own."""
-        [summaries] = self._reader.ask(self._video, self._notes, reading.SUMMARY)
-        claims = [
-            claim
-            for endings in itertools.chain(*map(proposals.sentences, summaries))
-            if (claim := next(filter(self._holds, endings), None))
+        """The caption; what the model adds, if that was said; and a sentence of the talk's own."""
+        question = reading.DETAIL._replace(start=f"{self.caption} {reading.DETAIL.start}")
+        [details] = self._reader.ask(self._video, self._notes, question)
+        claims = (x for answer in details for x in proposals.claims(answer) if self._holds(x))
+        added = [f"{reading.DETAIL.start} {claim}." for claim in itertools.islice(claims, 1)]
+        if self._chapters:
+            count = min(_MOST_NAMED, len(self._chapters))
+            some = (self._chapters[n * len(self._chapters) // count] for n in range(count))
+            return " ".join([self.caption, *added, f"Its chapters include: {'; '.join(some)}."])
+        quoted = [
+            text
+            for text in self._passage.statements(self._topic)
+            if not self._record.unsure_names(text)
         ]
-        covered = [f"It covers: {'; '.join(self._chapters[:6])}."] if self._chapters else []
-        told = proposals.different([self.caption, *claims, *covered], alike=0.8)
-        told = proposals.different([*told, *self._quotations()], alike=0.8)[: max(2, len(told))]
-        return " ".join(told[:_MOST_SENTENCES])
+        told = proposals.different([self.caption, *added, *quoted], alike=0.85)[:3]
+        return " ".join(told)
 
     def _holds(self, claim: str) -> bool:
-        record = self._record
-        is_said = record.bears_out(claim, topic=self.titles[0].text)
-        return is_said and record.is_specific(claim) and not record.unsure_names(claim)
-
-    def _quotations(self) -> list[str]:
-        passage = self._passage
-        if passage.evidence.is_doubtful:
-            return []
-        order = (-passage.vectors @ passage.topic()).argsort(kind="stable")
-        texts = (passage.sentences[n].text for n in order)
-        return [
-            text
-            for text in texts
-            if len(text.split()) in _QUOTED_WORDS
-            and text.endswith(".")
-            and not self._record.unsure_names(text)
-        ][:5]
+        is_said = self._record.bears_out(claim, topic=self.caption)
+        return is_said and not self._record.unsure_names(claim)
 
     def _chapter_names(self) -> list[str]:
         video = self._video

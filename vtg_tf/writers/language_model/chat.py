@@ -15,6 +15,7 @@ class Chat:
 
         self._tokenizer, self._sees = tokenizers.Tokenizer.from_file(str(tokenizer)), sees
         self._tokenizer.encode_special_tokens = True
+        self.size = self._tokenizer.get_vocab_size()
         added = self._tokenizer.get_added_tokens_decoder()
         self.special = frozenset(number for number, token in added.items() if token.special)
         self._marks = {token.content: number for number, token in added.items()}
@@ -53,5 +54,5 @@ class Chat:
     @functools.cached_property
     def wordless(self) -> np.ndarray:
         """The tokens that hold no letter or digit, which no answer starts with."""
-        texts = self._tokenizer.decode_batch([[n] for n in range(self._tokenizer.get_vocab_size())])
+        texts = self._tokenizer.decode_batch([[n] for n in range(self.size)])
         return np.flatnonzero([not any(map(str.isalnum, text)) for text in texts])

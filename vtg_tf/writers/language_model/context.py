@@ -1,11 +1,11 @@
 """Asking a model about what it has read. Nothing is sampled, so the same input gives the same."""
 
 import dataclasses
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from vtg_tf.writers.language_model.chat import Chat
 from vtg_tf.writers.language_model.tree import Tree
@@ -70,19 +70,21 @@ class Context:
     def ask(
         self, questions: Sequence[Question], *, favoured: str = "", favour: float = 0.0
     ) -> list[list[Answer]]:
-        """Each question's answers. `favour` is added to the logits of the tokens in `favoured`."""
+        """Each question's answers.
+
+        `favour` is added to the logits of the tokens in `favoured`, of punctuation and of the end.
+        """
         groups = [
             [_Branch(question, node, rank) for rank in range(question.branches)]
             for question in questions
             for node in [self._asked(question.request, question.start)]
         ]
-        preferred = self._chat.spellings(favoured)
+        bonus = np.zeros(self._chat.size, np.float32)
+        bonus[self._chat.spellings(favoured)] = bonus[self._chat.wordless] = favour
         while live := [each for group in groups for each in group if not each.answer]:
             rows = self._tree.log_probabilities([each.node for each in live])
             for branch, row in zip(live, rows, strict=True):
-                worth = row.copy()
-                worth[preferred] += favour
-                self._advance(branch, row, worth)
+                self._advance(branch, row, row[: len(bonus)] + bonus)
         return [[each.answer for each in group if each.answer] for group in groups]
 
     def likelihoods(self, request: str, options: Sequence[str], *, start: str = "") -> list[float]:
@@ -114,7 +116,7 @@ class Context:
         is_whole = token in self._chat.special
         tokens += [] if is_whole else [token]
         written = self._chat.decode(tokens)
-        if stop := re.search(question.stop, written):
+        if stop := regex.search(question.stop, written):
             written, is_whole = written[: stop.start()], True
         if is_whole or len(tokens) >= question.most_tokens:
             text, score = (question.start + written).strip(), float(np.mean(branch.scores))
