@@ -24,13 +24,13 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         raise UsageError(f"vtg download takes no arguments, but got {arguments[0]!r}.")
     siglip = backbone_weights.download(DEFAULT_BACKBONE)
     whispers = dict.fromkeys(speech_weights.choose(options.speech_model), "speech")
-    for model, use in {siglip: "pictures", **whispers, encoder.MODEL: "topics"}.items():
+    for model, use in {siglip: "pictures", **whispers, encoder.download(): "topics"}.items():
         if isinstance(model, Download):
             size = f"{model.megabytes:,} MB" if model.megabytes else ""
             print(f"{use:<9}{size:>9}  {model.repository}", flush=True)
     siglip.fetch()
     for whisper in whispers:
         speech_weights.locate(whisper)
-    encoder.MODEL.fetch()
+    encoder.download().fetch()
     print("These models are on this machine, and need no network.")
     return 0

@@ -108,7 +108,7 @@ def singing_probability(source: weights.Source, window: Window) -> float:
     [result] = whisper.model.generate(
         encoded, [prompt], beam_size=1, max_length=8, suppress_tokens=[], return_logits_vocab=True
     )
-    logits = np.array(result.logits[0][0].to_device(ctranslate2.Device.cpu)).ravel()
+    logits = np.array(result.logits[0][0].to_device(ctranslate2.Device.cpu), np.float32).ravel()
     notes = list({vocabulary.encode(note)[0] for note in (" ♪", " ♫")})
     return float(np.exp(logits[notes] - np.logaddexp.reduce(logits)).sum())
 

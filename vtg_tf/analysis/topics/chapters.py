@@ -13,7 +13,7 @@ from vtg_tf.speech.transcript import Transcript
 if TYPE_CHECKING:
     from vtg_tf.video.cache import FeatureCache
 
-VERSION = 1  # Raise it when the same talk gets other chapters.
+VERSION = 2  # Raise it when the same talk gets other chapters.
 
 _BREATH = 2.0  # Seconds. A pause up to this long is part of the talk.
 _FEWEST_BYTES = 100  # About 20 words, in any script. Fewer hold no topic.

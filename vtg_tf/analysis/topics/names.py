@@ -2,7 +2,6 @@
 
 import collections
 import math
-import re
 import statistics
 from collections.abc import Sequence
 
@@ -11,6 +10,8 @@ import numpy as np
 from vtg_tf.analysis.topics import encoder, phrases
 from vtg_tf.analysis.topics.embedded import Embedded
 from vtg_tf.analysis.topics.phrases import Phrase
+from vtg_tf.analysis.topics.terms import is_english
+from vtg_tf.speech.transcript import Transcript
 from vtg_tf.text.minor_words import MINOR_WORDS
 
 # Chosen by the cosine of our names with people's, on the `tune` part of benchmarks/chapters.py.
@@ -20,7 +21,6 @@ _WHOLE = 0.3  # The share of the whole talk's vector that is taken off a chapter
 _SALIENCE, _SEVERAL_WORDS = 0.15, 0.1  # What they add to a phrase's cosine with its chapter.
 
 _LONGEST = 60  # Characters.
-_GREETING = re.compile(r"\b(welcome|hello|hi|hey|good (morning|evening)|today|this week)\b", re.I)
 
 
 def key_phrases(talk: Embedded, parts: Sequence[slice]) -> list[str]:
@@ -43,10 +43,28 @@ def key_phrases(talk: Embedded, parts: Sequence[slice]) -> list[str]:
             fits = encoder.embed([phrase.text for phrase in scores]) @ topic
             scores = {p: fit + _SALIENCE * scores[p] for p, fit in zip(scores, fits, strict=True)}
         rankings.append({p: x + _SEVERAL_WORDS * (len(p.stems) > 1) for p, x in scores.items()})
-    is_brief = parts[0].stop < len(texts) / 10
-    if is_brief and talk.vectors is not None and _GREETING.search(" ".join(texts[parts[0]][:5])):
-        rankings[0] = {Phrase("Introduction", ("introduction",), True): math.inf}
     return _distinct(rankings, [texts[part] for part in parts])
+
+
+def key_phrases_of(transcript: Transcript, count: int) -> list[str]:
+    """Up to `count` phrases that a talk uses much, best first. No two share a word."""
+    texts = [line.text for line in transcript.speech]
+    found = phrases.in_each(texts, is_english=is_english(transcript))
+    uses = collections.Counter(phrase.stems for sentence in found for phrase in sentence)
+    spelt = {phrase.stems: phrase.text for sentence in found[::-1] for phrase in sentence}
+
+    def worth(stems: tuple[str, ...]) -> float:
+        """A phrase that comes again is a term, and outranks each of its words."""
+        best_word = max(uses[stem,] for stem in stems) if uses[stems] > 1 else 0
+        return best_word + uses[stems] * len(stems) / 10
+
+    chosen, taken = [], set[str]()
+    for stems in sorted(uses, key=worth, reverse=True):
+        is_notable = len(stems) == 2 or uses[stems] > 1 or not spelt[stems].islower()
+        if is_notable and taken.isdisjoint(stems) and len(set(stems)) == len(stems):
+            chosen.append(spelt[stems])
+            taken.update(stems)
+    return chosen[:count]
 
 
 def _weights(sentences: int) -> np.ndarray:
@@ -63,11 +81,11 @@ def _salience(chapter: Sequence[list[Phrase]], rarity: dict[str, float]) -> dict
         for phrase in sentence:
             spellings[phrase.stems].append(phrase)
     scores: dict[Phrase, float] = {}
-    for stems, count in uses.items():
-        of_words = statistics.fmean([math.log1p(uses.get((s,), count)) * rarity[s] for s in stems])
-        whole = math.log1p(count) * max(rarity[s] for s in stems) * min(2, len(stems))
-        if usable := [phrase for phrase in spellings[stems] if phrase.stands_alone]:
-            scores[max(usable, key=usable.count)] = of_words + whole
+    for stems, used in uses.items():
+        of_words = statistics.fmean([math.log1p(uses.get((s,), used)) * rarity[s] for s in stems])
+        whole = math.log1p(used) * max(rarity[s] for s in stems) * min(2, len(stems))
+        if len(set(stems)) == len(stems):
+            scores[collections.Counter(spellings[stems]).most_common(1)[0][0]] = of_words + whole
     best = sorted(scores, key=lambda phrase: -scores[phrase])[:_SHORTLIST]
     return {phrase: scores[phrase] / scores[best[0]] for phrase in best}
 

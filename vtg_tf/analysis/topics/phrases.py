@@ -11,118 +11,65 @@ from vtg_tf.analysis.topics.terms import is_stop_word, terms
 from vtg_tf.render import english
 
 _CLAUSE_END = regex.compile(r"[^\w\s'\u2019+#&./-]|[.-](?!\w)")
-_LINKS = english.words("of in for and vs versus with")
-_BEFORE_NOUN = english.DETERMINERS | english.PREPOSITIONS - {"to", "like"}
-_BEFORE_VERB = english.words(
-    """i you we they he she it who to can could will would should might must do does did not just
-    don't doesn't didn't can't won't i'll we'll you'll it'll let's gonna also never always"""
-)
-# Words that a name does better without.
-_VAGUE = english.words(
-    """able actual amazing bad best better big bigger biggest bunch common different easier easy
-    entire exact exist exists first half hard harder huge hundred hundreds important last main
-    million obvious particular piece possible previous second similar simple specific third thousand
-    thousands true typical useful various wrong two three four five six seven eight nine ten twenty
-    sounds fascinating following regarding sorts part parts
-    depends gives includes appears requires allows helps contains provides involves works day days
-    week weeks month months year years minute minutes"""
-)
-_SINGULAR = english.words("a an this that each every another")
-_PAST = regex.compile(r"\w{2,}[^e]ed")
-_PLURAL = regex.compile(r"\w{2,}[^siuc']s")
-_MOST_WORDS = 3  # In a run. Two runs and the link between them make a longer phrase.
+_BEFORE_VERB = english.SUBJECTS | english.AUXILIARIES | english.NEGATIONS | {"you", "it", "to"}
+_VAGUE = english.words("able best big entire exist first important last main particular possible")
+_NO_NOUN = regex.compile(r"\w{2,}([^e]ed|['\u2019]s|(ful|ous|ible|iest))")
+_MOST_WORDS = 3
 
 
 class Phrase(NamedTuple):
-    """Words that come together.
-
-    Attributes:
-        stems: Of those that are not stop words.
-        stands_alone: Whether it reads as a name, and not as the start of something longer.
-    """
+    """Words that come together, and their stems."""
 
     text: str
     stems: tuple[str, ...]
-    stands_alone: bool
 
 
 def in_each(texts: Sequence[str], *, is_english: bool) -> list[list[Phrase]]:
-    """The phrases of each of a talk's sentences."""
+    """The phrases of each of a talk's sentences. Each ends as some run of the talk does."""
     clauses = [[terms(clause) for clause in _CLAUSE_END.split(text)] for text in texts]
     is_stop = _is_filler if is_english else _common_words(clauses)
-    nouns = {
-        _stem(words[stop - 1])
-        for words in itertools.chain(*clauses)
-        for start, stop in _runs(words, is_stop)
-        if start and words[start - 1].lower() in _BEFORE_NOUN
-    }
+    runs = [
+        [run for words in sentence for run in _runs(words, is_stop, is_english)]
+        for sentence in clauses
+    ]
+    heads = {_stem(run[-1]) for run in itertools.chain(*runs) if not _NO_NOUN.fullmatch(run[-1])}
     return [
         [
-            phrase
-            for words in sentence
-            for phrase in _phrases(words, is_stop, nouns, text, is_english)
+            Phrase(_as_written(run[start:stop], text), tuple(map(_stem, run[start:stop])))
+            for run in sentence
+            for stop in range(1, len(run) + 1)
+            if _stem(run[stop - 1]) in heads
+            for start in range(max(0, stop - _MOST_WORDS), stop)
         ]
-        for sentence, text in zip(clauses, texts, strict=True)
+        for sentence, text in zip(runs, texts, strict=True)
     ]
 
 
-def _phrases(
-    words: list[str], is_stop: Callable[[str], bool], nouns: set[str], text: str, is_english: bool
-) -> Iterator[Phrase]:
-    lower = [word.lower().replace("\u2019", "'") for word in words]
-
-    def phrase(start: int, stop: int, is_whole: bool) -> Phrase:
-        stems = tuple(_stem(word) for word in words[start:stop] if not is_stop(word))
-        written = " ".join(words[start:stop])
-        if not written.isascii():  # Its script may have no spaces.
-            spelt = regex.search(" ?".join(map(regex.escape, words[start:stop])), text)
-            written = spelt[0] if spelt else written
-        is_name = not is_english or _is_noun_phrase(lower, start, stop)
-        return Phrase(written, stems, is_whole and is_name and len(set(stems)) == len(stems))
-
-    runs = list(_runs(words, is_stop))
-    for first, last in runs:
-        for start in range(first, last):
-            for stop in range(start + 1, min(start + _MOST_WORDS, last) + 1):
-                yield phrase(start, stop, stop == last or _stem(words[stop - 1]) in nouns)
-    for (first, link), (second, last) in itertools.pairwise(runs):
-        between = lower[link:second]
-        if link - first + last - second > _MOST_WORDS + 1:
-            continue
-        if between[0] in _LINKS and between[1:] in ([], ["the"], ["a"], ["an"]):
-            yield phrase(first, last, _stem(words[link - 1]) in nouns)
-        elif between in (["the"], ["a"], ["an"], ["your"]):
-            yield phrase(link - 1, last, english.is_participle(lower[link - 1]))
+def _runs(
+    words: list[str], is_stop: Callable[[str], bool], is_english: bool
+) -> Iterator[list[str]]:
+    """In English, they leave out a word that is plainly a verb, as in "we can deploy models"."""
+    before = ""
+    for stops, group in itertools.groupby(words, is_stop):
+        run = list(group)
+        if stops:
+            before = run[-1].lower().replace("\u2019", "'")
+        elif run := run[is_english and (before in _BEFORE_VERB or "'" in before) :]:
+            yield run
 
 
-def _is_noun_phrase(words: list[str], start: int, stop: int) -> bool:
-    """By the words round it. "Feeding the starter" counts, and "a model predicts" does not."""
-    before, last, after = [*words, ""][start - 1], words[stop - 1], [*words, ""][stop]
-    if before in _BEFORE_VERB or last.endswith("'s") or _PAST.fullmatch(last):
-        return False
-    if _PAST.fullmatch(words[start]) and before not in _BEFORE_NOUN:
-        return False
-    if any(
-        _PLURAL.fullmatch(word) and not is_stop_word(word) and not is_stop_word(following)
-        for word, following in itertools.pairwise(words[start:stop])
-    ):
-        return False  # It is a subject and its verb, or a verb and its object.
-    has_object = after in english.DETERMINERS - {"one"} or after in english.OBJECT_PRONOUNS
-    disagrees = before in _SINGULAR and _stem(last) != last
-    return not (has_object or disagrees or (english.is_past(last) and stop - start == 1))
-
-
-def _runs(words: list[str], is_stop: Callable[[str], bool]) -> Iterator[tuple[int, int]]:
-    at = 0
-    for stops, run in itertools.groupby(words, is_stop):
-        start, at = at, at + len(list(run))
-        if not stops:
-            yield start, at
+def _as_written(words: list[str], text: str) -> str:
+    """Its script may have no spaces."""
+    if (spaced := " ".join(words)).isascii():
+        return spaced
+    found = regex.search(" ?".join(map(regex.escape, words)), text)
+    return found[0] if found else spaced
 
 
 def _is_filler(word: str) -> bool:
     word = word.lower()
-    return is_stop_word(word) or word in _VAGUE or english.is_adverb(word) or word.isdecimal()
+    is_vague = word in _VAGUE or word in english.DETERMINERS or english.is_adverb(word)
+    return is_stop_word(word) or is_vague or word.isdecimal()
 
 
 def _common_words(clauses: list[list[list[str]]]) -> Callable[[str], bool]:
