@@ -1,9 +1,11 @@
 """Measures `vtg find` on real videos with timed sentences, beside chance.
 
-    python -m benchmarks.finding FOLDER ACTIONS
+    python -m benchmarks.finding FOLDER ACTIONS [--sparse]
 
 FOLDER holds annotations.json, features.npz and features.json, of SigLIP. ACTIONS is ActivityNet
-1.3's action segments, as {"id": {"annotations": [{"label": ...}]}}.
+1.3's action segments, as {"id": {"annotations": [{"label": ...}]}}. With --sparse, only the rows
+of the fast path's sparse pass are kept and the others are filled in, as for an index. An index also
+has the rows of the fine pass.
 """
 
 import functools
@@ -16,6 +18,7 @@ import numpy as np
 
 from vtg_tf import Matches, Video
 from vtg_tf.analysis.moments import Query, search
+from vtg_tf.video import sparse
 from vtg_tf.video.backbones.sentences import SentenceEncoder
 from vtg_tf.video.features.store import open_features
 
@@ -64,14 +67,20 @@ def _print(heading: str, figures: Sequence[dict[str, float]]) -> None:
         print(f"  {label:<44}{100 * np.mean([x[label] for x in figures if label in x]):5.1f}")
 
 
-def main(folder: Path, actions: Path) -> None:
+def _filled(rows: np.ndarray, rate: float) -> np.ndarray:
+    taken = sparse.sparse_rows(len(rows), rate)
+    return sparse.filled(taken, rows[taken], len(rows))
+
+
+def main(folder: Path, actions: Path, *, is_sparse: bool) -> None:
     """Searches for the videos' sentences, and for the names of their activities."""
     entries = json.loads((folder / "annotations.json").read_text())
     store, labelled = open_features(folder / "features.npz"), json.loads(actions.read_text())
-    videos = [Video(name, store[name], entry["duration"]) for name, entry in entries.items()]
     shown = {name: {x["label"] for x in labelled[name]["annotations"]} for name in entries}
     encoder, rate = SentenceEncoder(), store.spec.rate
     assert rate
+    rows = {name: _filled(store[name], rate) if is_sparse else store[name] for name in entries}
+    videos = [Video(name, rows[name], entry["duration"]) for name, entry in entries.items()]
     embed = functools.cache(lambda text: Query(rate, encoder([text.strip()])[0]))
     find = functools.partial(search, embed=embed, top=1)
 
@@ -90,6 +99,6 @@ def main(folder: Path, actions: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3 or sys.argv[3:] not in ([], ["--sparse"]):
         sys.exit(__doc__)
-    main(*map(Path, sys.argv[1:]))
+    main(*map(Path, sys.argv[1:3]), is_sparse=bool(sys.argv[3:]))

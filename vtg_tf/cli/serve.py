@@ -34,6 +34,12 @@ def define_flags(flag_values: flags.FlagValues) -> None:
         "Require this bearer token. $VTG_TOKEN does the same, and other users cannot see it.",
         flag_values=flag_values,
     )
+    flags.DEFINE_string(
+        "sheet",
+        None,
+        "A sheet of `vtg analyze`. Every visitor can search its videos, and watch them.",
+        flag_values=flag_values,
+    )
     flags.DEFINE_float(
         "max_upload_mb", usual.max_upload_mb, "The largest upload.", flag_values=flag_values
     )
@@ -72,6 +78,7 @@ def run(options: flags.FlagValues, arguments: list[str]) -> int:
         host=options.host,
         port=options.port,
         token=(os.environ.get("VTG_TOKEN") or None) if options.token is None else options.token,
+        sheet=options.sheet,
         max_upload_mb=options.max_upload_mb,
         min_upload_kb_per_second=options.min_upload_kb_per_second,
         max_minutes=options.max_minutes,

@@ -22,6 +22,7 @@ from vtg_tf.web import guards, monitoring, refusals
 from vtg_tf.web.payloads import bodies, schemas
 from vtg_tf.web.routes.cuts import cutting_routes
 from vtg_tf.web.routes.library import library_routes
+from vtg_tf.web.routes.sheet_search import sheet_routes
 from vtg_tf.web.routes.speech import speech_routes
 from vtg_tf.web.routes.videos import video_routes
 from vtg_tf.web.settings import Settings
@@ -55,6 +56,8 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
     app.include_router(speech_routes(model, settings, queue), dependencies=private)
     app.include_router(cutting_routes(settings, queue), dependencies=private)
     app.include_router(library_routes(model, settings, quick), dependencies=private)
+    if settings.sheet:
+        app.include_router(sheet_routes(model, settings, queue, quick), dependencies=private)
 
     @app.get("/api/abilities", summary="What the models can do", dependencies=private)
     def abilities() -> schemas.Abilities:
@@ -65,6 +68,7 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
             max_candidates=MAX_CANDIDATES if suggests else 0,
             max_highlights=bodies.MAX_HIGHLIGHTS if "title" in networks else 0,
             can_search=model.can_search,
+            has_sheet=bool(settings.sheet),
             languages=languages.codes() if model.listens else [],
         )
 

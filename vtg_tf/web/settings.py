@@ -18,6 +18,7 @@ class Settings:
     host: str = "127.0.0.1"
     port: int = 8080
     token: str | None = dataclasses.field(default=None, repr=False)
+    sheet: str | None = None
     max_upload_mb: float = 1024
     max_minutes: float = 240
     workers: int = 2

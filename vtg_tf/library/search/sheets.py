@@ -1,12 +1,13 @@
 """Searching a sheet: its videos as they were analysed, but for those that have gone or changed."""
 
+import functools
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from vtg_tf.analysis.media import NamedVideo
 from vtg_tf.analysis.readers import Readers
 from vtg_tf.analysis.searchable import Searchable
+from vtg_tf.errors import InputError
 from vtg_tf.io import ownership
 from vtg_tf.io.progress import log
 from vtg_tf.library._folder import Folder
@@ -14,6 +15,7 @@ from vtg_tf.library._items import Item, features_stamp
 from vtg_tf.library.catalogue import Record
 from vtg_tf.library.search.index import Index, Question
 from vtg_tf.library.search.settings import differences
+from vtg_tf.video import identity
 
 
 class SheetSearch:
@@ -21,9 +23,9 @@ class SheetSearch:
 
     def __init__(self, sheet: Path, index: Index, readers: Readers) -> None:
         self._sheet, self._index, self._readers = sheet, index, readers
-        self._digest: Callable[[Path], str] = (
-            readers.cache.digest if readers.cache else ownership.digest
-        )
+        digest = readers.cache.digest if readers.cache else ownership.digest
+        remembered = functools.cache(lambda file, stamp: digest(file))
+        self._digest = lambda file: remembered(file, str(identity.stamp(file)))
         self._unindexed: tuple[object, list[Record]] = None, []
 
     def __call__(self, question: Question) -> tuple[list[Searchable], list[Path]]:
@@ -71,6 +73,12 @@ class SheetSearch:
         if rest:
             log.info("note: videos that `vtg analyze` has yet to index in %s are read.", sheet)
         return found, rest
+
+    def check(self) -> None:
+        """Raises `InputError` unless the sheet has an index."""
+        with self._index.reading() as reading:
+            if reading is None:
+                raise InputError(f"{self._sheet}: it has no index. `vtg analyze` writes one.")
 
     def file(self, name: str) -> Path | None:
         """The video that results call `name`, if it is in the sheet and is as it was analysed."""

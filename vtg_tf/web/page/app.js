@@ -83,6 +83,7 @@ async function connect() {
     byId("token-field").hidden = true;
     if (hadFocus) byId("choose").focus();
     offerLanguages();
+    if (service.abilities.has_sheet) list.count();
     editor?.refresh();
   } catch (error) {
     if (error.status !== 401 || byId("token").value) complain(error.message, error);

@@ -3,6 +3,7 @@
 import { button } from "./controls.js";
 import * as library from "./library.js";
 import * as queue from "./queue.js";
+import { abilities } from "./service.js";
 import { progressBar } from "./tray.js";
 
 const byId = (id) => document.getElementById(id);
@@ -53,13 +54,13 @@ function createRow(video, onOpen) {
   return { node, open, refresh, close: () => URL.revokeObjectURL(url) };
 }
 
-function count() {
+export function count() {
   const videos = [...library.videos.values()], waiting = videos.filter(({ state }) => state === "waiting").length;
   const all = videos.length === 1 ? "1 video" : `${videos.length} videos`;
   byId("count").textContent = waiting ? `${all}, ${waiting} to go` : all;
   byId("retry-all").hidden = videos.filter(mayYetWork).length < 2;
   byId("videos").hidden = !videos.length;
-  byId("search").hidden = !videos.some(({ result }) => result);
+  byId("search").hidden = !abilities.has_sheet && !videos.some(({ result }) => result);
   byId("app").classList.toggle("empty", byId("search").hidden);
 }
 

@@ -5,6 +5,7 @@ import { button } from "./controls.js";
 import * as library from "./library.js";
 import { retry } from "./queue.js";
 import { abilities, connect, connection, limits, post } from "./service.js";
+import { inLibrary } from "./sheet-search.js";
 import { still } from "./stills.js";
 import { saveClip } from "./taking.js";
 
@@ -129,7 +130,7 @@ async function search(text, onPlay) {
 
   async function ask() {
     await connect();
-    const { moments, notes } = await byService(text, signal);
+    const [{ moments, notes }, shared] = await Promise.all([byService(text, signal), abilities.has_sheet && inLibrary(text, signal)]);
     const first = list("Matching moments", moments.slice(0, AT_FIRST), onPlay);
     const more = button("Show more", () => {
       const rest = [...list("", moments.slice(AT_FIRST), onPlay).children];
@@ -138,7 +139,8 @@ async function search(text, onPlay) {
       more.remove();
     }, null, "link");
     found.replaceChildren(...notes, first);
-    if (!moments.length && !written) found.append(muted("Nothing was found."));
+    if (shared) found.append(shared);
+    else if (!moments.length && !written) found.append(muted("Nothing was found."));
     if (!abilities.can_search) found.append(muted("These models cannot search the pictures."));
     if (moments.length > AT_FIRST) dismiss.before(more);
   }
@@ -159,6 +161,6 @@ export function start(onPlay) {
   };
   library.news.addEventListener("remove", ({ detail: { video } }) => {
     for (const item of byId("matches").querySelectorAll("li")) if (item.dataset.video === video.id) item.remove();
-    if (!library.videos.size) close();
+    if (!library.videos.size && !abilities.has_sheet) close();
   });
 }

@@ -122,6 +122,7 @@ class Abilities(BaseModel):
     max_candidates: int = Field(description="0 if there is no titler, or it is too old for any.")
     max_highlights: int = Field(description="0 if there is no titler.")
     can_search: bool = Field(description="Whether their backbone also reads text.")
+    has_sheet: bool = Field(description="Whether it has a library to search: see --sheet.")
     languages: list[str] = Field(
         description="The codes that it can listen in. Empty with --nospeech."
     )
