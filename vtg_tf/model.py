@@ -13,7 +13,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from vtg_tf.analysis import media
+from vtg_tf.analysis import highlights, media
 from vtg_tf.analysis.inputs import Entry
 from vtg_tf.analysis.listening import Listener
 from vtg_tf.analysis.media import NamedVideo, VideoInput, VideoInputs
@@ -142,7 +142,7 @@ class Model:
         writers = [self.writers.of(x.card) for x in self.source.predictors()]
         writer = [x and (type(x).__name__, x.fingerprint) for x in writers]
         speech = self.readers.listener.fingerprint, topics.VERSION
-        return hashlib.sha256(repr([parts, writer, speech]).encode()).hexdigest()
+        return hashlib.sha256(repr([parts, writer, speech, highlights.VERSION]).encode()).hexdigest()
 
     @property
     def can_search(self) -> bool:

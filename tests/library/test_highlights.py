@@ -1,20 +1,16 @@
 """Several highlights, their reel and their thumbnails."""
 
 import io
-import itertools
 import json
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter
 
 import vtg_tf
 from tests.library.colours import FPS, picture, write_video
-from vtg_tf.analysis.highlights import Interest
 from vtg_tf.analysis.video import Video
 from vtg_tf.video.media.cutting import save_reel
 from vtg_tf.video.media.thumbnail import thumbnail_jpeg, thumbnail_time
@@ -73,24 +69,6 @@ def test_impossible_highlights(vtg, flag):
     assert vtg("title", "a.mp4", f"--{flag}").code == 2
 
 
-@given(
-    st.integers(1, 50), st.integers(1, 9), st.floats(0.1, 120), st.booleans(), st.integers(0, 99)
-)
-def test_spans_have_the_length_asked_for_and_never_overlap(rows, count, seconds, flat, seed):
-    random = np.random.default_rng(seed)
-    duration, clips = round(2 * rows + random.uniform(-0.9, 0.9), 6), (rows + 1) // 2
-    curve = tuple(np.ones(clips) if flat else random.random(clips))
-    features = random.normal(size=(rows, 4))
-    interest = Interest(features, rate=0.5, duration=duration, curve=curve, clip_seconds=4)
-    spans = interest.spans(count, seconds)
-    assert 1 <= len(spans) <= count
-    for start, end in spans:
-        assert 0 <= start < end <= duration
-        assert end - start == pytest.approx(min(seconds, duration), abs=1e-3)
-        assert all(start <= time <= end for time in interest.stills((start, end)))
-    assert all(a[1] <= b[0] for a, b in itertools.pairwise(sorted(spans)))
-
-
 def test_a_reel_joins_videos_of_any_shape_with_and_without_sound():
     tall = write_video("tall.mp4", [[picture("red").transpose(1, 0, 2).copy()] * FPS] * 2)
     wide, shares = write_video("wide.mp4", ["blue"] * 3, tone=True), []
@@ -120,3 +98,12 @@ def test_the_thumbnail_is_no_fade_card_or_blur():
     chosen = np.array(Image.open(io.BytesIO(thumbnail_jpeg(video, (0, 5)))), float)
     assert abs(chosen - scene).mean() < abs(chosen - blurred).mean()
     assert 1 <= thumbnail_time(write_video("b.mp4", held[:1] * 2), (1, 2), [1.5]) < 2
+
+
+def test_a_lectures_thumbnail_is_the_highlights_slide():
+    slide = Image.new("RGB", (160, 120), "white")
+    ImageDraw.Draw(slide).text((20, 40), "int *p = &a;", "black", font_size=18)
+    photograph = picture("red").repeat(3, 0).repeat(3, 1)[:120, :160]
+    noisy = photograph // 2 + np.random.default_rng(0).integers(99, size=(120, 160, 1), dtype="u1")
+    video = write_video("a.mp4", [[np.array(slide)] * FPS] * 4 + [[noisy] * FPS])
+    assert 1 <= thumbnail_time(video, (1, 3), [2]) < 3

@@ -12,8 +12,9 @@ def define_backbone_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "backbone",
         None,
-        "The network that turns frames into features: siglip (the default), vgg16, resnet18 to "
-        "resnet152 or a ResNet's timm/ name, c3d, c3d-fc7 or pixels. a+b concatenates two.",
+        "The network that turns frames into features: siglip (the default), xclip, vgg16, "
+        "resnet18 to resnet152 or a ResNet's timm/ name, c3d, c3d-fc7 or pixels. a+b concatenates "
+        "two: siglip+xclip gives appearance and motion.",
         flag_values=flag_values,
     )
     flags.DEFINE_float(

@@ -53,7 +53,7 @@ class WriterChoice:
         """The writer for that network, and for `video`. None stands for the network's own words."""
         if isinstance(self._asked, Writer):
             return _Signed(self._asked)
-        asked = self._asked or (AUTO if self._model or _is_ready_made(card) else NETWORK)
+        asked = self._asked or (AUTO if self._model or is_ready_made(card) else NETWORK)
         if asked == NETWORK or (video and not video.source and not video.transcript.speech):
             return None
         return self.server or self._embedded
@@ -88,7 +88,7 @@ class _Signed:
         return dataclasses.replace(own, writer=self._name) if own.writer == draft.writer else own
 
 
-def _is_ready_made(card: ModelCard) -> bool:
+def is_ready_made(card: ModelCard) -> bool:
     """Goes by the card, so that it holds for a copy, and on TF-Serving."""
     ours = _ready_made_card(card.task)
     return (card.variant, card.dataset) == (ours.variant, ours.dataset)

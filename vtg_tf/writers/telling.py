@@ -13,6 +13,7 @@ from vtg_tf.inference.predictor import Predictor
 from vtg_tf.results import Paragraph, Title, opening
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.writers import Writer
+from vtg_tf.writers.choosing import is_ready_made
 from vtg_tf.writers.network import NetworkWriter
 
 _Result = TypeVar("_Result", Title, Paragraph)
@@ -42,10 +43,11 @@ def title(video: Video, titler: Predictor, writer: Writer | None, options: Title
     refined = Video(video.name, rows, video.duration, video.blank, damage=video.damage)
     chosen = with_highlights(
         find_highlight(titler, refined),
-        rows,
+        video,
         rate=titler.card.rate,
         count=options.highlights,
         seconds=options.highlight_seconds,
+        refine=is_ready_made(titler.card),
     )
     draft = NetworkWriter(titler, options.candidates).title(video, chosen)
     return _worded(writer.title, video, draft) if writer else draft

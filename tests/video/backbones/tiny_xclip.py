@@ -57,7 +57,9 @@ def tensors():
         add(at, mlp__0=(4 * OUT, OUT), mlp__3=(OUT, 4 * OUT))
         shapes |= {f"{at}cross_attn.{name}_proj.weight": (OUT, OUT) for name in "qkv"}
     random = np.random.RandomState(1)  # Its stream is the same in every NumPy.
-    return {
-        name: np.asarray(random.standard_normal(shape) / np.prod(shape[1:]) ** 0.5, np.float32)
-        for name, shape in sorted(shapes.items())
-    }
+    found = {}
+    for name, shape in sorted(shapes.items()):
+        scale = 1 if name.startswith("mit.position") else np.prod(shape[1:]) ** -0.5
+        scale = 0.1 if name.endswith("bias") else scale
+        found[name] = np.asarray(scale * random.standard_normal(shape), np.float32)
+    return found | {"logit_scale": np.array(3, np.float32)}

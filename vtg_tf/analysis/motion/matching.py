@@ -10,16 +10,17 @@ from PIL import Image, ImageOps
 from vtg_tf.analysis.motion.kept import kept
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
-from vtg_tf.video.backbones.catalog import XCLIP_VIEW
+from vtg_tf.video.backbones import weights
+from vtg_tf.video.backbones.catalog import XCLIP, XCLIP_VIEW
+from vtg_tf.video.footage import SMALL_RATE
 from vtg_tf.video.media import bars
 
 if TYPE_CHECKING:
     from vtg_tf.video.backbones.xclip_quantized import Xclip
 
-_VERSION = 1  # Raise it when a span gives other pictures.
+_VERSION = 2  # Raise it when a span gives other pictures.
 _FRAMES = len(XCLIP_VIEW.offsets)
 _LONGEST = 10.0  # Seconds, as the clips of Kinetics are.
-_SIDE = 2 * XCLIP_VIEW.size  # A frame is kept no larger, so that any bars can still be cropped.
 
 
 def clips(video: Video, spans: Sequence[Span]) -> np.ndarray:
@@ -30,10 +31,9 @@ def clips(video: Video, spans: Sequence[Span]) -> np.ndarray:
     times = [_frame_times(span) for span in spans]
 
     def encode(indices: list[int]) -> list[np.ndarray]:
-        wanted = sorted({time for index in indices for time in times[index]})
-        frames = dict(zip(wanted, map(_shrunk, video.frames(wanted)), strict=True))
-        pictures = (_pictures([frames[time] for time in times[index]]) for index in indices)
-        return [_xclip().encode(each).astype(np.float16) for each in pictures]
+        frames = video.small_frames([time for index in indices for time in times[index]])
+        parts = np.split(frames, len(indices))
+        return [_xclip().encode(_pictures(part)).astype(np.float16) for part in parts]
 
     keys = [("clip", _VERSION, _xclip().fingerprint, each) for each in times]
     return np.array(kept(video, keys, encode), np.float32)
@@ -46,6 +46,12 @@ def match(clips: np.ndarray, sentences: Sequence[str]) -> np.ndarray:
     return _xclip().match(clips, _xclip().embed(sentences))
 
 
+def warm_up() -> None:
+    """Loads X-CLIP ahead of its use, if that needs no download."""
+    if weights.download(XCLIP).cached("model.safetensors"):
+        _xclip().load()
+
+
 @functools.cache
 def _xclip() -> "Xclip":
     from vtg_tf.video.backbones.xclip_quantized import Xclip
@@ -56,14 +62,11 @@ def _xclip() -> "Xclip":
 def _frame_times(span: Span) -> list[float]:
     step = min(span[1] - span[0], _LONGEST) / _FRAMES
     times = sum(span) / 2 + (np.arange(_FRAMES) - _FRAMES / 2) * step
-    return (np.floor(times * 4 + 0.5) / 4).tolist()
+    return (np.floor(times * SMALL_RATE + 0.5) / SMALL_RATE).tolist()
 
 
-def _shrunk(frame: Image.Image) -> Image.Image:
-    return frame.reduce(max(1, min(frame.size) // _SIDE))
-
-
-def _pictures(frames: Sequence[Image.Image]) -> np.ndarray:
+def _pictures(small: np.ndarray) -> np.ndarray:
+    frames = [Image.fromarray(frame) for frame in small]
     box, size = bars.find_picture(frames), (XCLIP_VIEW.size, XCLIP_VIEW.size)
     resample = Image.Resampling[XCLIP_VIEW.resample]
     return np.stack([ImageOps.fit(bars.cropped(frame, box), size, resample) for frame in frames])

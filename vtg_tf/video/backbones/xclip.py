@@ -145,7 +145,7 @@ class _CrossFrameBlock:
 
     def __call__(self, tokens: tf.Tensor) -> tf.Tensor:
         width = tokens.shape[1]
-        messages, _ = self._fusion(self._message(tokens[::_LENGTH]), _FRAMES)
+        messages = self._fusion(self._message(tokens[::_LENGTH]), _FRAMES)
         joined = tf.concat([tf.reshape(tokens, [-1, _LENGTH, width]), messages[:, None]], axis=1)
         joined = self._block.attention(tf.reshape(joined, [-1, width]), _LENGTH + 1)
         kept = tf.reshape(joined, [-1, _LENGTH + 1, width])[:, :_LENGTH]

@@ -1,5 +1,6 @@
 """Choosing a video's thumbnail: a sharp, well-lit frame that is neither a fade nor a title card."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +20,9 @@ __all__ = ["frame_jpeg", "thumbnail_jpeg"]
 _SIDE = 320  # Pixels. A frame is judged at the size at which thumbnails are seen.
 _NEARBY = np.arange(-4, 5) * 0.225  # Seconds from a still.
 _SPREAD = 8  # Stills that are tried evenly through a span, when the given ones will not do.
-_RANK_COST = 0.08  # Of each place down the list of stills. Twice the sharpness is worth 0.7.
+_RANK_COST = 0.3  # Of each step down the list of stills. Twice the sharpness is worth 0.7.
 _DARK, _BRIGHT, _DULL = 40, 225, 16  # Levels of 255: the mean's bounds, and the least deviation.
+_BLANK = 4  # Levels of 255: the deviation of an empty slide, at most.
 _BARE, _CARD = 0.8, 0.55  # The smooth share of a frame that shows nothing, and of a title card.
 _LETTERING = 0.33  # The share of a title card's detail that lies in hard edges, at least.
 _HARD = 48  # The Laplacian of such an edge.
@@ -39,6 +41,15 @@ class _Look(NamedTuple):
     is_card: bool
     tones: np.ndarray  # A histogram that sums to 1.
     layout: np.ndarray  # A tiny copy, with a mean of 0 and a length of 1.
+
+
+class _Verdict(NamedTuple):
+    """A frame as a thumbnail. The greater is the better."""
+
+    is_photograph: bool  # It is steady and well lit, and no title card.
+    is_steady: bool  # It is neither blank nor fading.
+    merit: float
+    time: float
 
 
 def thumbnail_jpeg(
@@ -60,22 +71,29 @@ def thumbnail_time(
 
     It is near one of `stills`, the times that show the subject, best first. If every frame there
     is dark, fading or a title card, the rest of the span is tried, and then the rest of the video.
+    But where most of a video looks like a title card, as a lecture does, such a frame will do.
     """
     timeline = scan(video := Path(video))
     span, whole = (span[0], min(span[1], timeline.duration)), (0.0, timeline.duration)
     tries = [(stills, span), (_spread(span), span), (_spread(whole), whole)]
-    best: tuple[bool, float, float] | None = None
+    best: _Verdict | None = None
+
+    @functools.cache
+    def is_slides() -> bool:
+        looks = _looks(video, timeline, np.array(_spread(whole)))
+        return 2 * sum(look.is_card for look in looks) >= len(looks)
+
     try:
         for times, within in tries:
             found = max(_judged(video, timeline, times, within), default=None)
-            if found and found[0]:
-                return found[2]
-            best = best or found  # Slides or a night scene: the subject is still the best guide.
+            if found and (found.is_photograph or (found.is_steady and is_slides())):
+                return found.time
+            best = best or found  # In a night scene, the subject is still the best guide.
     except av.FFmpegError as error:
         raise InputError(f"{video}: its frames cannot be turned into RGB.") from error
     if best is None:
         raise InputError(f"{video}: none of its frames can be decoded.")
-    return best[2]
+    return best.time
 
 
 def _spread(span: tuple[float, float]) -> list[float]:
@@ -86,8 +104,8 @@ def _spread(span: tuple[float, float]) -> list[float]:
 
 def _judged(
     video: Path, timeline: Timeline, stills: Sequence[float], span: tuple[float, float]
-) -> Iterator[tuple[bool, float, float]]:
-    """For each frame near `stills`: whether it will do, its merit and its time."""
+) -> Iterator[_Verdict]:
+    """One for each frame near `stills`."""
     if not len(stills):
         return
     times = np.add.outer(stills, _NEARBY)
@@ -102,12 +120,10 @@ def _judged(
             if look is still or (is_same_shot and span[0] <= look.time < span[1]):
                 beside = group[max(index - 1, 0) : index + 2]
                 merit = np.log(look.sharpness + 1e-3) - (look.light / 128 - 1) ** 2
-                yield _will_do(look, beside), float(merit) - _RANK_COST * rank, look.time
-
-
-def _will_do(look: _Look, beside: Sequence[_Look]) -> bool:
-    well_lit = _DARK <= look.light <= _BRIGHT and look.contrast >= _DULL
-    return well_lit and not look.is_card and not any(_is_fade(look, other) for other in beside)
+                is_steady = look.contrast > _BLANK and not any(_is_fade(look, x) for x in beside)
+                is_lit = _DARK <= look.light <= _BRIGHT and look.contrast >= _DULL
+                is_photograph = is_steady and is_lit and not look.is_card
+                yield _Verdict(is_photograph, is_steady, merit - _RANK_COST * rank, look.time)
 
 
 def _is_fade(one: _Look, other: _Look) -> bool:
