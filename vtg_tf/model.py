@@ -141,8 +141,8 @@ class Model:
         ]
         writers = [self.writers.of(x.card) for x in self.source.predictors()]
         writer = [x and (type(x).__name__, x.fingerprint) for x in writers]
-        speech = self.readers.listener.fingerprint, topics.VERSION
-        return hashlib.sha256(repr([parts, writer, speech, highlights.VERSION]).encode()).hexdigest()
+        choices = self.readers.listener.fingerprint, topics.VERSION, highlights.VERSION
+        return hashlib.sha256(repr([parts, writer, choices]).encode()).hexdigest()
 
     @property
     def can_search(self) -> bool:

@@ -1,7 +1,6 @@
 """Choosing highlights one by one. Each is the best that is left, and unlike those before it."""
 
 import dataclasses
-import functools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -85,6 +84,13 @@ class _Chooser:
     def __init__(self, video: Video, rows: Rows, refine: bool) -> None:
         self._video, self._rows, self._refine = video, rows, refine
         self._times = np.arange(0, video.duration, STEP)
+        self._speech: Speech | None = None
+        self._passages: Passages | None = None
+        if refine and video.transcript.speech:
+            from vtg_tf.analysis.highlights import passages  # A silent video needs no topics.
+
+            self._speech = speech = passages.Speech(video)
+            self._passages = passages.Passages(video, speech, rows) if speech.is_talk else None
 
     def choose(self, taken: list[Span], seconds: float | None, later: int) -> Span | None:
         """One that lasts `seconds`, or as long as its event, and leaves room for `later` more."""
@@ -151,19 +157,3 @@ class _Chooser:
         salience = events.Salience(self._video, rows, stretch)
         values = salience.values * novelty[rows.at(self._times + STEP / 2)]
         return room.span(best_start(starts, seconds, values, 1 / STEP), seconds), salience
-
-    @functools.cached_property
-    def _speech(self) -> "Speech | None":
-        if not self._refine or not self._video.transcript.speech:
-            return None
-        from vtg_tf.analysis.highlights.passages import Speech
-
-        return Speech(self._video)
-
-    @functools.cached_property
-    def _passages(self) -> "Passages | None":
-        if not self._speech or not self._speech.is_talk:
-            return None
-        from vtg_tf.analysis.highlights.passages import Passages
-
-        return Passages(self._video, self._speech, self._rows)

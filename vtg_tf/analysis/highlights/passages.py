@@ -101,7 +101,7 @@ class Passages:
     def __init__(self, video: Video, speech: Speech, rows: Rows) -> None:
         spans, texts = zip(*speech.passages(), strict=True)
         self.spans = np.array(spans)
-        key = ("passages", encoder.MODEL.revision, hashlib.sha256(ascii(texts).encode()).digest())
+        key = ("passages", encoder.download(), hashlib.sha256(ascii(texts).encode()).digest())
         [vectors] = kept(video, [key], lambda _: [encoder.embed(texts).astype(np.float16)])
         vectors = vectors.astype(np.float32)
         self._deviations = encoder.unit(vectors - vectors.mean(axis=0))
