@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.data.buckets import BUCKET, OBJECTS, READS
 from tests.library.colours import write_video
 from tests.library.sheets import column, edit
 from vtg_tf.library import updating
@@ -67,6 +68,21 @@ def test_the_next_run_takes_what_the_workers_of_a_stopped_one_had_done(
     assert "3 analysed" in vtg(*words).out and work.titles == 4
     assert column("s.csv", "title") == ["Blue", "Green", "Green"]
     assert not list(Path("shared").iterdir())
+
+
+def test_videos_and_results_can_be_in_a_bucket(vtg, footage):
+    OBJECTS.clear()
+    OBJECTS.update({f"{BUCKET}/in/{x.name}": x.read_bytes() for x in Path(footage).iterdir()})
+    videos = set(OBJECTS)
+    words = "analyze", f"{BUCKET}/in", "--out=s.csv", f"--beam_options=--temp_location={BUCKET}/tmp"
+    assert "3 analysed" in vtg(*words).out and set(OBJECTS) == videos
+    assert vtg("find", "red", "s.csv").out.startswith(f"{BUCKET}/in/red.mp4: [0.0 s to 4.0 s]")
+    OBJECTS[f"{BUCKET}/in/red.mp4"] = write_video("new.mp4", ["green"]).read_bytes()
+    READS.clear()
+    assert "1 analysed, 2 already" in vtg(*words).out
+    assert videos.intersection(READS) == {f"{BUCKET}/in/red.mp4"}
+    assert column("s.csv", "title") == ["Blue", "Green", "Green"]
+    assert vtg(*words[:3]).code == vtg(*words, f"--out={BUCKET}/s.csv").code == 2
 
 
 def test_no_key_is_in_the_pipeline(vtg, footage, monkeypatch):
