@@ -6,6 +6,7 @@ import io
 import json
 import os
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,12 @@ from vtg_tf.writers.server.endpoint import Endpoint
 
 KEY = "sk-0123456789abcdef"
 RED = "footage/red.mp4"
+BREAD = [
+    "Today we bake sourdough bread at home.",
+    "Mix the flour, the water and the starter.",
+    "Then the dough rises for the whole night.",
+    "Bake the bread in a very hot oven.",
+]
 
 
 @pytest.fixture
@@ -132,6 +139,16 @@ def test_a_description_that_is_cut_off_or_loops_keeps_its_whole_sentences():
     text = '{"description": "Dr. Wu paints. It dries. It dries. It dr'
     [found] = fields.read(text, [fields.DESCRIPTION], is_cut_off=True).values()
     assert found == ("Dr. Wu paints. It dries.",)
+
+
+def test_an_invented_name_or_number_stands_with_a_warning(monkeypatch, server):
+    model = vtg_tf.load(writer=server.url, **talk(monkeypatch, BREAD))
+    assert model.describe("talk.mp4").warning is None
+    words = chat_server.WORDS | {"description": "It shows how Ann bakes bread in 45 minutes."}
+    server.answer = lambda request: reply(json.dumps(words))
+    result = model.describe("talk.mp4")
+    assert result.description == words["description"]
+    assert result.warning == "not found in the speech or on the screen: 45, Ann"
 
 
 def test_a_model_that_thinks_and_writes_no_json(server):
@@ -262,13 +279,12 @@ def test_a_wrong_url_is_not_repeated(vtg, footage, url):
     assert (done.code, "secret" in done.err) == (2, False)
 
 
-def test_the_next_video_is_asked_about_while_one_waits(server):
-    asked = threading.Event()
-
+def test_the_next_video_is_analysed_while_the_server_writes(server, work):
     def answer(request):
-        if colour(request) == "green":
-            asked.set()
-        title = colour(request) if asked.wait(60) else "alone"
+        for _ in range(6000):
+            if work.titles < 2:
+                time.sleep(0.01)
+        title = colour(request) if work.titles > 1 else "alone"
         return reply(json.dumps(chat_server.WORDS | {"title": title}))
 
     server.answer = answer
@@ -279,13 +295,7 @@ def test_the_next_video_is_asked_about_while_one_waits(server):
 
 @pytest.mark.skipif(not os.environ.get("VTG_TEST_WRITER"), reason="needs $VTG_TEST_WRITER, a URL")
 def test_a_real_server(monkeypatch):
-    lines = [
-        "Today we bake sourdough bread at home.",
-        "Mix the flour, the water and the starter.",
-        "Then the dough rises for the whole night.",
-        "Bake the bread in a very hot oven.",
-    ]
-    model = vtg_tf.load(writer=os.environ["VTG_TEST_WRITER"], **talk(monkeypatch, lines))
+    model = vtg_tf.load(writer=os.environ["VTG_TEST_WRITER"], **talk(monkeypatch, BREAD))
     result = model.analyze("talk.mp4")
     assert result.title.writer == result.story.writer != "network"
     assert "bread" in f"{result.title.title} {result.story.description}".lower()

@@ -1,7 +1,5 @@
 """The command and the web service give the same files, and say what did not fit in them."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from vtg_tf.data.annotation import Event
@@ -23,8 +21,7 @@ EVENTS = (Event(0, 9, "People are bowling."), Event(9, 9.5, "They cheer."))
 def test_warnings_go_beside_the_file_and_not_into_it(vtg, monkeypatch, form, duration, warning):
     chapters = subtitles.event_chapters(EVENTS, duration)
     story = Paragraph(video="clip.mp4", duration=duration, events=EVENTS, chapters=chapters)
-    model = SimpleNamespace(paragraphs=lambda inputs: iter([story]))
-    monkeypatch.setattr("vtg_tf.cli.describe.load_model", lambda options, speech: model)
+    monkeypatch.setattr("vtg_tf.model.Model.paragraphs", lambda model, inputs: iter([story]))
     done, answer = vtg("describe", "clip.mp4", f"--format={form}"), in_full([story])
     assert (done.code, done.out) == (0, answer["subtitles"][form])
     assert [Event(**event) for event in answer["events"]] == list(EVENTS)

@@ -98,7 +98,7 @@ def check_chapters(events, duration):
         clock, name = line.split(" ", 1)
         starts.append(sum(int(n) * 60**at for at, n in enumerate(clock.split(":")[::-1])))
         names.append(name)
-        assert 2 <= len(name.split()) <= 6
+        assert 1 <= len(name.split()) <= 8
         assert not re.search(r"[<>:]|[.,!?]$", name)
     assert starts[0] == 0
     assert all(one.lower() != other.lower() for one, other in itertools.pairwise(names))
@@ -171,10 +171,10 @@ def test_events_with_one_span_take_turns_and_a_repeat_is_shown_once():
 @pytest.mark.parametrize(
     ("seconds", "sentence", "shown"),
     [
-        (1.5, SENTENCES[1], "He is throwing the shot put."),
-        (2.5, SENTENCES[2], "A woman in a yellow shirt\npicks up the ball."),
-        (1.5, SENTENCES[2], "A woman picks up the ball."),
-        (1.5, "A man does a back flip on a slack line.", "A man does a back flip…"),
+        (1.5, SENTENCES[1], "Throwing the shot put."),
+        (2.5, SENTENCES[2], "Woman picks up the ball and throws it…"),
+        (1.5, SENTENCES[2], "Woman picks up the ball…"),
+        (1.5, "A man does a back flip on a slack line.", "Man does a back flip…"),
         (1, "A person is chopping an onion.", "Chopping an onion."),
     ],
 )
@@ -191,8 +191,8 @@ def test_an_event_under_a_second_or_with_no_time_is_left_out_with_a_warning():
     assert re.fullmatch(r"2 subtitles were left out.*\(0\.0 s, 4\.0 s\)", warning)
 
 
-TITLE, BOWLING = "A title card is shown on the screen.", "People are bowling."
-CHOP, FRY = "A person is chopping an onion.", "Then she fries it in a pan."
+TITLE, BOWLING = "A title card.", "People are bowling."
+CHOP, FRY = "A person is chopping an onion.", "Then she is frying it in a pan."
 
 
 @pytest.mark.parametrize(

@@ -1,66 +1,38 @@
-"""What a break between two words costs the reader: by punctuation, and by English grammar."""
+"""What a break between two words costs the reader: by punctuation, and by English's small words."""
 
 import string
 from collections.abc import Sequence
 
-from vtg_tf.render import english
+from vtg_tf.render.english import (
+    ARTICLES,
+    AUXILIARIES,
+    CONJUNCTIONS,
+    DETERMINERS,
+    PREPOSITIONS,
+    SUBJECTS,
+)
 from vtg_tf.speech.words import ends_sentence
+from vtg_tf.text.endings import BAD_ENDINGS
 
 SENTENCE, COMMA, CLAUSE, PHRASE, WORD, BOUND = 0, 1, 2, 5, 10, 20
 
 _COMMAS = tuple(",;:\u2014\u3001\uff0c\uff1b\uff1a\u060c\u061b")  # Also East Asian and Arabic.
-_LEANS_FORWARD = (
-    english.DETERMINERS
-    | english.COORDINATORS
-    | english.SUBORDINATORS
-    | english.AUXILIARIES
-    | (english.PRONOUNS - {"it"})
-    | (english.PREPOSITIONS - english.PARTICLES)
-    | {"next", "very", "well"}
-)
-
-
-_LEANS_BACK = english.words("of seen shown me us him them")
+_LEANS_FORWARD = BAD_ENDINGS | DETERMINERS | CONJUNCTIONS | AUXILIARIES | SUBJECTS
 
 
 def break_cost(words: Sequence[str], at: int) -> int:
     """How much a break before `words[at]` hinders the reader."""
-    before, after = bare(words[at - 1]), bare(words[at])
-    following = bare(words[at + 1]) if at + 1 < len(words) else ""
+    before, after = (word.strip(string.punctuation).lower() for word in words[at - 1 : at + 1])
     if not after:
         return BOUND
     if ends_sentence(words[at - 1]):
         return COMMA if words[at].islower() else SENTENCE
     if words[at - 1].endswith(_COMMAS):
-        return WORD if before in english.ADJECTIVES else COMMA
-    if before in _LEANS_FORWARD or after in _LEANS_BACK:
+        return COMMA
+    if before in _LEANS_FORWARD or after == "of":
         return BOUND
-    if after in english.COORDINATORS:
-        if opens_clause([bare(word) for word in words[at : at + 2]]):
-            return CLAUSE
-        joins_words = following not in english.DETERMINERS and not english.is_adverb(following)
-        return WORD if joins_words else PHRASE  # "Back and forth" stays together.
-    if after in english.SUBORDINATORS:
+    if after in CONJUNCTIONS:
         return CLAUSE + 1
-    if after in english.PARTICLES and english.base(before):
-        return WORD
-    if after in english.PREPOSITIONS or after in english.AUXILIARIES or after == "next":
+    if after in PREPOSITIONS - {"up", "down", "off"} or after in AUXILIARIES:  # Not "picks / up".
         return PHRASE
-    verb = after.endswith("s") and english.base(after) and before not in english.ADJECTIVES
-    if verb and (following in english.DETERMINERS or following in english.PARTICLES):
-        return PHRASE + 1
-    if before in ("seen", "shown") or after in english.ARTICLES or english.is_participle(after):
-        return PHRASE + 2
-    return WORD
-
-
-def opens_clause(rest: Sequence[str]) -> bool:
-    """Whether these words add a clause to a sentence that is complete without it."""
-    if rest[0] in ("and", "but") and len(rest) > 1:
-        return rest[1] in english.PRONOUNS or rest[1] == "then" or bool(english.base(rest[1]))
-    return rest[0] in ("while", "then", "before", "until", "because", "followed")
-
-
-def bare(word: str) -> str:
-    """The word in lower case, without punctuation."""
-    return word.strip(string.punctuation).lower()
+    return PHRASE + 2 if after in ARTICLES else WORD

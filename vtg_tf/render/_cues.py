@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vtg_tf.data.annotation import Event
-from vtg_tf.render import _cue_text, _shortening
+from vtg_tf.render import _breaks, _cue_text, english
 from vtg_tf.render._cue_text import LONGEST, PER_CHARACTER, Cue, reading_time
 from vtg_tf.speech.words import plain
 
@@ -93,7 +93,7 @@ def _admit(turns: list[_Turn], slot: _Slot) -> str | None:
     latest = [*(min(start, slot.closes) for start in _latest_starts(turns)), slot.closes]
     rooms = [end - start for start, end in zip(earliest, latest, strict=True)]
     in_order = sum(turn.slot < slot for turn in turns)
-    shorter = _shortening.shortenings(slot.sentence, max(rooms) // PER_CHARACTER)
+    shorter = _shortenings(slot.sentence, max(rooms) // PER_CHARACTER)
     for sentence in itertools.chain([slot.sentence], shorter):
         texts = _cue_text.split(sentence)
         need = sum(map(reading_time, texts))
@@ -101,6 +101,18 @@ def _admit(turns: list[_Turn], slot: _Slot) -> str | None:
             turns.insert(min(places, key=lambda p: abs(p - in_order)), _Turn(slot, texts, need))
             return sentence
     return None
+
+
+def _shortenings(sentence: str, most: int) -> Iterator[str]:
+    """Its terse form and the beginnings of that, of up to `most` characters, best first."""
+    terse = english.terse(sentence)
+    words = (terse[:1].upper() + terse[1:]).split()
+    costs = {end: _breaks.break_cost(words, end) for end in range(3, min(len(words), most))}
+    costs[len(words)] = _breaks.SENTENCE
+    for end in sorted(costs, key=lambda end: (costs[end] > _breaks.PHRASE, -end)):
+        text = " ".join(words[:end]).rstrip(",;: ") + "\u2026" * (costs[end] != _breaks.SENTENCE)
+        if costs[end] < _breaks.BOUND and 0 < len(text) <= most:
+            yield text
 
 
 def _earliest_ends(turns: Sequence[_Turn]) -> Iterator[int]:

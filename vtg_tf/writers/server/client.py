@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import re
 import textwrap
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -53,7 +54,9 @@ class _RefusedError(WriterError):
 
 
 class Client:
-    """One model on one server. Threads may share it.
+    """One model on one server.
+
+    Threads take turns, since time in the server's own queue would count against the timeout.
 
     Attributes:
         most_frames: How many pictures a request may have. It falls when the server refuses them.
@@ -63,6 +66,7 @@ class Client:
         self.most_frames = MOST_FRAMES
         self._endpoint, self._named, self._timeout = endpoint, model, timeout
         self._left_out: set[str] = set()
+        self._turn = threading.Lock()
         self._openai = openai.OpenAI(
             base_url=endpoint.url,
             api_key="unused",
@@ -155,7 +159,8 @@ class Client:
         """The client's own errors are left behind, since they hold the request and the reply."""
         url, cause = self._endpoint.url, ""
         try:
-            return request()
+            with self._turn:
+                return request()
         except openai.APITimeoutError:
             problem = f"gave no answer in time. --writer_timeout is {self._timeout:g} s."
         except openai.APIConnectionError as error:

@@ -12,6 +12,7 @@ from vtg_tf.data.annotation import Chapter, Span
 from vtg_tf.errors import WriterError
 from vtg_tf.render import subtitles
 from vtg_tf.results import Highlight, NamedEvent, Paragraph, Title
+from vtg_tf.writers.checks import unsupported
 from vtg_tf.writers.evidence import Evidence
 from vtg_tf.writers.server import fields
 from vtg_tf.writers.server.client import MOST_FRAMES, Client
@@ -21,6 +22,7 @@ from vtg_tf.writers.server.reading import Answer, Reading
 
 _VERSION = 1  # Raise it when the same server would be asked something else.
 _MOST_TOLD = 3  # Earlier sentences that an event's request holds.
+_MOST_LISTED = 5
 
 
 class ServerWriter:
@@ -49,9 +51,10 @@ class ServerWriter:
         """The title has a request to itself, so it is the same whatever else is asked for."""
         reading = self._reading(video)
         evidence = reading.evidence
-        times = evidence.frame_times(MOST_FRAMES - (not evidence.has_topic))
+        times = evidence.frame_times(1)
         if not evidence.has_topic:
-            times = [*(draft.stills[:1] or [sum(draft.highlight) / 2]), *times]
+            moment = draft.stills[0] if draft.stills else sum(draft.highlight) / 2
+            times = [moment, *evidence.frame_times(MOST_FRAMES - 1)]
         answer = reading.ask([CAPTION, TITLE, TAGS], times=times, guess=draft.caption)
         [title], [caption] = answer[TITLE], answer[CAPTION]
         candidates = [title][: len(draft.candidates)]
@@ -83,7 +86,7 @@ class ServerWriter:
         seen = [event.sentence for event in events[:: len(events) // 8 + 1]]
         [description] = reading.ask(
             [DESCRIPTION],
-            times=evidence.frame_times(MOST_FRAMES),
+            times=evidence.frame_times(1 if evidence.has_topic else MOST_FRAMES),
             guess=draft.description,
             context=None if evidence.has_topic else {"events": seen},
         )[DESCRIPTION]
@@ -108,6 +111,9 @@ class ServerWriter:
         warnings = [None if is_own else draft.warning]
         if evidence.is_doubtful:
             warnings.append("the speech was hard to make out")
+        if doubts := list(dict.fromkeys(x for text in texts for x in unsupported(text, evidence))):
+            listed = ", ".join(doubts[:_MOST_LISTED]) + " and more" * (len(doubts) > _MOST_LISTED)
+            warnings.append(f"not found in the speech or on the screen: {listed}")
         model = self._client.model  # llama.cpp may call it by its file's whole path.
         return {
             "writer": f"server:{PureWindowsPath(model).name if model.endswith('.gguf') else model}",
@@ -118,7 +124,8 @@ class ServerWriter:
 
 def _titled(reading: Reading, highlight: Highlight) -> Highlight:
     span = highlight.start, highlight.end
-    times = [*highlight.stills[:1], *reading.evidence.between(*span).frame_times(2)][:2]
+    part = reading.evidence.between(*span)
+    times = [*highlight.stills[:1], *part.frame_times(2)][: 1 if part.has_topic else 2]
     [title] = reading.ask([TITLE], span, times=times, guess=highlight.title)[TITLE]
     return dataclasses.replace(highlight, title=title)
 
@@ -132,7 +139,7 @@ def _events(reading: Reading, draft: Paragraph) -> list[NamedEvent]:
         answer = reading.ask(
             [SENTENCE, NAME],
             (start, end),
-            times=part.frame_times(1 if part.has_topic else 2),
+            times=[] if part.has_topic and part.speech else part.frame_times(2),
             guess=guess,
             context={"told_of_earlier_parts_and_not_to_be_repeated": told} if told else None,
         )
