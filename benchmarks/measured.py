@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,20 +22,28 @@ class Measured(NamedTuple):
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.peak_gb:.2f} GB"
 
+    def then(self, other: "Measured") -> "Measured":
+        """Both, one after the other."""
+        seconds, cpu_seconds = self.seconds + other.seconds, self.cpu_seconds + other.cpu_seconds
+        peak_gb = max(self.peak_gb, other.peak_gb)
+        return Measured(self.output + other.output, seconds, peak_gb, cpu_seconds)
 
-def vtg(*words: object, **variables: str) -> Measured:
+
+def vtg(*words: object, cwd: Path | None = None, **variables: str) -> Measured:
+    """`run`, of one of our commands."""
+    return run([sys.executable, "-m", "vtg_tf", *words], cwd=cwd, **variables)
+
+
+def run(command: Sequence[object], *, cwd: Path | None = None, **variables: str) -> Measured:
     """The peak is of resident memory, as Linux counts it."""
+    words = list(map(str, command))
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "vtg_tf", *map(str, words)],
-            stdout=output,
-            env={**os.environ, **variables},
-        )
+        process = subprocess.Popen(words, stdout=output, cwd=cwd, env={**os.environ, **variables})
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         if status:
-            sys.exit(f"vtg {words[0]} failed.")
+            sys.exit(f"{' '.join(words[2:4])} failed.")
         output.seek(0)
         peak_gb = usage.ru_maxrss * 1024 / 1e9
         return Measured(output.read(), seconds, peak_gb, usage.ru_utime + usage.ru_stime)
