@@ -91,19 +91,21 @@ def _by_sound(words: Sequence[_Word], screen: Sequence[ScreenText]) -> Iterator[
             if not (is_stop_word(written[first]) or is_stop_word(written[stop - 1])):
                 terms.setdefault(_sound(written[first:stop]), " ".join(written[first:stop]))
     names = {word.text for word in words if word.is_name}
+    plain = {word.text for word in words if word.text.islower()}
     for first, stop in _spans(len(words)):
         heard = [word.text for word in words[first:stop]]
         if not (term := terms.get(sound := _sound(heard))):
             continue
+        written = term.split()
         if _is_run_together(heard, term):
             yield first, stop, term
-        elif _may_be_misheard(heard, written := term.split()):
-            is_name = names.issuperset(heard) and not all(map(is_stop_word, heard))
-            is_broken = len(heard) > len(written) and not any(map(is_stop_word, heard))
-            least = (2 if len(heard) == 1 else 4) if is_name else 5 if is_broken else 6
-            if len(sound) >= least and _likeness(heard, written) >= (
-                0.5 if len(sound) > 3 else 0.75
-            ):
+        elif _may_be_misheard(heard, written) and not any(map(is_stop_word, heard)):
+            is_name = names.issuperset(heard) and term[0].isupper()
+            if len(heard) > len(written):
+                is_likely = len(sound) >= 4 if is_name else len(sound) >= 6 and len(written) == 1
+            else:  # A word that Whisper wrote elsewhere is one that it could have written here.
+                is_likely = is_name and len(sound) > 1 and term.lower() not in plain
+            if is_likely and _likeness(heard, written) >= (0.5 if len(sound) > 4 else 0.75):
                 yield first, stop, term
 
 
@@ -121,6 +123,8 @@ def _by_context(
         heard, written = [words[n].text for n in near], _WORD.findall(each.text)
         folded = ([word.casefold() for word in side] for side in (heard, written))
         steps = difflib.SequenceMatcher(None, *folded, autojunk=False).get_opcodes()
+        if 2 * sum(b - a for kind, a, b, _, _ in steps if kind == "equal") < len(written):
+            continue
         for at, (kind, a, b, c, d) in enumerate(steps):
             agreeing = sum(x[2] - x[1] for x in steps[max(0, at - 1) : at + 2] if x[0] == "equal")
             if kind != "replace" or agreeing < _ANCHORS or d - c > _LONGEST:
@@ -143,7 +147,7 @@ def _spans(count: int) -> Iterator[tuple[int, int]]:
 
 def _is_run_together(heard: Sequence[str], term: str) -> bool:
     """As "chat GPT" is in "ChatGPT". A term with no capital inside may have lost its space."""
-    is_same = "".join(heard).casefold() == term.casefold() and list(heard) != [term]
+    is_same = "".join(heard).casefold() == term.casefold() and len(heard) > 1
     return is_same and bool(regex.search(r"\p{Ll}\p{Lu}", term)) and len(term) < 13
 
 
