@@ -76,11 +76,35 @@ def test_a_killed_run_resumes_to_the_same_result(tmp_path, monkeypatch):
     assert resumed == Recognizer("tiny").transcribe(path)
 
 
-def test_another_language_is_detected_and_kept(tmp_path):
+def test_another_language_is_kept_and_translated_with_one_pass_of_the_encoder(tmp_path, no_model):
     text = spoken("Buenos días a todos. Hoy vamos a hablar de la historia de la ciudad.", "es")
-    heard = Recognizer("tiny").transcribe(write_wav(tmp_path / "es.wav", music(3), text))
-    assert heard.language == "es"
+    path, passes = (
+        write_wav(tmp_path / "es.wav", music(3), text),
+        whisper._encoded.cache_info().misses,
+    )
+    heard = Recognizer("tiny", translates=True, cache=FeatureCache()).transcribe(path)
+    assert (heard.language, whisper._encoded.cache_info().misses) == ("es", passes + 1)
     assert "historia" in heard.text
+    assert "going to talk" in " ".join(line.text for line in heard.spoken)
+    assert 0 < heard.confidence < 1
+
+    no_model()
+    again = Recognizer("tiny", translates=True, cache=FeatureCache()).transcribe(path)
+    assert (again.spoken, again.confidence) == (heard.spoken, heard.confidence)
+    assert Recognizer("tiny", cache=FeatureCache()).transcribe(path) == heard
+
+
+def test_lyrics_are_transcribed_but_not_given_to_writers(tmp_path, monkeypatch):
+    def decode(*arguments, real=whisper.decode, **options):
+        return real(*arguments, **options)._replace(log_probability=-0.3)
+
+    monkeypatch.setattr(whisper, "decode", decode)
+    path, recognizer = write_wav(tmp_path / "song.wav", FIRST), Recognizer("tiny", translates=True)
+    heard = recognizer.transcribe(path)
+    assert heard.spoken == heard.speech != ()
+    monkeypatch.setattr(whisper, "singing_probability", lambda *_: 0.1)
+    sung = recognizer.transcribe(path)
+    assert (sung.speech, sung.spoken) == (heard.speech, ())
 
 
 def test_silence_noise_and_music_load_no_model(vtg, tmp_path, no_model):

@@ -84,9 +84,10 @@ class Video:
     def english(self) -> Transcript:
         """What is said and not sung, in English. Subtitles from a file stay as they are."""
         heard = self.transcript
-        if heard.english is None:
+        if heard.spoken is None:
             return heard
-        return dataclasses.replace(heard, language=heard.language and "en", speech=heard.english)
+        language = heard.language if heard.confidence is None else "en"
+        return dataclasses.replace(heard, language=language, speech=heard.spoken)
 
     @property
     def screen_text(self) -> tuple[screen.ScreenText, ...]:

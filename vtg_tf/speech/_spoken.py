@@ -61,6 +61,11 @@ def spoken(lines: list[str], names: set[str]) -> str:
     return _without_sounds(" ".join(text.split())) if len(lines) > 1 else " ".join(text.split())
 
 
+def is_sung(lines: list[str]) -> bool:
+    """Whether a cue's words are marked with notes, as lyrics are."""
+    return any(_MUSIC.search(line) and _without_sounds(line) for line in lines)
+
+
 def _without_sounds(line: str) -> str:
     line = _TURN.sub("", _BRACKETED.sub("", _MUSIC.sub(" ", _TURN.sub("", line)).strip()).strip())
 

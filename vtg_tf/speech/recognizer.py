@@ -24,7 +24,7 @@ from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.media import sound
 
 _VERSION = 5  # Raise it when the same sound would give other words, or the stored JSON changes.
-_ENGLISH_VERSION = 1  # Likewise, for `Transcript.english`.
+_ENGLISH_VERSION = 1  # Likewise, for `Transcript.spoken`.
 _PLAINLY_SPOKEN = -0.15  # A log probability. Whisper is less sure of lyrics.
 _SUNG = 0.015  # Speech, even over music, has a tenth of this probability of a note.
 _SKIPPED = 2.5  # Seconds of clear voice that no single word can fill.
@@ -38,7 +38,7 @@ class Recognizer:
         model: A size such as "small", a repository on huggingface.co, or a folder. By default,
             base for English and small for other languages.
         language: A code such as "en". By default it is detected.
-        translates: Whether transcripts come with `english` and `confidence`.
+        translates: Whether transcripts come with `spoken`, in English, and `confidence`.
         cache: Keeps each transcript, and each window of one, so that a killed run resumes.
 
     Attributes:
@@ -89,7 +89,7 @@ class Recognizer:
             duration=duration,
             language=language,
             speech=_lines(words),
-            english=None if english is None else _lines(english),
+            spoken=None if english is None else _lines(english),
             confidence=confidence,
         )
 

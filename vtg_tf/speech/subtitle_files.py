@@ -74,14 +74,21 @@ def read_transcript(
         if not inside:
             raise InputError(f"{path}: {late}, which lasts {duration:.1f} s.")
         log.warning("warning: %s: %s, and are left out. Is the file this video's?", path, late)
-    speech, later = [], duration + zero
+    speech, unsung, later = [], [], duration + zero
     for n in reversed(range(len(inside))):
         cue, text = inside[n]
         if n + 1 < len(inside) and inside[n + 1][0].start > cue.start:
             later = inside[n + 1][0].start  # YouTube keeps a line up while the next is said.
         speech.append(_line(cue, text, min(max(cue.start, cue.end), later), zero))
+        unsung += [] if _spoken.is_sung(cue.lines) else speech[-1:]
     language = _language(path, video, lines) if speech else None
-    return Transcript(video=video, duration=duration, language=language, speech=tuple(speech[::-1]))
+    return Transcript(
+        video=video,
+        duration=duration,
+        language=language,
+        speech=tuple(speech[::-1]),
+        spoken=tuple(unsung[::-1]) if len(unsung) < len(speech) else None,
+    )
 
 
 def _named_after(video: Path, folder: Path) -> dict[str, list[str]]:

@@ -34,16 +34,16 @@ class Transcript:
         duration: Its length.
         language: A code such as "en". None if nothing is said, or a subtitle file names none.
         speech: The lines, in order.
-        english: For the writers: the lines that are not sung, in English. None if Whisper was not
-            asked for them.
-        confidence: The geometric mean of the probabilities of the tokens of `english`.
+        spoken: For the writers: the lines that are not sung. Whisper gives them in English, and
+            a subtitle file in its own language. None if they have not been told apart.
+        confidence: The geometric mean of Whisper's probabilities for the tokens of `spoken`.
     """
 
     video: str
     duration: float
     language: str | None = None
     speech: tuple[Line, ...] = ()
-    english: tuple[Line, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
+    spoken: tuple[Line, ...] | None = dataclasses.field(default=None, compare=False, repr=False)
     confidence: float | None = dataclasses.field(default=None, compare=False, repr=False)
 
     @property

@@ -60,9 +60,9 @@ def describe(
     from vtg_tf.analysis import topics
 
     network, chosen = NetworkWriter(describer), find_events(describer, video)
-    if topics.is_talk(video.transcript):
+    if topics.is_talk(video.english):
         found = topics.topic_chapters(
-            video.transcript, rows=video.rows, rate=describer.card.rate, cache=cache
+            video.english, rows=video.rows, rate=describer.card.rate, cache=cache
         )
         chosen = dataclasses.replace(chosen, chapters=found)
     draft = _described(network.describe(video, chosen), chosen)

@@ -75,6 +75,8 @@ def clean(
         if not any(_is_misread(text, other) for other in found):
             found.append(text)
     whole = [each for each in found if not any(_is_part(each, other) for other in found)]
+    opening = min((each.start for each in whole if each.is_title), default=0)
+    whole = [each._replace(is_title=each.is_title and each.start == opening) for each in whole]
     return tuple(
         sorted(whole, key=lambda each: (each.start, shown[_letters(each.text)][0].box.top))
     )
@@ -160,7 +162,7 @@ def _is_adjacent(one: ScreenText, other: ScreenText) -> bool:
 def _is_part(one: ScreenText, other: ScreenText) -> bool:
     """Whether `one` is `other` while that was being built up, or was partly hidden."""
     part, whole = _letters(one.text), _letters(other.text)
-    is_heading = one.is_title or one.height > 1.25 * other.height
+    is_heading = (one.is_title and not other.is_title) or one.height > 1.25 * other.height
     return _is_adjacent(one, other) and part != whole and part in whole and not is_heading
 
 

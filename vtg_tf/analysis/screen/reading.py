@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -17,15 +18,16 @@ from vtg_tf.video.cache import FeatureCache
 
 _VERSION = 1  # Raise it when the same frames would give other readings, or `Reading` changes.
 
-_Frames = Callable[[Sequence[float]], Iterable[Image.Image]]
+_Frames = Callable[[Sequence[float], float], Iterable[Image.Image]]
 
 _GAP = 4.0  # Seconds between frames, in a short video.
 _ENOUGH = 12  # Frames. From there on, their number grows as the root of the video's length.
 _OPENING = (1.0, 3.0, 5.0)  # Seconds. A title card is brief.
+_LONG, _SLACK = 256, 4.0  # Seconds. A longer video's frames may move so far to reach a keyframe.
 _SMALLEST, _LARGEST = 0.03, 0.55  # A line's box, as a share of the frame's shorter side.
 _WIDTH_A_FRAME = 800  # Pixels for the recogniser, which is about 40 letters.
 _LATER_LINE = 0.85  # A frame's next line counts as so much smaller, so that each frame has a turn.
-_SAME_PLACE, _SAME_PICTURE = 0.02, 0.9  # A share of the frame, and a correlation.
+_SAME_PLACE, _SAME_PICTURE = 0.025, 0.9  # A share of the frame, and a correlation.
 
 
 @dataclasses.dataclass
@@ -42,9 +44,9 @@ class _Line:
 def screen_text(
     frames: _Frames, duration: float, file: Path | None, cache: FeatureCache | None
 ) -> tuple[ScreenText, ...]:
-    """What is written in a video. `frames` gives its pictures at some times."""
+    """What is written in a video. `frames` is `Video.frames`."""
     times, stamp = times_to_read(duration), file and identity.stamp(file)
-    key = cache and file and stamp and ["screen", _VERSION, cache.digest(file), times]
+    key = ["screen", _VERSION, cache.digest(file), times] if cache and file and stamp else None
     if cache and key and (stored := cache.get(key)):
         readings = [Reading(time, ocr.Box(*box), *rest) for time, box, *rest in json.loads(stored)]
     else:
@@ -66,15 +68,14 @@ def times_to_read(duration: float) -> list[float]:
 
 
 def _read(frames: _Frames, times: Sequence[float]) -> list[Reading]:
-    """The lines in the frames at `times`. If a third of them have none, the rest are left."""
+    """The lines in the frames at `times`. It stops if a sample of those frames has none."""
     lines: list[_Line] = []
-    sample = sorted({*times[:2], *times[4::3]})
-    for batch in (sample, [time for time in times if time not in sample]):
-        with contextlib.suppress(InputError):  # The first pass has warned of the damage.
-            for time, frame in zip(batch, frames(batch) if batch else (), strict=False):
-                _collect(lines, time, frame)
-        if not lines:
-            return []
+    slack = _SLACK if times[-1] > _LONG else 0.0
+    _look(lines, frames, times[:3], 0.0)
+    _look(lines, frames, times[4::3], slack)
+    if not lines:
+        return []
+    _look(lines, frames, [time for time in times[3:] if time not in times[4::3]], slack)
     readings, budget = [], _WIDTH_A_FRAME * max(len(times), _ENOUGH)
     for line in sorted(lines, key=lambda line: -line.priority):
         if line.picture.width <= budget:
@@ -84,6 +85,12 @@ def _read(frames: _Frames, times: Sequence[float]) -> list[Reading]:
     return sorted(readings, key=lambda each: (each.time, each.box.top, each.box.left))
 
 
+def _look(lines: list[_Line], frames: _Frames, times: Sequence[float], slack: float) -> None:
+    with contextlib.suppress(InputError):  # The first pass has warned of the damage.
+        for time, frame in zip(times, frames(times, slack) if times else (), strict=False):
+            _collect(lines, time, frame)
+
+
 def _collect(lines: list[_Line], time: float, frame: Image.Image) -> None:
     scale, spent = frame.height / min(frame.size), 0
     found = (((box.bottom - box.top) * scale, box) for box in ocr.detect(frame))
@@ -91,7 +98,7 @@ def _collect(lines: list[_Line], time: float, frame: Image.Image) -> None:
     for rank, (height, box) in enumerate(legible):
         if spent > _ENOUGH * _WIDTH_A_FRAME:
             return
-        near = (x for x in lines if max(abs(np.subtract(x.box, box))) < _SAME_PLACE)
+        near = (x for x in lines if math.dist(x.box, box) < _SAME_PLACE)
         if same := next((x for x in near if _is_alike(x.picture, ocr.crop(frame, x.box))), None):
             same.times.append(time)
         else:

@@ -121,8 +121,8 @@ def _by_context(
         }
         near = [n for n, word in enumerate(words) if word.line in during]
         heard, written = [words[n].text for n in near], _WORD.findall(each.text)
-        folded = ([word.casefold() for word in side] for side in (heard, written))
-        steps = difflib.SequenceMatcher(None, *folded, autojunk=False).get_opcodes()
+        ours, theirs = ([word.casefold() for word in side] for side in (heard, written))
+        steps = difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
         if 2 * sum(b - a for kind, a, b, _, _ in steps if kind == "equal") < len(written):
             continue
         for at, (kind, a, b, c, d) in enumerate(steps):

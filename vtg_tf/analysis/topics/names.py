@@ -56,7 +56,7 @@ def key_phrases_of(transcript: Transcript, count: int) -> list[str]:
     def worth(stems: tuple[str, ...]) -> float:
         """A phrase that comes again is a term, and outranks each of its words."""
         best_word = max(uses[stem,] for stem in stems) if uses[stems] > 1 else 0
-        return best_word + uses[stems] * len(stems) / 10
+        return best_word + len(stems) / 10
 
     chosen, taken = [], set[str]()
     for stems in sorted(uses, key=worth, reverse=True):

@@ -43,10 +43,16 @@ def is_said(transcript: Transcript, *, is_doubtful: bool) -> bool:
 
 
 def is_written(screen: Sequence[ScreenText], duration: float) -> bool:
-    """Whether the video has a title card, or tells its story in slides or captions."""
+    """Whether the video has a title card, or tells its story in slides or captions.
+
+    A sign before a fixed camera differs from a title card in that it never goes.
+    """
     phrases = {each: found for each in screen if len(found := terms(each.text.casefold())) > 1}
     if any(
-        each.is_title and len(found) in _TITLE_WORDS and len(_content([found])) > 1
+        each.is_title
+        and each.end < duration
+        and len(found) in _TITLE_WORDS
+        and len(_content([found])) > 1
         for each, found in phrases.items()
     ):
         return True
