@@ -8,16 +8,18 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vtg_tf.analysis.inputs import Entry
+from vtg_tf.analysis.inputs import Entry, name_of
+from vtg_tf.analysis.media import NamedVideo
 from vtg_tf.analysis.readers import Readers
 from vtg_tf.analysis.searchable import Searchable
 from vtg_tf.errors import InputError
 from vtg_tf.io import listing, ownership
 from vtg_tf.io.progress import log
 from vtg_tf.library._folder import sheets_in
-from vtg_tf.library._items import Item
-from vtg_tf.library.search.index import Index, Question, Reading
+from vtg_tf.library._items import Item, size
+from vtg_tf.library.search.index import Index, Indexed, Question, Reading
 from vtg_tf.library.search.settings import differences
+from vtg_tf.video import identity
 
 
 class _Known(NamedTuple):
@@ -93,20 +95,28 @@ class FolderSearch:
 
     def _recognised(self, reading: Reading, entries: list[Entry]) -> _Known:
         """By its content, so a video that was renamed or copied since is not read again."""
-        cache = self._readers.cache
-        videos = reading.videos("entries.id")
-        by_path = {x.record.path: x for x in videos if not x.record.is_replaced}
-        by_content = {x.record.sha256: x for x in videos if x.record.sha256}
-        sizes = {x.record.stamp and x.record.stamp[0] for x in videos}
+        digest = cache.digest if (cache := self._readers.cache) else ownership.digest
+        videos = [x for x in reading.videos("entries.id") if x.record.sha256]
+        by_stamp = {tuple(x.record.stamp): x for x in videos if x.record.stamp}
+        by_content = {x.record.sha256: x for x in videos}
+        by_both = {(x.record.path, x.record.sha256): x for x in videos}
+        sizes = {size(x.record.stamp) for x in videos}
+
+        def recognised(entry: Entry) -> Indexed | None:
+            file = entry.video if isinstance(entry, NamedVideo) else None
+            stamp = identity.stamp(file) if isinstance(file, Path) else None
+            if video := by_stamp.get(tuple(stamp or ())):
+                return video
+            if size(stamp) not in sizes:
+                return None
+            item = Item(entry, reading.folder, digest)
+            return by_both.get((item.path, item.sha256)) or by_content.get(item.sha256)
+
         names, rest = collections.defaultdict(list), []
         for entry in entries:
-            item = Item(entry, reading.folder, cache.digest if cache else ownership.digest)
-            video = by_path.get(item.path)
-            if not (video and item.is_of(video.record)):
-                is_possible = (item.stamp and item.stamp[0]) in sizes
-                video = by_content.get(item.sha256 or "") if is_possible else None
-            if video and video.entry and not differences(self._readers, item.name, video.settings):
-                names[video.entry].append(item.name)
+            video, name = recognised(entry), name_of(entry)
+            if video and video.entry and not differences(self._readers, name, video.settings):
+                names[video.entry].append(name)
             else:
                 rest.append(entry)
         return _Known(reading.state, entries, dict(names), rest)
