@@ -11,7 +11,7 @@ from vtg_tf.analysis.topics.terms import is_stop_word, terms
 from vtg_tf.render import english
 
 _CLAUSE_END = regex.compile(r"[^\w\s'\u2019+#&./-]|[.-](?!\w)")
-_BEFORE_VERB = english.PRONOUNS | english.NEGATIONS | {"to"} | english.AUXILIARIES - english.BE
+_BEFORE_VERB = english.SUBJECTS | english.NEGATIONS | english.words("you it to can will would")
 _VAGUE = english.words("able best big entire exist first important last main particular possible")
 _NO_NOUN = regex.compile(r"\w{2,}([^e]ed|['\u2019]s|(ful|ous|ible|iest))")
 _MOST_WORDS = 3
