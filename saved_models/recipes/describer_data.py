@@ -24,12 +24,12 @@ import numpy as np
 from plain_sentences import plainest, reworded
 
 from vtg_tf.data.augmentation import bridge
-from vtg_tf.grounded.text import concepts as lists
-from vtg_tf.grounded.text.concepts import Concept, Role, stems
-from vtg_tf.grounded.text.headlines import has_room_for_a_setting
 from vtg_tf.grounded.text.mentions import Mentions
 from vtg_tf.grounded.training import table
 from vtg_tf.grounded.training.concepts import LISTS
+from vtg_tf.text import concepts as lists
+from vtg_tf.text.concepts import Concept, Role, stems
+from vtg_tf.text.headlines import has_room_for_a_setting
 from vtg_tf.video.backbones.sentences import SentenceEncoder
 
 _RATE = 0.5

@@ -9,7 +9,7 @@ import re
 from collections.abc import Container
 
 from vtg_tf.grounded.text import claims
-from vtg_tf.grounded.text.concepts import stem
+from vtg_tf.text.concepts import stem
 from vtg_tf.text.endings import BAD_ENDINGS
 
 MAX_WORDS = 14
@@ -110,7 +110,7 @@ def expected_part(sentence: str, expected: Container[str]) -> str | None:
         return None
     words, found, says = sentence.replace(",", " , ").split(), None, 0
     for count, word in enumerate(words[:MAX_WORDS], start=1):
-        if word not in claims.PLAIN | claims.SEQUELS | _WHO:
+        if word not in claims.PLAIN | _WHO:
             if stem(word) not in expected or _TICS.match(word):
                 break
             says += 1

@@ -89,7 +89,7 @@ def test_a_run_that_began_from_version_2_resumes_from_the_same_weights(tmp_path,
     gone = tmp_path / "saved_models" / task / "2"
     for name in ("ready-made", str(gone)):
         start = resuming.starting_point(name, began_from(tmp_path, gone))
-        assert start == ready_made.BUNDLE / task / "3"
+        assert start == ready_made.BUNDLE / task / "4"
     recorded = {"title": "04fef6fa9fd8b5f7+c6eebe01db67d6c5"}.get(
         task, "3a0db3fee3f6d159+5fdac292b8e77555"
     )

@@ -3,8 +3,8 @@
 import pytest
 
 from vtg_tf.errors import InputError
-from vtg_tf.grounded.text import concepts, headlines
-from vtg_tf.grounded.text.concepts import NO_PARENT, Concept
+from vtg_tf.text import concepts, headlines
+from vtg_tf.text.concepts import NO_PARENT, Concept
 
 LIST = "# Mine.\npastry | a person is making a crêpe. | 1\n  piping\n\n    rosette\n  icing\njam\n"
 

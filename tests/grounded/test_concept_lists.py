@@ -4,8 +4,8 @@ import collections
 
 import pytest
 
-from vtg_tf.grounded.text import concepts, headlines
 from vtg_tf.grounded.training.concepts import LISTS
+from vtg_tf.text import concepts, headlines
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ from vtg_tf.grounded.export.headlines import ConceptTexts, of_captions
 from vtg_tf.grounded.networks.concept_words import ConceptWords
 from vtg_tf.grounded.networks.scorer import TOPICS, ConceptScorer
 from vtg_tf.grounded.networks.subject import SubjectFinder
-from vtg_tf.grounded.text import concepts
 from vtg_tf.models.layers.pooling import Clips
+from vtg_tf.text import concepts
 from vtg_tf.text.vocabulary import Vocabulary
 
 

@@ -1,10 +1,9 @@
-"""The sentences that a describer learns from, and those that it says again."""
+"""The sentences that a describer learns from."""
 
 import pytest
 
 from saved_models.recipes.plain_sentences import plainest, reworded
-from vtg_tf.grounded.text import retelling
-from vtg_tf.grounded.text.concepts import stems
+from vtg_tf.text.concepts import stems
 
 
 @pytest.mark.parametrize(
@@ -26,16 +25,3 @@ from vtg_tf.grounded.text.concepts import stems
 )
 def test_a_sentence_is_cut_down_to_what_is_expected(sentence, plain):
     assert plainest(reworded(sentence), stems("throw ball lane lead camera")) == plain
-
-
-@pytest.mark.parametrize(
-    ("sentence", "continued", "resumed"),
-    [
-        ("people are rowing", "people continue rowing", "people are rowing again"),
-        ("a logo is shown", "", "a logo is shown again"),
-        ("an aerial view", "", "the video shows an aerial view again"),
-        ("scenes of rain", "", "scenes of rain are shown again"),
-    ],
-)
-def test_retellings(sentence, continued, resumed):
-    assert (retelling.continued(sentence), retelling.resumed(sentence)) == (continued, resumed)

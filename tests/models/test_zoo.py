@@ -21,11 +21,11 @@ from examples.captioner import Example
 from tests import toy, toy_concepts
 from vtg_tf.grounded.networks.scenes import SceneLocalizer
 from vtg_tf.grounded.networks.scorer import ConceptScorer
-from vtg_tf.grounded.text import concepts as lists
-from vtg_tf.grounded.text import retelling
 from vtg_tf.grounded.training.concepts import concept_words
 from vtg_tf.grounded.training.describer import GroundedNetworks
 from vtg_tf.grounded.training.titler import grounded, hinted_captioner
+from vtg_tf.text import concepts as lists
+from vtg_tf.text.headlines import STATING_WORDS
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.config.resolve import resolve_config
 from vtg_tf.training.paragraphs.build import HIERARCHICAL_RNN
@@ -51,7 +51,7 @@ STORY = zoo.Story(EVENTS, tf.constant([[[4, 5, 2], [6, 2, 0]], [[7, 2, 0], [0, 0
 
 
 def build(name, dtype, concepts):
-    words = Vocabulary.build([*concept_words(concepts), *retelling.WORDS, "the"])
+    words = Vocabulary.build([*concept_words(concepts), *STATING_WORDS, "the"])
     sizes, is_hinted = (
         "captioner.max_words=6,captioner.num_layers=1",
         name in ("hinted", "grounded"),

@@ -9,9 +9,10 @@ import pytest
 import vtg_tf
 from vtg_tf.data.annotation import Event
 from vtg_tf.evaluation.protocols import score_paragraphs
-from vtg_tf.grounded.text import concepts, retelling
+from vtg_tf.grounded.text import retelling
 from vtg_tf.grounded.training.concepts import LISTS
 from vtg_tf.render import subtitles
+from vtg_tf.text import concepts
 
 BOWLING, FLUTE, PAINTBALL = "v_DLJqhYP-C0k", "v_o1WPnnvs00I", "v_9DVsv84awMg"
 PAINTING = "v_qF3EbR8y8go"

@@ -9,6 +9,8 @@ from typing import Any, cast
 
 import numpy as np
 
+from vtg_tf.analysis.subject import judge, told_once
+from vtg_tf.analysis.subject.judging import DOUBTFUL
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Event
 from vtg_tf.data.times import inside
@@ -18,7 +20,6 @@ from vtg_tf.inference.remote.transport import TooLargeError
 from vtg_tf.io.progress import log
 from vtg_tf.results import Paragraph, Title
 
-_DOUBTFUL = "low confidence: the model is unsure of these words"
 _BLANK = "low confidence: the picture is blank, so these words mean nothing"
 _NOTHING = "low confidence: the picture is blank, noise or a test card"
 
@@ -29,10 +30,11 @@ def find_highlight(titler: Predictor, video: Video) -> Title:
 
 
 def find_events(describer: Predictor, video: Video) -> Paragraph:
-    """The events in `video.rows`, with the describer's sentences."""
+    """The events in `video.rows`, with the describer's sentences, held to the subject."""
     is_long = 0 < describer.card.part_seconds < video.duration
     found = _part_by_part(describer, video) if is_long else _in_any_parts(describer, video)
-    return cast(Paragraph, _with_faults(found, video))
+    found = cast(Paragraph, _with_faults(found, video))
+    return told_once(video, subject, found) if (subject := judge(video, describer)) else found
 
 
 def row_interest(titler: Predictor, video: Video) -> np.ndarray:
@@ -116,7 +118,7 @@ def _paragraph(outputs: Outputs, video: Video, covered: float) -> Paragraph:
 def _doubts(outputs: Outputs) -> dict[str, Any]:
     if (confidence := outputs.get("confidence")) is None:
         return {}
-    warning = _DOUBTFUL if confidence < outputs["confidence_threshold"] else None
+    warning = DOUBTFUL if confidence < outputs["confidence_threshold"] else None
     if confidence == 0:
         warning = _NOTHING
     return {"confidence": round(float(confidence), 3), "warning": warning}

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from vtg_tf.analysis import media
+from vtg_tf.analysis import media, subject
 from vtg_tf.analysis.inputs import Entry, InputReader
 from vtg_tf.analysis.listening import Listener
 from vtg_tf.analysis.media import VideoInputs
@@ -38,9 +38,9 @@ class Readers:
     every_row: bool = False
 
     def fingerprint(self, card: ModelCard) -> str:
-        """Changes when a video would give that model other rows, or no motion."""
+        """Changes when a video would give that model other rows, or another subject."""
         fast_path = None if self._is_exact(card) else sparse.VERSION
-        return repr([self._preprocessing(card), fast_path, self.feature_rate, self.motion])
+        return repr([self._preprocessing(card), fast_path, self.feature_rate, self.motion, subject.VERSION])
 
     def of(self, models: Sequence[Predictor]) -> list[tuple[InputReader, list[str]]]:
         """A reader for each kind of features, and the tasks whose models take that kind."""

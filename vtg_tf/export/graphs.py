@@ -23,12 +23,16 @@ class Graph:
         model: Owns the weights.
         serve: `(features [batch, rows, width], num_rows [batch])` to named `[batch, ...]` outputs.
         candidates: Likewise, for a titler's other titles.
+        concepts: Likewise, for how likely each concept is, in a model that has concepts.
+        concept_list: What those are, as JSON.
     """
 
     task: str
     model: keras.Model
     serve: Callable[[tf.Tensor, tf.Tensor], dict[str, tf.Tensor]]
     candidates: Callable[[tf.Tensor, tf.Tensor], dict[str, tf.Tensor]] | None = None
+    concepts: Callable[[tf.Tensor, tf.Tensor], dict[str, tf.Tensor]] | None = None
+    concept_list: str = ""
 
 
 @dataclasses.dataclass(frozen=True)

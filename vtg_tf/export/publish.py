@@ -47,11 +47,7 @@ def publish(
         check: Run it in a fresh process first, and publish nothing if that fails.
         extra: JSON files for assets.extra, by name.
     """
-
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.int32, name="unused")], autograph=False)
-    def model_card(unused: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {"card": tf.fill(tf.shape(unused), card.as_json())}
-
+    model_card = constant("card", card.as_json())
     archive = keras.export.ExportArchive()
     for model in models:  # Given a bare Keras model, the archive would store each weight twice.
         archive.track(tf.train.Checkpoint(model=model))
@@ -70,6 +66,16 @@ def publish(
         if check:
             checks.check_export(scratch, samples, name=str(out))
     return version
+
+
+def constant(name: str, text: str) -> Any:
+    """A signature that answers `text`, as the output `name`. A request must have some input."""
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.int32, name="unused")], autograph=False)
+    def answer(unused: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {name: tf.fill(tf.shape(unused), text)}
+
+    return answer
 
 
 def copy_version(source: Path, out: Path) -> Path:

@@ -10,7 +10,7 @@ from vtg_tf.decoding import layout
 from vtg_tf.export import screening, signatures
 from vtg_tf.export.card import ModelCard
 from vtg_tf.export.graphs import Graph
-from vtg_tf.export.publish import publish
+from vtg_tf.export.publish import constant, publish
 
 _Serve = Callable[..., dict[str, tf.Tensor]]
 
@@ -47,6 +47,10 @@ def write_version(
         # The REST API gives a lone output without its name, so a second would change its answers.
         candidates = _screened(graph.candidates, card.width, with_error=False)
         endpoints[signatures.CANDIDATES] = _taking_features(candidates, card.width)
+    if graph.concepts:
+        concepts = _screened(graph.concepts, card.width)
+        endpoints[signatures.CONCEPTS] = _taking_features(concepts, card.width)
+        endpoints[signatures.CONCEPT_LIST] = constant("concepts", graph.concept_list)
     return publish([graph.model], endpoints, card, out, samples=samples, check=check, extra=extra)
 
 

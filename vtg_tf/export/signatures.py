@@ -16,6 +16,7 @@ DEFAULT = "serving_default"
 BYTES = "serving_bytes"
 CANDIDATES = "candidates"
 MAX_CANDIDATES = 20
+CONCEPTS, CONCEPT_LIST = "concepts", "concept_list"
 CARD = "model_card"
 CARD_INPUTS: Tensors = {"unused": np.zeros(1, np.int32)}
 

@@ -1,6 +1,6 @@
 """What the ready-made models add to the two papers: concepts, and words that are held to them.
 
-`text` reads the concepts and words them, `networks` scores them in frames, `export` writes titles
+`text` finds concepts in sentences, `networks` scores them in frames, `export` writes titles
 and tags in the SavedModel, and `training` extends the papers' two tasks. The papers' code names
 this package in three ways only:
 

@@ -20,7 +20,7 @@ class ConceptsConfig(hyperparams.Config):
 class SubjectConfig(hyperparams.Config):
     """How the finished model decides what a video is about. No training depends on these.
 
-    The last five are the confidence's logistic regression, from saved_models/recipes/calibrate.py.
+    The last five are the confidence's logistic regression: see docs/concepts.md.
     """
 
     specificity: float = 1.0  # The higher, the less the subject backs off to a broader concept.

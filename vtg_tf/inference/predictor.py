@@ -43,6 +43,11 @@ class Predictor(abc.ABC):
         """Tells it from other models. A server's version is taken never to change."""
         return hashlib.sha256(f"{self} {self.version} {self.card.as_json()}".encode()).hexdigest()
 
+    @functools.cached_property
+    def concept_list(self) -> bytes:
+        """Its concepts as JSON, if it has that signature."""
+        return self.run(signatures.CONCEPT_LIST, signatures.CARD_INPUTS)["concepts"][0]
+
     @abc.abstractmethod
     def run(self, signature: str, inputs: Tensors) -> Tensors:
         """Runs a batch."""

@@ -6,6 +6,8 @@ import numpy as np
 
 from vtg_tf.analysis.highlights import rows_in
 from vtg_tf.analysis.networks import find_highlight
+from vtg_tf.analysis.subject import Subject, judge, shown_in
+from vtg_tf.analysis.subject.judging import doubts, headline, statement
 from vtg_tf.analysis.video import Video
 from vtg_tf.export.signatures import CANDIDATES
 from vtg_tf.inference.predictor import Predictor
@@ -34,11 +36,18 @@ class NetworkWriter:
         return self.network.fingerprint
 
     def title(self, video: Video, draft: Title) -> Title:
-        """Adds the candidates, and a title for each highlight."""
+        """Words the subject, and adds the candidates and a title for each highlight."""
+        rows, others = video.refined_rows, []
+        if subject := judge(video, self.network):
+            draft, others = _about(subject, draft), subject.other_titles
+            titles = [_part_title(video, subject, each) for each in draft.highlights]
+        else:
+            titles = [self._own_title(each, rows, draft) for each in draft.highlights]
+        pairs = zip(draft.highlights, titles, strict=True)
         return dataclasses.replace(
             draft,
-            candidates=self._candidates(video.refined_rows, draft) if self.candidates else (),
-            highlights=tuple(self._titled(x, video.refined_rows, draft) for x in draft.highlights),
+            candidates=self._candidates(rows, draft, others) if self.candidates else (),
+            highlights=tuple(dataclasses.replace(each, title=title) for each, title in pairs),
         )
 
     def describe(self, video: Video, draft: Paragraph) -> Paragraph:
@@ -48,13 +57,14 @@ class NetworkWriter:
         chapters = draft.chapters or subtitles.event_chapters(draft.events, video.duration)
         return dataclasses.replace(draft, chapters=chapters)
 
-    def _candidates(self, rows: np.ndarray, title: Title) -> tuple[str, ...]:
+    def _candidates(self, rows: np.ndarray, title: Title, others: list[str]) -> tuple[str, ...]:
         first, last = (round(time * self.network.card.rate) for time in title.highlight)
         first = min(first, len(rows) - 1)
         found = self.network.predict(rows[first : max(last, first + 1)], CANDIDATES)["candidates"]
-        return most_different([title.title, *(text.decode() for text in found)])[: self.candidates]
+        titles = [title.title, *others, *(text.decode() for text in found)]
+        return most_different(titles)[: self.candidates]
 
-    def _titled(self, highlight: Highlight, rows: np.ndarray, whole: Title) -> Highlight:
+    def _own_title(self, highlight: Highlight, rows: np.ndarray, whole: Title) -> str:
         rate = self.network.card.rate
         inside, best = (
             rows[rows_in((each.start, each.end), len(rows), rate)]
@@ -64,7 +74,22 @@ class NetworkWriter:
         is_misled = _is_guess(own, whole) and (
             bool({*own.tags} & {*whole.tags}) or _direction(inside) @ _direction(best) > _ALIKE
         )
-        return dataclasses.replace(highlight, title=(whole if is_misled else own).title)
+        return (whole if is_misled else own).title
+
+
+def _about(subject: Subject, draft: Title) -> Title:
+    return dataclasses.replace(
+        draft,
+        title=headline(subject.sentence),
+        caption=statement(subject.sentence),
+        tags=subject.tags,
+        **doubts(subject.confidence),
+    )
+
+
+def _part_title(video: Video, subject: Subject, part: Highlight) -> str:
+    shown = shown_in(video, subject, (part.start, part.end))
+    return headline(subject.sentence if shown == subject.index else subject.worded(shown))
 
 
 def _is_guess(part: Title, whole: Title) -> bool:

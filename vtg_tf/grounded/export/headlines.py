@@ -7,8 +7,8 @@ import tensorflow as tf
 
 from vtg_tf.grounded.networks.scorer import ConceptScorer
 from vtg_tf.grounded.networks.subject import VideoConcepts
-from vtg_tf.grounded.text.concepts import NO_PARENT, Concept, Role, lineage, stems
-from vtg_tf.grounded.text.headlines import SHORTENINGS, has_room_for_a_setting, shortened
+from vtg_tf.text.concepts import NO_PARENT, Concept, Role, lineage, stems
+from vtg_tf.text.headlines import SHORTENINGS, has_room_for_a_setting, shortened
 from vtg_tf.text.minor_words import MINOR_WORDS
 
 MAX_TAGS = 10

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import tensorflow as tf
 
 from vtg_tf.export.graphs import Graph, paragraph_graph, story_outputs
+from vtg_tf.grounded.export.concepts import with_concepts
 from vtg_tf.grounded.networks.describer import GroundedDescriber
 from vtg_tf.models.paragraphs.describer import Describer
 from vtg_tf.text.vocabulary import Vocabulary
@@ -28,7 +29,7 @@ def describer_graph(
             "confidence_threshold": tf.fill(tf.shape(confidence), low_confidence),
         }
 
-    return Graph("paragraph", describer, serve)
+    return with_concepts(Graph("paragraph", describer, serve), describer.scene_scorer.finder)
 
 
 def spellings(vocabulary: Vocabulary, sentences: Iterable[str]) -> list[str]:

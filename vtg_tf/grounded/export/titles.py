@@ -7,6 +7,7 @@ import tensorflow as tf
 from vtg_tf.export.graphs import Graph, TitleOutputs, title_graph
 from vtg_tf.export.signatures import MAX_CANDIDATES
 from vtg_tf.grounded.export import headlines
+from vtg_tf.grounded.export.concepts import with_concepts
 from vtg_tf.grounded.networks.titler import GroundedTitler
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.titles.titler import Titler
@@ -78,4 +79,5 @@ def titler_graph(
         found = tf.concat([likely, agreeing, unlikely, others], axis=1)
         return {"candidates": headlines.without_gaps(found, MAX_CANDIDATES)}
 
-    return Graph("title", titler, serve, candidates)
+    graph = Graph("title", titler, serve, candidates)
+    return with_concepts(graph, titler.finder) if headline == "subject" else graph

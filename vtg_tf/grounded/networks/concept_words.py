@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from vtg_tf.grounded.text.concepts import Concept, Role, lineage, stem, stems
+from vtg_tf.text.concepts import Concept, Role, lineage, stem, stems
 from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
 _NOTHING, _UNKNOWN_STEM = -1, -2

@@ -14,7 +14,7 @@ def covering(story: Story, scenes: Events, shown: SceneConcepts, num_rows: tf.Te
     """Drops the events of which nothing was said. Each of the rest lasts until the next.
 
     An event is also dropped if it would then mostly show the concept of the one before it. That
-    happens to a short interruption, once every wording of what it interrupts has been used.
+    happens to a short interruption, since what it interrupts is not told again.
 
     Args:
         story: Its events are some of `scenes`. A sentence may be all `PAD`.

@@ -11,12 +11,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from vtg_tf.grounded.text.concepts import Concept
-from vtg_tf.grounded.text.headlines import shortened
 from vtg_tf.models.captioner import Pointer
 from vtg_tf.models.layers.core import dense
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.serialization import Layer
+from vtg_tf.text.concepts import Concept
+from vtg_tf.text.headlines import shortened
 from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
 _NAME_WORDS, _PHRASE_WORDS = 3, 8

@@ -1,27 +1,15 @@
 """The concepts' own sentences as tokens: what a describer can always say of a scene."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from vtg_tf.grounded.text import retelling
-from vtg_tf.grounded.text.concepts import NO_PARENT, Concept, Role
-from vtg_tf.grounded.text.headlines import has_room_for_a_setting
 from vtg_tf.models.layers.ragged import compress
 from vtg_tf.models.serialization import Serializable
+from vtg_tf.text.concepts import NO_PARENT, Concept, Role
+from vtg_tf.text.headlines import has_room_for_a_setting
 from vtg_tf.text.vocabulary import END, PAD, Vocabulary
-
-
-class Wordings(NamedTuple):
-    """Each int32 `[n, length]`. One that a scene lacks is all `PAD`."""
-
-    with_setting: tf.Tensor
-    plain: tf.Tensor
-    continued: tf.Tensor
-    resumed: tf.Tensor
-    returned_to: tf.Tensor
 
 
 class OwnSentences(Serializable):
@@ -29,7 +17,7 @@ class OwnSentences(Serializable):
 
     Args:
         concepts: The tree of concepts.
-        vocabulary: Must hold their words, and `retelling.WORDS`.
+        vocabulary: Must hold their words, and `STATING_WORDS`.
         length: Of the rows of tokens. A sentence that does not fit is cut.
         sure: The share that a man or a woman needs in order to be named.
         sure_setting: The same, for a setting.
@@ -51,8 +39,8 @@ class OwnSentences(Serializable):
             return tf.constant(tokens, tf.int32)
 
         self._settings = table(c.sentence if c.role is Role.SETTING else "" for c in concepts)
-        self._tables = [*map(table, zip(*map(_wordings, concepts), strict=True))]
-        self._length, self._sure, self._sure_place = length, sure, sure_setting
+        self._sentences = table(concept.statement for concept in concepts)
+        self._length, self._sure, self._sure_setting = length, sure, sure_setting
         self._has_room = np.array([has_room_for_a_setting(c.sentence) for c in concepts])
         self._has_room &= [concept.role is Role.SUBJECT for concept in concepts]
         self._is_setting = np.array([c.role is Role.SETTING for c in concepts])
@@ -67,14 +55,17 @@ class OwnSentences(Serializable):
             if concept.role is Role.PERSON and concept.parent == NO_PARENT
         ]
 
-    def __call__(self, concept: tf.Tensor, shares: tf.Tensor, stems: np.ndarray) -> Wordings:
-        """For `concept` `[n]`, with `shares` `[n, concepts]`. `stems` are `WordSupport`'s."""
+    def __call__(self, concept: tf.Tensor, shares: tf.Tensor, stems: np.ndarray) -> tf.Tensor:
+        """int32 `[n, 2, length]`: the sentence with its setting, or all `PAD`, and without.
+
+        `concept` is `[n]`, and `shares` `[n, concepts]`. `stems` are `WordSupport`'s.
+        """
         who = tf.fill(tf.shape(concept), self._person)
         for index, word in self._kinds:
             who = tf.where(shares[:, index] >= self._sure, word, who)
-        plain, *retold = (self._rows(table, concept) for table in self._tables)
+        plain = self._rows(self._sentences, concept)
 
-        is_sure = (shares >= self._sure_place) & self._is_setting
+        is_sure = (shares >= self._sure_setting) & self._is_setting
         where = self._rows(self._settings, tf.argmin(tf.where(is_sure, shares, 2.0), axis=1))
         said, added = tf.gather(stems, plain)[..., None], tf.gather(stems, where)[:, None]
         fits = tf.gather(self._has_room, concept) & tf.reduce_any(is_sure, axis=1)
@@ -87,23 +78,16 @@ class OwnSentences(Serializable):
             is_first = tf.cumsum(tf.cast(is_person, tf.int32), axis=1) == 1
             return tf.where(is_person & is_first, who[:, None], tokens)
 
-        return Wordings(*map(with_who, (with_setting, plain, *retold)))
+        return tf.stack([with_who(with_setting), with_who(plain)], axis=1)
 
-    def with_article(self, tokens: tf.Tensor, last: tf.Tensor) -> tf.Tensor:
-        """`tokens` `[n, k, length]`, with "the man" only if `last` `[n, length]` was about one."""
+    def with_article(self, tokens: tf.Tensor, said: tf.Tensor) -> tf.Tensor:
+        """`tokens` `[n, k, length]`, with "the man" if `said` `[n, m, length]` has one."""
         first, who = tokens[..., :1], tokens[..., 1:2]
         opens = ((first == self._a) | (first == self._the)) & tf.gather(self._is_someone, who)
-        article = tf.where(who == last[:, None, 1:2], self._the, self._a)
+        is_known = tf.reduce_any(who == said[:, None, :, 1], axis=2, keepdims=True)
+        article = tf.where(is_known, self._the, self._a)
         return tf.concat([tf.where(opens, article, first), tokens[..., 1:]], axis=2)
 
     def _rows(self, table: tf.Tensor, concepts: tf.Tensor) -> tf.Tensor:
         rows = tf.gather(table, concepts)
         return tf.pad(rows, [[0, 0], [0, self._length - table.shape[1]]])
-
-
-def _wordings(concept: Concept) -> tuple[str, ...]:
-    """The last four of `Wordings`, as text. A setting is told only once."""
-    if concept.role is Role.SETTING:
-        return retelling.set_in(concept.sentence), "", "", ""
-    ways = (retelling.stated, retelling.continued, retelling.resumed, retelling.returned_to)
-    return tuple(way(concept.sentence) for way in ways)

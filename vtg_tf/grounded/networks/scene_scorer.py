@@ -8,10 +8,10 @@ import tensorflow as tf
 
 from vtg_tf.grounded.networks.scorer import TOPICS
 from vtg_tf.grounded.networks.subject import SubjectFinder
-from vtg_tf.grounded.text.concepts import NO_PARENT, Role, lineage
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.paragraphs.events import Events
 from vtg_tf.models.serialization import Serializable
+from vtg_tf.text.concepts import NO_PARENT, Role, lineage
 
 _SCENE_ROWS, _VIDEO_ROWS = 16, 256  # A longer one is judged by this many of its rows.
 _REACH_SECONDS = 150.0  # A scene counts e times less as context for every so many seconds between.
@@ -77,7 +77,9 @@ class SceneScorer(Serializable):
         own = self._in_context(alone, scenes) * self._is_credible(alone, subject)
         own = tf.where(is_blank[:, None], alone, self._or_expected(own, subject))
         own = self._with_subject(own, alone, scenes, subject)
-        shares = scorer.with_descendants(own)
+        shares = tf.where(  # Who is seen does not change from one scene to the next.
+            scorer.have(Role.PERSON), tf.gather(video.shares, videos), scorer.with_descendants(own)
+        )
         depths = np.array(
             [len([*lineage(scorer.concepts, n)]) for n in range(shares.shape[1])], np.float32
         )

@@ -7,11 +7,11 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.grounded.networks.hints import Hints
-from vtg_tf.grounded.text.concepts import Concept, Role, as_json, from_json, lineage
 from vtg_tf.models.layers.core import on_real_clips, setting
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.network import Network
 from vtg_tf.models.serialization import LIST_KINDS, ListKind
+from vtg_tf.text.concepts import Concept, Role, as_json, from_json, lineage
 
 LIST_KINDS["concepts"] = ListKind(Concept, as_json, from_json)
 

@@ -7,10 +7,10 @@ import numpy as np
 import tensorflow as tf
 
 from vtg_tf.grounded.networks.scorer import TOPICS, ConceptScorer
-from vtg_tf.grounded.text.concepts import NO_PARENT, Role
 from vtg_tf.models.layers.core import on_real_clips
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.serialization import Serializable
+from vtg_tf.text.concepts import NO_PARENT, Role
 
 _OWN_WEIGHT = 2.0  # A concept's own probability counts this much more than its descendants'.
 _RIVAL_WEIGHT = 2.25  # What it loses for the share of its likeliest sibling.
@@ -26,7 +26,7 @@ class VideoConcepts(NamedTuple):
     shares: tf.Tensor  # [batch, concepts]: each one's probability, with its descendants'
     worth: tf.Tensor  # [batch, concepts]: what `subject` maximises
     match: tf.Tensor  # [batch, clips]: each clip's cosine with the subject; 0 at the padding
-    evidence: tf.Tensor  # [batch, 4]: log worth, best match, log rows and commonness
+    embedding: tf.Tensor  # [batch, width]: the subject's, with its likely descendants'
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,8 @@ class SubjectFinder(Serializable):
 
     A concept is worth its probability times the information that naming it gives. So a video
     whose frames waver between the shot put and the discus is said to show a throwing event.
-    The confidence is a logistic regression on `VideoConcepts.evidence`.
+    The confidence is a logistic regression on the log of the subject's worth, its best match, the
+    log of the number of rows, and its commonness.
 
     Attributes:
         scorer: Gives the probabilities.
@@ -79,7 +80,7 @@ class SubjectFinder(Serializable):
         *weights, bias = self.calibration
         confidence = tf.sigmoid(tf.linalg.matvec(evidence, weights) + bias)
         return VideoConcepts(
-            subject, tf.where(blank[:, 0], 0.0, confidence), shares, worth, match, evidence
+            subject, tf.where(blank[:, 0], 0.0, confidence), shares, worth, match, meaning
         )
 
     def _likeliest_sibling(self, shares: tf.Tensor) -> tf.Tensor:

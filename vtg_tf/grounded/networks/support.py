@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from vtg_tf.grounded.networks.scorer import TOPICS, ConceptScorer
 from vtg_tf.grounded.text import claims
-from vtg_tf.grounded.text.concepts import Role, lineage, stem, stems
 from vtg_tf.models.layers.core import setting
 from vtg_tf.models.serialization import Layer
+from vtg_tf.text.concepts import Role, lineage, stem, stems
 from vtg_tf.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
 TYPICAL_WORDS = 16
@@ -36,7 +36,6 @@ class WordSupport(Layer):
             or only who is seen, have `PAD`.
         may_be_typical: bool `[vocabulary]`: not those, `claims.MOVES` or the names of settings.
         named: int32 `[2, pairs]`: concepts, and the `stems` that their texts give them.
-        is_sequel: bool `[vocabulary]`: the `claims.SEQUELS`.
         typical: `[concepts, TYPICAL_WORDS]`: further `stems`, which people often use of each.
     """
 
@@ -53,7 +52,7 @@ class WordSupport(Layer):
         super().__init__(autocast=False, dtype="float32", **options)
         concepts, words = scorer.concepts, vocabulary.words
         self._least, self._sure = least, sure
-        apart = {*words[: UNKNOWN + 1], *claims.PLAIN, *claims.SEQUELS, *claims.PEOPLE, *_SOMEONE}
+        apart = {*words[: UNKNOWN + 1], *claims.PLAIN, *claims.PEOPLE, *_SOMEONE}
         ids = {stem(word): n for n, word in reversed([*enumerate(words)]) if word not in apart}
         self.stems = np.array([PAD if x in apart else ids[stem(x)] for x in words], np.int32)
 
@@ -98,16 +97,14 @@ class WordSupport(Layer):
         )
         self._is_free = np.isin(words, [*claims.PLAIN]) | (np.arange(len(words)) <= UNKNOWN)
         self._is_article = np.isin(words, ("a", "an", "the"))
-        self.is_sequel = np.isin(words, [*claims.SEQUELS])
         self.built = True
 
-    def call(self, own: tf.Tensor, shares: tf.Tensor, is_sequel: tf.Tensor) -> tf.Tensor:
+    def call(self, own: tf.Tensor, shares: tf.Tensor) -> tf.Tensor:
         """bool `[n, vocabulary]`: the words that may be said of each of `n` scenes.
 
         Args:
             own: `[n, concepts]`: the scorer's probabilities.
             shares: The same, `with_descendants`.
-            is_sequel: bool `[n]`: whether the like of it has been told before.
         """
         typical = tf.reshape(tf.cast(self.typical.value, tf.int32), [-1])
         concepts = tf.concat([self._named[0], tf.range(tf.size(typical)) // TYPICAL_WORDS], 0)
@@ -122,7 +119,7 @@ class WordSupport(Layer):
         is_sure &= self._kinds >= 0
         who = anyone & tf.where(tf.reduce_any(is_sure, 1, keepdims=True), is_sure, self._is[0])
         who |= (several >= self._least) & self._is[1]
-        return claimed | who | self._is_free | (is_sequel[:, None] & self.is_sequel)
+        return claimed | who | self._is_free
 
     def tells_of(self, concept: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
         """bool `[n, k]`: which of `tokens` `[n, k, length]` hold a keyword of `concept` `[n]`.

@@ -1,1 +1,1 @@
-"""The lists of concepts, and the rules of English that word them. None needs TensorFlow."""
+"""Which concepts a sentence mentions, and which of its words need evidence."""

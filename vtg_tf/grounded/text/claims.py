@@ -8,9 +8,6 @@ PLAIN = frozenset(
 )
 """These say so little that they need no evidence."""
 
-SEQUELS = frozenset({"again", "another", "continue", "continues", "more"})
-"""These imply that an earlier scene showed the same thing."""
-
 MOVES = frozenset({"walk", "run", "jump", "fall", "sit", "stop"})
 """These are common in any video, so each needs a likely concept that names it."""
 

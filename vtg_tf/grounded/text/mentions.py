@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vtg_tf.grounded.text.concepts import Concept, Role, stems
+from vtg_tf.text.concepts import Concept, Role, stems
 from vtg_tf.text.tokenizer import tokenize
 
 _WEIGHTS = {Role.SUBJECT: 1.0, Role.ASIDE: 1.0, Role.SETTING: 0.5, Role.PERSON: 0.4}

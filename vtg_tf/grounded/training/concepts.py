@@ -8,9 +8,9 @@ from vtg_tf.data.augmentation import bridge
 from vtg_tf.grounded.config import ConceptsConfig, SubjectConfig
 from vtg_tf.grounded.networks.scorer import ConceptScorer
 from vtg_tf.grounded.networks.subject import SubjectFinder
-from vtg_tf.grounded.text import concepts as lists
-from vtg_tf.grounded.text.concepts import Concept
 from vtg_tf.grounded.training import table
+from vtg_tf.text import concepts as lists
+from vtg_tf.text.concepts import Concept
 from vtg_tf.training.config import catalogue
 from vtg_tf.training.engine import weights
 from vtg_tf.training.runs.job import Job

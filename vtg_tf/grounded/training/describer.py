@@ -10,11 +10,11 @@ from vtg_tf.grounded.networks.own_sentences import OwnSentences
 from vtg_tf.grounded.networks.scene_scorer import SceneScorer
 from vtg_tf.grounded.networks.scenes import SceneLocalizer
 from vtg_tf.grounded.networks.support import WordSupport
-from vtg_tf.grounded.text.concepts import Concept
 from vtg_tf.grounded.training.concepts import build_finder, build_scorer
 from vtg_tf.models.network import Network
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.describer import Describer
+from vtg_tf.text.concepts import Concept
 from vtg_tf.training.paragraphs.build import Networks
 
 

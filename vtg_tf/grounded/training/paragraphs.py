@@ -6,13 +6,12 @@ from vtg_tf.data.dataset import Dataset
 from vtg_tf.errors import UsageError
 from vtg_tf.export.graphs import Graph
 from vtg_tf.grounded.export.paragraphs import describer_graph
-from vtg_tf.grounded.text import retelling
-from vtg_tf.grounded.text.claims import SEQUELS
-from vtg_tf.grounded.text.concepts import as_json, from_json
 from vtg_tf.grounded.training.concepts import choose_concepts, concept_words, fill_scorer
 from vtg_tf.grounded.training.describer import GroundedNetworks
 from vtg_tf.grounded.training.titler import ready_made_scorer
 from vtg_tf.grounded.training.typical_words import count_words, typical_words, whole_sentences
+from vtg_tf.text.concepts import as_json, from_json
+from vtg_tf.text.headlines import STATING_WORDS
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.engine import weights
 from vtg_tf.training.paragraphs.config import ParagraphConfig
@@ -26,6 +25,7 @@ from vtg_tf.training.runs.stages import Stage
 from vtg_tf.video.backbones.sentences import check_backbone
 
 _OWN_STAGES = {"find_scenes": STAGES["train_localizer"], "ground": STAGES["train_selector"]}
+_LINKS = ("again", "another", "continue", "continues", "more", "the")  # Stored stages have these.
 
 
 class GroundedParagraphTask(ParagraphTask):
@@ -82,10 +82,12 @@ class _Context(StageContext):
     def _build_networks(self) -> GroundedNetworks:
         job, settings = self.job, self.config.captioner
         concepts = choose_concepts(job) if settings.hinted else []
-        always = [*concept_words(concepts), *sorted(SEQUELS), "the"] if concepts else []
+        always = [*concept_words(concepts), *_LINKS] if concepts else []
         vocabulary = job.vocabulary(settings.min_word_count, always=always)
         if concepts:
-            vocabulary += Vocabulary.build(sorted(retelling.WORDS - {*vocabulary.words}))
+            vocabulary += Vocabulary.build(
+                sorted({*STATING_WORDS, "returns", "to"} - {*vocabulary.words})
+            )
         return GroundedNetworks(self.config, job.dataset, vocabulary, job.dtype, concepts=concepts)
 
 

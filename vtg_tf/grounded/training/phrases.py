@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vtg_tf.errors import UsageError
-from vtg_tf.grounded.text import concepts as lists
-from vtg_tf.grounded.text.concepts import Concept
-from vtg_tf.grounded.text.headlines import as_sentence
 from vtg_tf.grounded.training import table
 from vtg_tf.grounded.training.concepts import concept_words
 from vtg_tf.grounded.training.titler import grounded, hinted_captioner, restore_hinted
 from vtg_tf.grounded.training.titles import TrainedGroundedTitler
+from vtg_tf.text import concepts as lists
+from vtg_tf.text.concepts import Concept
+from vtg_tf.text.headlines import as_sentence
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.runs.record import ModelRecord
 from vtg_tf.training.runs.transfer import Pretrained

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from vtg_tf.grounded.networks.scorer import ConceptScorer
-from vtg_tf.grounded.text.concepts import Concept
+from vtg_tf.text.concepts import Concept
 
 Encoder = Callable[[Sequence[str]], np.ndarray]
 

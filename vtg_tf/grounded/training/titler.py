@@ -8,12 +8,12 @@ from vtg_tf.export import ready_made
 from vtg_tf.grounded.networks.hinted import HintedCaptioner
 from vtg_tf.grounded.networks.scorer import ConceptScorer
 from vtg_tf.grounded.networks.titler import GroundedTitler
-from vtg_tf.grounded.text.concepts import Concept, from_json
 from vtg_tf.grounded.training.concepts import (
     build_finder,
     build_scorer,
 )
 from vtg_tf.models.titles.titler import Titler
+from vtg_tf.text.concepts import Concept, from_json
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.runs.record import ModelRecord
 from vtg_tf.training.titles.build import captioner_options, finished, restore_titler

@@ -10,7 +10,6 @@ from vtg_tf.errors import UsageError
 from vtg_tf.export.graphs import Graph
 from vtg_tf.grounded.export.titles import titler_graph
 from vtg_tf.grounded.networks.ngrams import common_ngrams
-from vtg_tf.grounded.text.concepts import as_json
 from vtg_tf.grounded.text.mentions import Mentions, concept_sentences
 from vtg_tf.grounded.training.concepts import choose_concepts, concept_words, fill_scorer
 from vtg_tf.grounded.training.titler import (
@@ -23,6 +22,7 @@ from vtg_tf.grounded.training.titler import (
 from vtg_tf.io.progress import log
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.titles.titler import Titler
+from vtg_tf.text.concepts import as_json
 from vtg_tf.training.runs.job import Job
 from vtg_tf.training.runs.record import ModelRecord
 from vtg_tf.training.runs.stages import Stage

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from vtg_tf.grounded.networks.scorer import TOPICS, ConceptScorer
 from vtg_tf.grounded.networks.support import TYPICAL_WORDS, WordSupport
-from vtg_tf.grounded.text.concepts import MAX_WORDS, Concept
-from vtg_tf.grounded.text.retelling import is_fragment
+from vtg_tf.text.concepts import MAX_WORDS, Concept
+from vtg_tf.text.headlines import is_fragment
 from vtg_tf.text.vocabulary import END, PAD, Vocabulary
 from vtg_tf.training.engine import streams
 from vtg_tf.training.paragraphs.data import Truth, told

@@ -47,7 +47,7 @@ def starting_point(name: StrPath, run: Run) -> StrPath:
     if not was_ready_made or str(name) not in (ready_made.NAME, str(began)):
         return name
     for version, (earlier, _) in ready_made.SAME_WEIGHTS.items():
-        if version.parent.name == began.parent.name and began.name in (earlier, version.name):
+        if version.parent.name == began.parent.name and began.name in (*earlier, version.name):
             return version if name == ready_made.NAME or not began.is_dir() else began
     if not began.is_dir():
         raise InputError(

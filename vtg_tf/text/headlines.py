@@ -1,4 +1,4 @@
-"""The rules of English that turn a plain sentence into a headline.
+"""The rules of English that turn a plain sentence into a headline, and back.
 
 The patterns suit both Python and RE2, so a SavedModel applies the same ones to its captions.
 """
@@ -16,6 +16,18 @@ SHORTENINGS = (
     (r" (?:is|are) (?:being )?(\S+(?:ing|ed))\b", r" \1"),
 )
 """Patterns and their replacements, applied in order."""
+
+STATING_WORDS = frozenset({"a", "are", "inside", "of", "scene", "shown", "shows", "the", "video"})
+"""All that `stated` may add."""
+
+# What makes a headline of a thing's name, and often claims more than the frames show.
+_FRAMING = re.compile(
+    r"^(?:an? (?:close )?(?:look|peek|glimpse|view|encounter|moment|visit|day in the life|day|tour"
+    r"|clip|segment) (?:at|of|with|to|from|around|across|through)"
+    r"|(?:time|hands-on|hanging out|up close) with|views of|at the controls in"
+    r"|at|along|among|deep in|out on|under) "
+    r"| (?:(?:caught )?on camera|in view|sighting)\b"
+)
 
 
 def shortened(sentence: str) -> str:
@@ -51,3 +63,25 @@ def as_sentence(phrase: str) -> str:
     return (
         f"a look at {phrase}" if first.lower() in ("a", "an", "the") else f"a look at the {phrase}"
     )
+
+
+def is_fragment(sentence: str) -> bool:
+    """Whether a concept's sentence lacks a verb, as a headline may."""
+    return not re.search(" (?:is|are) ", sentence)
+
+
+def names_only_a_thing(sentence: str) -> bool:
+    """Whether a concept's sentence only frames a name, as "a look at a pony" does."""
+    return is_fragment(sentence) and bool(_FRAMING.search(sentence))
+
+
+def stated(sentence: str) -> str:
+    """`sentence`, made a whole sentence if it has no verb.
+
+    >>> stated("time with a pony"), stated("a look inside a cave"), stated("a dog is barking")
+    ('the video shows a pony', 'the video shows the inside of a cave', 'a dog is barking')
+    """
+    if sentence.startswith("scenes ") and is_fragment(sentence):
+        return f"{sentence} are shown"
+    thing = _FRAMING.sub("", re.sub(r"^(?:an? \w+ )?inside ", "the inside of ", sentence))
+    return f"the video shows {thing}" if is_fragment(sentence) else sentence

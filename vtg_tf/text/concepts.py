@@ -12,6 +12,7 @@ from typing import Any
 from vtg_tf.errors import InputError
 from vtg_tf.io import charsets, files
 from vtg_tf.text.endings import BAD_ENDINGS
+from vtg_tf.text.headlines import stated
 from vtg_tf.text.tokenizer import tokenize
 
 NO_PARENT = -1
@@ -58,6 +59,11 @@ class Concept:
         if self.role is Role.SETTING:
             return (f"a scene {self.sentence}",)
         return (self.sentence,)
+
+    @property
+    def statement(self) -> str:
+        """Its sentence as a paragraph needs it, with a verb."""
+        return stated(self.prompts[0])
 
 
 def read_folder(folder: Path) -> list[Concept]:
