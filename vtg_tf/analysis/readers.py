@@ -40,7 +40,9 @@ class Readers:
     def fingerprint(self, card: ModelCard) -> str:
         """Changes when a video would give that model other rows, or another subject."""
         fast_path = None if self._is_exact(card) else sparse.VERSION
-        return repr([self._preprocessing(card), fast_path, self.feature_rate, self.motion, subject.VERSION])
+        return repr(
+            [self._preprocessing(card), fast_path, self.feature_rate, self.motion, subject.VERSION]
+        )
 
     def of(self, models: Sequence[Predictor]) -> list[tuple[InputReader, list[str]]]:
         """A reader for each kind of features, and the tasks whose models take that kind."""
