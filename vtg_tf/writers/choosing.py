@@ -7,7 +7,7 @@ from typing import TypeVar
 from vtg_tf.analysis.video import Video
 from vtg_tf.errors import UsageError
 from vtg_tf.export import ready_made
-from vtg_tf.export.card import ModelCard, find_version
+from vtg_tf.export.card import ModelCard
 from vtg_tf.results import NETWORK, Paragraph, Title
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.writers import Writer
@@ -53,7 +53,7 @@ class WriterChoice:
         """The writer for that network, and for `video`. None stands for the network's own words."""
         if isinstance(self._asked, Writer):
             return _Signed(self._asked)
-        asked = self._asked or (AUTO if self._model or is_ready_made(card) else NETWORK)
+        asked = self._asked or (AUTO if self._model or ready_made.has_card(card) else NETWORK)
         if asked == NETWORK or (video and not video.source and not video.transcript.speech):
             return None
         return self.server or self._embedded
@@ -86,14 +86,3 @@ class _Signed:
                 "Use dataclasses.replace(draft, ...)."
             )
         return dataclasses.replace(own, writer=self._name) if own.writer == draft.writer else own
-
-
-def is_ready_made(card: ModelCard) -> bool:
-    """Goes by the card, so that it holds for a copy, and on TF-Serving."""
-    ours = _ready_made_card(card.task)
-    return (card.variant, card.dataset) == (ours.variant, ours.dataset)
-
-
-@functools.cache
-def _ready_made_card(task: str) -> ModelCard:
-    return ModelCard.load(find_version(ready_made.BUNDLE / task))

@@ -8,12 +8,12 @@ from vtg_tf.analysis.highlights import check_request, with_highlights
 from vtg_tf.analysis.networks import find_events, find_highlight
 from vtg_tf.analysis.video import Video
 from vtg_tf.errors import DownloadError, UsageError
+from vtg_tf.export import ready_made
 from vtg_tf.export.signatures import CANDIDATES, MAX_CANDIDATES
 from vtg_tf.inference.predictor import Predictor
 from vtg_tf.results import Paragraph, Title, opening
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.writers import Writer
-from vtg_tf.writers.choosing import is_ready_made
 from vtg_tf.writers.network import NetworkWriter
 
 _Result = TypeVar("_Result", Title, Paragraph)
@@ -47,7 +47,7 @@ def title(video: Video, titler: Predictor, writer: Writer | None, options: Title
         rate=titler.card.rate,
         count=options.highlights,
         seconds=options.highlight_seconds,
-        refine=is_ready_made(titler.card),
+        refine=ready_made.has_card(titler.card),
     )
     draft = NetworkWriter(titler, options.candidates).title(video, chosen)
     return _worded(writer.title, video, draft) if writer else draft
