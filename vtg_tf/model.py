@@ -186,7 +186,7 @@ class Model:
         """A result for each video in `inputs`: what `title` takes, and folders."""
         [titler] = self.source.predictors("title")
         options = TitleOptions(candidates, highlights, highlight_seconds).checked(titler)
-        [(reader, _)] = self.readers.of([titler])
+        [(reader, _)] = self.readers.of([titler], listens=self.writers.listens(titler.card))
         tell = functools.partial(self._title, titler=titler, options=options)
         return self._each((video, tell) for video in reader.read(inputs))
 
@@ -197,7 +197,7 @@ class Model:
     def paragraphs(self, inputs: VideoInputs) -> Iterator[Paragraph | Failure]:
         """A result for each video in `inputs`: what `title` takes, and folders."""
         [describer] = self.source.predictors("paragraph")
-        [(reader, _)] = self.readers.of([describer])
+        [(reader, _)] = self.readers.of([describer], listens=True)
 
         def tell(video: Video) -> Paragraph:
             return dataclasses.replace(
@@ -369,7 +369,7 @@ class Model:
         inputs: VideoInputs | Sequence[Entry],
         on_progress: _Progress | None,
     ) -> Generator[_Result | Failure, None, None]:
-        readers = self.readers.of(self.source.predictors())
+        readers = self.readers.of(self.source.predictors(), listens=True)
         reports = [on_progress, *[lambda position: None] * (len(readers) - 1)]
 
         def jobs(entries: Sequence[Entry]) -> Iterator[_Job[_Result]]:

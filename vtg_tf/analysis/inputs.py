@@ -10,6 +10,7 @@ import numpy as np
 
 from vtg_tf.analysis import folders, media
 from vtg_tf.analysis.listening import Listener
+from vtg_tf.analysis.listening_ahead import Listening
 from vtg_tf.analysis.media import NamedVideo, VideoInputs
 from vtg_tf.analysis.stored import Stored, check_width, stored_in
 from vtg_tf.analysis.video import Video
@@ -43,6 +44,7 @@ class InputReader:
         backbone_weights: Files or folders to use in place of downloads.
         feature_rate: The rows a second of feature files that do not give their own.
         listener: Gives each video's transcript, when that is asked for.
+        listens_ahead: Whether it will be, so that listening can start with the frames.
         find_network: Gives the backbone of a name, in place of loading it here.
         preprocessing: For videos, in place of what the card calls for.
         cache: Keeps the rows of video files.
@@ -60,6 +62,7 @@ class InputReader:
         *,
         feature_rate: float | None = None,
         listener: Listener | None = None,
+        listens_ahead: bool = False,
         find_network: Callable[[str], Network] | None = None,
         preprocessing: Preprocessing | None = None,
         cache: FeatureCache | None = None,
@@ -70,6 +73,7 @@ class InputReader:
         warm_up: Callable[[], object] = lambda: None,
     ) -> None:
         self._warming, self._feature_rate = HeadStart(warm_up), feature_rate
+        self._listens_ahead = listens_ahead
         self._listener, self._motion, self._embed = listener or Listener(), motion, embed
         self._card, self._cache, self._exact, self._interest = card, cache, exact, interest
         self._preprocessing = preprocessing or card.preprocessing.for_inference(card.backbone)
@@ -133,24 +137,35 @@ class InputReader:
         self._warming.begin()
         results = self._extract(extractor, [each.video for each in named], on_progress)
         with contextlib.closing(results), contextlib.ExitStack() as leaving:
-            # Loading holds standard error back, so it must be over before anything is said there.
-            leaving.callback(self._warming.wait)
-            for (found, blank, damage), (name, video) in zip(results, named, strict=True):
-                self._warming.wait()
-                if isinstance(found, Features):
+            leaving.callback(self._warming.wait)  # It holds standard error back.
+            for name, source in named:
+                listening = Listening(self._listener, name, source)
+                with contextlib.ExitStack() as unless_told:
+                    unless_told.callback(listening.stop)
+                    if self._listens_ahead:
+                        listening.begin()
+                    found, blank, damage = next(results)
+                    self._warming.wait()
+                    if not isinstance(found, Features):
+                        yield Failure(name, str(found).replace(str(source), name, 1))
+                        continue
                     warn_of_damage(name, damage)
                     check_width(found.rows, self._card, name)
-                    yield self._video(name, video, found, blank, damage)
-                else:
-                    yield Failure(name, str(found).replace(str(video), name, 1))
+                    yield self._video(name, source, found, blank, damage, listening)
+                    unless_told.pop_all()
 
     def _video(
-        self, name: str, source: Path | Frames, found: Features, blank: bool, damage: str | None
+        self,
+        name: str,
+        source: Path | Frames,
+        found: Features,
+        blank: bool,
+        damage: str | None,
+        listening: Listening,
     ) -> Video:
         rows, duration = found
         has_gaps = not self._exact and not sparse.is_short(len(rows))
         is_whole = self._exact or sparse.is_whole(rows)
-        hear = functools.partial(self._listener.transcript, name, source, duration)
         refine = functools.partial(self._refined, Video(name, rows, duration), source)
         return Video(
             name,
@@ -162,7 +177,7 @@ class InputReader:
             cache=self._cache,
             motion=self._motion,
             embed=self._embed,
-            hear=hear,
+            hear=functools.partial(listening.transcript, duration),
             refine=refine if has_gaps else None,
             read_exactly=None if is_whole else functools.partial(self._exact_rows, source),
         )

@@ -44,15 +44,20 @@ class Readers:
             [self._preprocessing(card), fast_path, self.feature_rate, self.motion, subject.VERSION]
         )
 
-    def of(self, models: Sequence[Predictor]) -> list[tuple[InputReader, list[str]]]:
-        """A reader for each kind of features, and the tasks whose models take that kind."""
+    def of(
+        self, models: Sequence[Predictor], *, listens: bool = False
+    ) -> list[tuple[InputReader, list[str]]]:
+        """A reader for each kind of features, and the tasks whose models take that kind.
+
+        `listens` says that each video's transcript will be wanted. The first reader begins it.
+        """
         kinds = collections.defaultdict(list)
         for model in models:
             card = model.card
             kinds[card.backbone, card.rate, card.width, self._preprocessing(card)].append(model)
         return [
-            (self._reader(alike[0].card, alike), [model.card.task for model in alike])
-            for alike in kinds.values()
+            (self._reader(alike[0].card, alike, listens and not n), [x.card.task for x in alike])
+            for n, alike in enumerate(kinds.values())
         ]
 
     @contextlib.contextmanager
@@ -71,9 +76,9 @@ class Readers:
 
     def for_search(self, card: ModelCard) -> InputReader:
         """A search must see every row, and runs no model."""
-        return dataclasses.replace(self, every_row=True)._reader(card, [])
+        return dataclasses.replace(self, every_row=True)._reader(card, [], False)
 
-    def _reader(self, card: ModelCard, models: Sequence[Predictor]) -> InputReader:
+    def _reader(self, card: ModelCard, models: Sequence[Predictor], listens: bool) -> InputReader:
         """A titler among `models` guides the fine pass."""
         titler = next((model for model in models if model.card.task == "title"), None)
         preprocessing = self._preprocessing(card)
@@ -81,6 +86,7 @@ class Readers:
             card,
             feature_rate=self.feature_rate,
             listener=self.listener,
+            listens_ahead=listens,
             find_network=functools.partial(self._network, version=preprocessing.version),
             preprocessing=preprocessing,
             cache=self.cache,

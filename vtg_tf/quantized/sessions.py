@@ -28,13 +28,14 @@ def providers() -> list[str]:
 class Session:
     """A loaded graph. Call it with its inputs by name, from any thread, to get its outputs."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, spins: bool = True) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         # Several networks share the cores, so none may hold one while it waits.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.intra_op.allow_spinning", str(int(spins)))
         options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0)
         options.enable_mem_pattern = False  # It would plan anew for each length.
         # The graphs are fused as they are written, and a search for more costs seconds.
@@ -52,7 +53,11 @@ class Session:
 
 
 def session(
-    key: tuple[str, object], build: Callable[[Graph], None], *, is_quantized: bool | None = None
+    key: tuple[str, object],
+    build: Callable[[Graph], None],
+    *,
+    is_quantized: bool | None = None,
+    spins: bool = True,
 ) -> Session:
     """The graph that `build` writes.
 
@@ -60,11 +65,13 @@ def session(
         key: A name for people, and a value whose `repr` changes when the weights or `build` do.
         build: Is called only if the cache lacks the graph, so it should do any download.
         is_quantized: By default it is, except on a GPU, which lacks those operators.
+        spins: Whether its threads stay awake between operators. That is quicker for small ones,
+            and wasteful while other work needs the cores.
     """
     is_quantized = providers() == [_CPU] if is_quantized is None else is_quantized
     digest = hashlib.sha256(repr([key, is_quantized]).encode()).hexdigest()[:16]
     if (folder := user_cache() / _FOLDER / f"{key[0]}-{digest}").is_dir():
-        return Session(folder)
+        return Session(folder, spins=spins)
 
     def write(into: Path) -> None:
         build(graph := Graph(into, is_quantized=is_quantized))
@@ -82,5 +89,5 @@ def session(
             )
             with tempfile.TemporaryDirectory() as elsewhere:
                 write(Path(elsewhere, folder.name))
-                return Session(Path(elsewhere, folder.name))
-    return Session(folder)
+                return Session(Path(elsewhere, folder.name), spins=spins)
+    return Session(folder, spins=spins)

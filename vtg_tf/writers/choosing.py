@@ -58,6 +58,10 @@ class WriterChoice:
             return None
         return self.server or self._embedded
 
+    def listens(self, card: ModelCard) -> bool:
+        """Whether that network's writer is sure to ask what is said. A user's own may not."""
+        return not isinstance(self._asked, Writer) and self.of(card) is not None
+
     @functools.cached_property
     def _embedded(self) -> Writer | None:
         return None

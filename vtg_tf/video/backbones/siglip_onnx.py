@@ -22,7 +22,7 @@ class ImageTower:
 
     def __init__(self, weights: Path) -> None:
         build = functools.partial(_image_graph, weights)
-        self._session = quantized.session(("siglip-images", _key(weights)), build)
+        self._session = quantized.session(("siglip-images", _key(weights)), build, spins=False)
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
         grids = pictures.reshape(-1, _GRID, _PATCH, _GRID, _PATCH * 3).swapaxes(2, 3)
