@@ -34,6 +34,7 @@ BREAD = [
 @pytest.fixture
 def server(monkeypatch, footage):
     monkeypatch.delenv("VTG_WRITER_KEY", raising=False)
+    monkeypatch.setattr(vtg_tf.Video, "screen_text", ())
     with chat_server.running() as running:
         running.flag = f"--writer={running.url}"
         yield running

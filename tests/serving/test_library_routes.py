@@ -104,7 +104,6 @@ def test_a_long_video_is_answered_first_and_then_read_in_full_for_its_features(
         return dict.fromkeys(videos, rough)
 
     monkeypatch.setattr(local, "observe", fast)
-    monkeypatch.setattr("vtg_tf.web.routes.videos._ONE_PASS_SECONDS", 40)
     url, headers = f"{serve()}/api/analyze?features=true", {"Accept": "application/x-ndjson"}
     response = post(url, body=video.read_bytes(), headers=headers, preload_content=False)
     lines = map(json.loads, response)

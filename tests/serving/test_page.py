@@ -5,8 +5,10 @@ import csv
 import dataclasses
 import html
 import io
+import json
 import shutil
 import threading
+import zlib
 
 import av
 import numpy as np
@@ -14,12 +16,15 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+import vtg_tf
+from tests.library import chat_server
 from tests.serving import untrained
 from tests.serving.test_library_routes import analyze
 from vtg_tf.analysis import topics
 from vtg_tf.data.annotation import Chapter
 from vtg_tf.render import subtitles
 from vtg_tf.reports import viewer
+from vtg_tf.results import in_full
 from vtg_tf.video.media.thumbnail import frame_jpeg
 from vtg_tf.video.media.timeline import scan
 
@@ -256,6 +261,40 @@ def test_highlights_and_found_moments_play_and_are_cut(
     expect_to_play(page, best.start, best.end)
 
 
+def test_a_writers_words_are_the_commands_and_can_be_edited(
+    page, serve, bundle, speaking, other_video, monkeypatch, tmp_path
+):
+    def answer(request):  # The words depend on all that was sent.
+        mark = f"w{zlib.crc32(repr(request.body).encode()):x}".translate(
+            {48 + n: 103 + n for n in range(10)}
+        )
+        return chat_server.reply(json.dumps({key: f"<i> {key} {mark}" for key in request.keys}))
+
+    monkeypatch.setattr(vtg_tf.Video, "screen_text", ())
+    with chat_server.running() as server:
+        server.answer, model = answer, vtg_tf.load(bundle, writer=server.url, cache=False)
+        title = model.title(other_video, highlights=2, highlight_seconds=4)
+        story = model.describe(other_video)
+        assert any("speech" in request.content for request in server.requests)
+        page.goto(serve(model))
+        drop(page, ("a.webm", other_video.read_bytes()))
+        expect(page.get_by_role("textbox", name="Title")).to_have_value(title.title)
+        page.get_by_label("How many").fill("2")
+        page.get_by_label("Seconds each").fill("4")
+        press(page, "Find highlights")
+        expect(page.locator("#result .spans .words")).to_have_text(
+            [x.title for x in title.highlights]
+        )
+    assert copied(page, "description") == story.description != story.paragraph
+    page.get_by_role("textbox", name="Description").fill("My own.\nTwo lines.")
+    reload(page)
+    row = json.loads(download(page, "Sheet as JSON lines").path().read_text())
+    assert (row["description"], row["paragraph"]) == ("My own.\nTwo lines.", story.paragraph)
+    (file := tmp_path / "page.html").write_text(viewer.standalone_page(in_full([story]), None))
+    page.goto(file.as_uri())
+    expect(page.get_by_role("region", name="Description")).to_contain_text(story.description)
+
+
 def test_it_works_by_keyboard_on_a_phone_with_a_token(page, serve, local, video):
     def tab_to(target):
         node = target.element_handle()
@@ -366,7 +405,6 @@ def test_a_transcript_follows_the_player_and_its_corrections_go_everywhere(
 
     shown = threading.Event()
     monkeypatch.setattr(local, "observe", observe)
-    monkeypatch.setattr("vtg_tf.web.routes.videos._ONE_PASS_SECONDS", 0)
     speaking.lines[2:4] = "\u05e9\u05dc\u05d5\u05dd \u05dc\u05db\u05dd.", "\u4f60\u597d" * 30
     page.goto(serve())
     page.get_by_label("Speech").select_option(label="German")

@@ -51,8 +51,8 @@ def define_model_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_bool(
         "exact",
         False,
-        "Put every row of a long video through the backbone. By default, about half of them or "
-        "fewer go through it, and the rest are filled in.",
+        "Put every row through the backbone, in floats. By default it multiplies in 8 bits, and "
+        "rows that add little are filled in.",
         flag_values=flag_values,
     )
     flags.DEFINE_bool(

@@ -24,7 +24,7 @@ from vtg_tf.web.routes.cuts import cutting_routes
 from vtg_tf.web.routes.library import library_routes
 from vtg_tf.web.routes.sheet_search import sheet_routes
 from vtg_tf.web.routes.speech import speech_routes
-from vtg_tf.web.routes.videos import video_routes
+from vtg_tf.web.routes.videos import title_needs_video, video_routes
 from vtg_tf.web.settings import Settings
 from vtg_tf.web.work import Queue
 
@@ -67,6 +67,7 @@ def create_app(model: Model, settings: Settings) -> FastAPI:
             tasks=list(networks),
             max_candidates=MAX_CANDIDATES if suggests else 0,
             max_highlights=bodies.MAX_HIGHLIGHTS if "title" in networks else 0,
+            title_needs_video=title_needs_video(model),
             can_search=model.can_search,
             has_sheet=bool(settings.sheet),
             languages=languages.codes() if model.listens else [],

@@ -147,7 +147,7 @@ function createView(result) {
 function showResult(root, result, source) {
   const view = createView(result);
   root.replaceChildren(element("article", { className: "result" },
-    heading(view), view.stage, element("div", { className: "side" }, chapters(view), transcript(view), ...story(view), downloads(view))));
+    heading(view), view.stage, element("div", { className: "side" }, description(view), chapters(view), transcript(view), ...story(view), downloads(view))));
   if (result.speech_subtitles) view.subtitle("speech", result.speech_subtitles.vtt);
   if (result.subtitles) view.subtitle("events", result.subtitles.vtt);
   if (!source) return;
@@ -237,6 +237,12 @@ function plot({ curve, clip_seconds: step, duration }) {
   const svg = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true });
   svg.append(shape("polygon", { points: `0,100 ${line} 100,100` }), shape("polyline", { points: line }));
   return svg;
+}
+
+// One that only repeats the paragraph is left out.
+function description({ result: { description: text, paragraph } }) {
+  return text && !paragraph.startsWith(text) && element("section", { className: "card", ariaLabel: "Description" },
+    element("h2", {}, "Description"), element("p", { dir: "auto" }, text));
 }
 
 function story({ result: { paragraph, events }, go, watch }) {

@@ -15,7 +15,7 @@ export function showEditor(root, video) {
   const control = new AbortController(), refreshers = [];
   const view = createView({ ...video.result, events: library.eventsOf(video), speech: library.speechOf(video) });
   const editor = { video, view, signal: control.signal, onRefresh: (action) => refreshers.push(action) };
-  const { story, chapters } = view.result.events ? storyCards(editor) : {};
+  const { description, story, chapters } = view.result.events ? storyCards(editor) : {};
   const highlights = view.result.highlight && highlightsCard(editor);
   const transcript = view.result.speech?.length > 0 && transcriptCard(editor);
   view.stage.append(thumbnailRow(editor));
@@ -23,7 +23,7 @@ export function showEditor(root, video) {
     header(editor),
     element("div", { className: "side" }, view.stage, !transcript && story && highlights),
     transcript && element("div", { className: "side beside" }, transcript),
-    element("div", { className: "side" }, story ?? highlights, transcript && story && highlights, !transcript && chapters,
+    element("div", { className: "side" }, description, story ?? highlights, transcript && story && highlights, !transcript && chapters,
       !transcript && downloadsCard(editor)),
     transcript && element("div", { className: "side" }, chapters, downloadsCard(editor))));
   const refresh = () => refreshers.forEach((action) => action());

@@ -2,9 +2,21 @@
 
 import { button, card } from "./controls.js";
 import * as library from "./library.js";
-import { abilities, post } from "./service.js";
+import { abilities, analyze, connect, post } from "./service.js";
 import { saveClip, saveReel, saveThumbnail } from "./taking.js";
 import { task } from "./tray.js";
+
+async function fromFile(video, { count, seconds }, watching) {
+  const parameters = { ...video.listening, name: video.name, highlights: count, ...seconds && { highlight_seconds: seconds } };
+  return analyze(await library.needed(video, "file"), parameters, { ...watching, route: "title" });
+}
+
+async function fromFeatures(video, asked, { signal }) {
+  if (video.state === "waiting" && !await library.part(video, "features")) {
+    throw new Error("The video is still being read. Try again when that is done.");
+  }
+  return post("highlights", { video: video.name, features: await library.needed(video, "features"), ...asked }, { signal });
+}
 
 export function highlightsCard({ video, view, onRefresh }) {
   const number = (properties) => element("input", { type: "number", inputMode: "decimal", ...properties });
@@ -17,12 +29,9 @@ export function highlightsCard({ video, view, onRefresh }) {
   function find(event) {
     const wish = { count: count.valueAsNumber, seconds: seconds.valueAsNumber || undefined }, own = ++turn;
     event.preventDefault();
-    task("Finding highlights", async ({ signal }) => {
-      if (video.state === "waiting" && !await library.part(video, "features")) {
-        throw new Error("The video is still being read. Try again when that is done.");
-      }
-      const features = await library.needed(video, "features");
-      const { highlights } = await post("highlights", { video: video.name, features, ...wish }, { signal });
+    task("Finding highlights", async (watching) => {
+      await connect();
+      const { highlights = [] } = await (abilities.title_needs_video ? fromFile : fromFeatures)(video, wish, watching);
       if (own === turn) library.update(video, { highlights, wish });
     }, JSON.stringify([video.id, wish]));
   }

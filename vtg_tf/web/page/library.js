@@ -4,8 +4,9 @@
 //   folder             Its path within a dropped folder, such as "trip/day1/", if it came in one.
 //   state, error       "waiting", "done" or "failed", and why. `final` says that trying again cannot help.
 //   result, thumbnail  The service's answer, which edits never change.
-//   title, events, chapters, speech, frame    The visitor's own, or undefined. `frame` is their thumbnail.
+//   title, description, events, chapters, speech, frame    The visitor's own, or undefined. `frame` is their thumbnail.
 //   typed              Their earlier titles, which a suggested one replaced.
+//   listening          The parameters that said how to listen to it.
 //   highlights, wish   Those found last, and the count and the seconds that were asked for.
 //
 // Its large parts are "file", "features" and "copy", a converted one that this browser can play.
@@ -26,11 +27,15 @@ const tell = (type, detail) => news.dispatchEvent(new CustomEvent(type, { detail
 export const listed = () => [...videos.values()].sort((one, other) => one.added - other.added);
 export const titleOf = ({ title, result }) => (title ?? result?.title)?.trim();
 export const eventsOf = ({ events, result }) => events ?? result?.events;
+const opening = (events) => [...new Set(events.map(({ sentence }) => sentence.trim()))].filter(Boolean).slice(0, 4).join(" ");
+// One that no writer wrote is made of the first sentences, and follows their edits.
+export const descriptionOf = ({ description, events, result }) => description ??
+  (result.description && result.description !== opening(result.events) ? result.description : opening(events ?? result.events));
 export const speechOf = ({ speech, result }) => speech ?? result?.speech;
 export const thumbnailOf = ({ frame, thumbnail }) => frame ?? thumbnail;
 export const pathOf = ({ folder = "", name }) => folder + name;
 export const isEdited = (video) =>
-  ["title", "typed", "events", "chapters", "speech", "frame"].some((field) => video[field] !== undefined);
+  ["title", "typed", "description", "events", "chapters", "speech", "frame"].some((field) => video[field] !== undefined);
 
 function noteFailure(error) {
   storage.failure = {

@@ -79,9 +79,9 @@ async function work(video) {
     Object.assign(own, { stage, share });
     announce(video);
   };
-  let answer, previewed = false;
+  let answer, listening, previewed = false;
   const show = ({ features, thumbnail, highlights, ...result }) => library.update(video, {
-    result, highlights, thumbnail: thumbnail && new Blob([decoded(thumbnail)], { type: "image/jpeg" }),
+    result, highlights, listening, thumbnail: thumbnail && new Blob([decoded(thumbnail)], { type: "image/jpeg" }),
   });
   const onPreview = (preview) => {
     previewed = true;
@@ -92,7 +92,8 @@ async function work(video) {
     const file = await library.needed(video, "file");
     await connect();
     if (tooLarge(file)) throw new Refusal(tooLarge(file), 413);
-    answer = await patiently(() => analyze(file, wanted(video), { signal, onProgress, onPreview }), signal, onProgress);
+    listening = chosenListening();
+    answer = await patiently(() => analyze(file, { ...listening, ...wanted(video) }, { signal, onProgress, onPreview }), signal, onProgress);
   } catch (error) {
     if (error.status === 401) throw error;
     if (signal.aborted) return;
@@ -108,10 +109,13 @@ async function work(video) {
   await library.update(video, { state: "done", error: undefined });
 }
 
-function wanted({ name, wish }) {
+function chosenListening() {
   const language = abilities.languages.length ? document.getElementById("language").value : "";
+  return language === "none" ? { speech: false } : { ...language && { language } };
+}
+
+function wanted({ name, wish }) {
   return {
-    ...language === "none" ? { speech: false } : language && { language },
     name, features: true, thumbnail: true,
     candidates: Math.min(CANDIDATES, abilities.max_candidates),
     highlights: Math.min(wish?.count ?? HIGHLIGHTS, abilities.max_highlights),

@@ -151,12 +151,12 @@ function lineReader(onProgress, { onData, onPreview }) {
 export const decoded = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
 
 // `onPreview` gets the result as soon as it lacks only the features.
-export async function analyze(file, parameters, { signal, onProgress, onPreview }) {
+export async function analyze(file, parameters, { signal, onProgress, onPreview, route = "analyze" }) {
   const request = new XMLHttpRequest();  // Unlike fetch, it tells how far the upload is.
   const lines = lineReader(onProgress, { onPreview });
   let read = 0;
   signal.throwIfAborted();
-  request.open("POST", address("analyze", parameters));
+  request.open("POST", address(route, parameters));
   for (const header of Object.entries({ ...UPLOAD_HEADERS, ...authorization() })) request.setRequestHeader(...header);
   request.upload.onprogress = ({ loaded, total }) => onProgress("Uploading", total ? loaded / total : 1);
   request.onprogress = () => {

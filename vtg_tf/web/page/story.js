@@ -1,4 +1,4 @@
-// The sentences and the chapters, to edit and to copy. The subtitles follow the edits.
+// The description, the sentences and the chapters, to edit and to copy. The subtitles follow the edits.
 
 import { button, card, textBox, undoButton } from "./controls.js";
 import * as library from "./library.js";
@@ -9,7 +9,10 @@ export function storyCards(editor) {
   const { video, view, onRefresh } = editor, events = () => library.eventsOf(video);
   const boxes = events().map((_, at) => textBox(
     { ariaLabel: `Sentence ${at + 1}`, maxLength: 1000, placeholder: "Left out" },
-    (sentence) => library.update(video, { events: events().map((old, n) => (n === at ? { ...old, sentence } : old)) })));
+    (sentence) => library.update(video, { events: events().with(at, { ...events()[at], sentence, name: undefined }) })));
+  const about = textBox({ ariaLabel: "Description", maxLength: 5000, placeholder: "Write a description" },
+    (description) => library.update(video, { description }), { lines: true });
+  const undoAbout = undoButton(video, "description", "description", about.field);
   const items = events().map(({ start, end }, at) => {
     const times = button(range(start, end), () => view.go(start), `Go to sentence ${at + 1}, ${range(start, end)}`, "time link");
     const item = element("li", {}, element("b", { ariaHidden: "true" }, String(at + 1)), boxes[at].node, times);
@@ -48,11 +51,15 @@ export function storyCards(editor) {
     boxes.forEach((box, at) => box.set(events()[at]?.sentence ?? ""));
     view.stage.querySelectorAll("[data-event]").forEach((bar) => labelEvent(bar, events()));
     if (video.chapters !== undefined) chapters.set(video.chapters);
+    about.set(library.descriptionOf(video));
+    undoAbout.hidden = video.description === undefined;
     undoEvents.hidden = video.events === undefined;
     undoChapters.hidden = video.chapters === undefined;
     follow();
   });
   return {
+    description: card("Description",
+      [undoAbout, button("Copy", () => copy("description", about.field.value), "Copy the description")], about.node),
     story: card("Paragraph", [undoEvents, button("Copy", () => copy("paragraph", paragraphOf(video)), "Copy the paragraph")],
       element("ol", { className: "sentences" }, ...items), cueNotes),
     chapters: card("Chapters", [undoChapters, button("Copy", copyChapters, "Copy the chapters")], chapters.node, chapterNotes),

@@ -96,6 +96,7 @@ async function edited(video) {
   const result = { ...video.result, video: library.pathOf(video) };
   if (video.title !== undefined) result.title = library.titleOf(video);
   if (video.title?.trim() === "") result.warning = [result.warning, "the title is empty"].filter(Boolean).join("; ");
+  if (result.events) result.description = library.descriptionOf(video).trim();
   if (video.highlights) result.highlights = video.highlights;
   if (video.speech) {
     result.speech = video.speech.filter(({ text }) => text.trim())

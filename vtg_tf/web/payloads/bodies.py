@@ -84,6 +84,7 @@ class Sentence(Timed):
     """An event, in the caller's words."""
 
     sentence: str = Field(max_length=1000, description="An empty one is left out.")
+    name: str = Field("", max_length=1000, description="For its chapter. By default, from that.")
 
 
 class Chapter(_Body):
@@ -140,6 +141,7 @@ class SheetRow(_Body):
     tags: list[_Name] | None = Field(None, max_length=100)
     highlight: tuple[Seconds, Seconds] | None = None
     confidence: float | None = None
+    description: _Cell | None = None
     paragraph: _Cell | None = None
     subtitles: ChapterLines | None = None
     chapters: _Cell | _Chapters | None = Field(

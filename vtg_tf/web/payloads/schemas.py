@@ -15,6 +15,7 @@ class Event(BaseModel):
     start: float
     end: float
     sentence: str
+    name: str | None = Field(None, description="Its chapter's name, if a writer gave one.")
 
 
 class Highlight(BaseModel):
@@ -121,6 +122,9 @@ class Abilities(BaseModel):
     tasks: list[str] = Field(description="title, paragraph, or both.")
     max_candidates: int = Field(description="0 if there is no titler, or it is too old for any.")
     max_highlights: int = Field(description="0 if there is no titler.")
+    title_needs_video: bool = Field(
+        description="Whether /api/title gives better highlights than /api/highlights can."
+    )
     can_search: bool = Field(description="Whether their backbone also reads text.")
     has_sheet: bool = Field(description="Whether it has a library to search: see --sheet.")
     languages: list[str] = Field(

@@ -7,10 +7,11 @@ from typing import Any
 from fastapi import HTTPException
 
 from vtg_tf.analysis.video import Video
-from vtg_tf.data.annotation import Chapter, Event
+from vtg_tf.data.annotation import Chapter
 from vtg_tf.library.sheet import sheet_bytes
 from vtg_tf.model import Model
 from vtg_tf.render import chapter_lists, subtitles
+from vtg_tf.results import NamedEvent
 from vtg_tf.speech.transcript import Transcript
 from vtg_tf.video import clutter, finder
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
@@ -97,7 +98,7 @@ def lay_out(asked: bodies.SubtitlesRequest) -> dict[str, Any]:
 def _story(asked: bodies.SubtitlesRequest) -> dict[str, Any]:
     duration = asked.duration
     events = [
-        Event(each.start, min(each.end, duration), " ".join(each.sentence.split()))
+        NamedEvent(each.start, min(each.end, duration), " ".join(each.sentence.split()), each.name)
         for each in sorted(asked.events or (), key=lambda each: each.start)
         if each.sentence.strip()
     ]

@@ -29,8 +29,8 @@ from vtg_tf.web.routes.receiving import Upload
 from vtg_tf.web.routes.speech import Language, check_language, listen
 from vtg_tf.web.settings import Settings
 from vtg_tf.web.work import Job, Queue
+from vtg_tf.writers.choosing import is_ready_made
 
-_ONE_PASS_SECONDS = 120  # For features, a video up to this long is read in full from the start.
 _ROUTES = {
     "title": ("title", "A video's title and highlight"),
     "describe": ("paragraph", "A video's paragraph, events, chapters and speech"),
@@ -56,7 +56,7 @@ class _Wanted:
     features: Annotated[
         bool, Query(description="Add the features, which /api/find and /api/highlights take.")
     ] = False
-    speech: Annotated[bool, Query(description="false: do not listen. A title never does.")] = True
+    speech: Annotated[bool, Query(description="false: do not listen.")] = True
     language: Language = None
 
 
@@ -85,21 +85,22 @@ def video_routes(model: Model, settings: Settings, queue: Queue, metrics: Metric
                     upload.path, task=task, name=upload.name, exact=exact, on_progress=report
                 )
 
-        videos = observe(exact=wanted.features and upload.duration <= _ONE_PASS_SECONDS)
+        videos = observe(exact=False)
         heard = trouble = None
-        if model.listens and wanted.speech and task != "title":
+        if model.listens and wanted.speech and (task != "title" or title_needs_video(model)):
             heard, trouble = _try_to_listen(model, job, upload, wanted.language)
         for video in videos.values():
             video.transcript = heard or Transcript(video=video.name, duration=video.duration)
         job.report(1)
-        analysis = model.analysis(
-            videos,
-            candidates=wanted.candidates,
-            highlights=wanted.highlights,
-            highlight_seconds=wanted.highlight_seconds,
-        )
+        with receiving.blaming_the_upload(upload.path, upload.name):
+            analysis = model.analysis(
+                videos,
+                candidates=wanted.candidates,
+                highlights=wanted.highlights,
+                highlight_seconds=wanted.highlight_seconds,
+            )
         metrics.video_seconds.inc(analysis.duration)
-        answer = _answer(analysis, heard, trouble)
+        answer = _answer(analysis, None if task == "title" else heard, trouble)
         if wanted.thumbnail:
             with contextlib.suppress(InputError):  # The words are worth having without it.
                 answer["thumbnail"] = base64.b64encode(_thumbnail(upload, analysis)).decode()
@@ -134,6 +135,12 @@ def video_routes(model: Model, settings: Settings, queue: Queue, metrics: Metric
             **receiving.documented(settings),
         )(endpoint(task))
     return router
+
+
+def title_needs_video(model: Model) -> bool:
+    """Whether titles and highlights depend on frames and speech, and not on the features alone."""
+    titler = model.source.find("title")
+    return bool(titler and (is_ready_made(titler.card) or model.writers.of(titler.card)))
 
 
 def listed_highlights(title: Title) -> list[dict[str, Any]]:
