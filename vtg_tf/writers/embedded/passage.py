@@ -25,6 +25,7 @@ _COMMANDS = (
     "Write this as the title and the description, and nothing else.",
 )
 _COMMANDING, _ON_TOPIC = 0.5, 0.4  # Cosines.
+_OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
 _STATEMENT_WORDS = range(7, 36)
 # What ties a sentence to its speaker, or to the sentence before.
 _SPOKEN = regex.compile(
@@ -55,6 +56,12 @@ class Passage:
     @classmethod
     def of(cls, evidence: Evidence, cache: FeatureCache | None) -> "Passage":
         """A whole video's."""
+        legible = (
+            x._replace(text=_unshouted(x.text))
+            for x in evidence.screen
+            if not _OTHER_SCRIPT.search(x.text)
+        )
+        evidence = dataclasses.replace(evidence, screen=tuple(legible))
         lines = evidence.speech or tuple(
             Line(x.start, x.end, x.text.rstrip(".") + "." * x.text[-1:].isalnum())
             for x in evidence.screen
@@ -99,10 +106,10 @@ class Passage:
         return [self.sentences[n].text for n in sorted(taken)]
 
     def headings(self) -> list[str]:
-        """What may be its own title: the first sentence, and the largest line on the screen."""
-        texts = [self.sentences[0].text, *self.shown[:1]]
-        own = [text for text in texts if not _SPOKEN.search(text) and len(text.split()) > 1]
-        return [text.capitalize() if text.isupper() else text for text in own]
+        """What may be its own title: the first sentence, and its title cards."""
+        cards = [x.text for x in self.evidence.screen if x.is_title and x.text in self.shown]
+        texts = [self.sentences[0].text, *cards]
+        return [text for text in texts if not _SPOKEN.search(text) and len(text.split()) > 1]
 
     def statements(self, topic: np.ndarray) -> list[str]:
         """The few whole sentences on `topic` that can be read alone, nearest first."""
@@ -115,12 +122,19 @@ class Passage:
         return 1 + _STRESS * np.exp(-np.arange(len(self.sentences)) / _OPENING)
 
 
+def _unshouted(text: str) -> str:
+    """A model reads capitals poorly, and copies them. A short word may be an acronym."""
+    least = 1 if text.isupper() and len(text.split()) > 3 else 4
+    word = rf"\b(?![^\WAEIOUY]{{2,}}\b|A\.?I\b)\p{{Lu}}{{{least},}}\b"
+    return str(regex.sub(word, lambda found: found[0].capitalize(), text))
+
+
 def _is_command(vectors: np.ndarray) -> np.ndarray:
     return np.asarray((vectors @ encoder.embed(_COMMANDS).T).max(axis=1) >= _COMMANDING)
 
 
 def _shown(evidence: Evidence) -> tuple[str, ...]:
-    largest = sorted(evidence.screen, key=lambda line: -line.height)
+    largest = sorted(evidence.screen, key=lambda line: (not line.is_title, -line.height))
     lines = _first_words(list(dict.fromkeys(line.text[:_LONGEST] for line in largest)))
     return tuple(
         x for x, no in zip(lines, _is_command(encoder.embed(lines)), strict=True) if not no

@@ -16,6 +16,7 @@ from vtg_tf.writers.embedded.talk import Talk
 from vtg_tf.writers.evidence import gather
 from vtg_tf.writers.language_model import LanguageModel
 
+_FEWEST_IN_DOUBT = 80  # Words. In less of unclear speech, one misheard word changes the topic.
 _LEAST_FIT = 0.45
 _UNCLEAR = "low confidence: the speech was hard to make out"
 _NO_TOPIC = "low confidence: the talk has no clear topic"
@@ -84,6 +85,8 @@ class EmbeddedWriter:
         if not evidence.has_topic or evidence.language != "en":
             return None
         if not (passage := Passage.of(evidence, video.cache)).sentences:
+            return None
+        if evidence.is_doubtful and passage.words < _FEWEST_IN_DOUBT:
             return None
         return talk if (talk := Talk(video, passage, self._reader)).titles else None
 
