@@ -39,7 +39,7 @@ def define_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_float(
         "highlight_seconds",
         None,
-        "The length of each of --highlights. By default the model's own, or less to fit them in.",
+        "The length of the highlight, or of each one. By default each lasts as long as its event.",
         flag_values=flag_values,
     )
     flags.DEFINE_string(

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from typing import Self, TypeVar
 
+from vtg_tf.analysis import subject
 from vtg_tf.analysis.highlights import check_request, with_highlights
 from vtg_tf.analysis.networks import find_events, find_highlight
 from vtg_tf.analysis.video import Video
@@ -41,6 +42,7 @@ def title(video: Video, titler: Predictor, writer: Writer | None, options: Title
     """With no `writer`, the words are the network's."""
     rows = video.refined_rows
     refined = Video(video.name, rows, video.duration, video.blank, damage=video.damage)
+    subject.judge(video, titler)  # It guides the highlight.
     chosen = with_highlights(
         find_highlight(titler, refined),
         video,

@@ -9,6 +9,7 @@ from vtg_tf.analysis.highlights import events
 from vtg_tf.analysis.highlights.room import Room, best_start
 from vtg_tf.analysis.highlights.rows import Rows
 from vtg_tf.analysis.motion.changes import SHORT, STEP
+from vtg_tf.analysis.subject import row_matches
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
 from vtg_tf.errors import UsageError
@@ -47,13 +48,13 @@ def with_highlights(
 
     Args:
         title: What the titler made of `video.refined_rows`.
-        video: The video.
+        video: If its subject has been judged, that counts too.
         rate: Its rows a second.
         count: How many highlights to list. The first is the title's own.
         seconds: The length of each.
         refine: Whether to find the moment. If not, the detector alone decides.
     """
-    rows, taken = Rows(video.refined_rows, title, rate), list[Span]()
+    rows, taken = Rows(video.refined_rows, title, rate, row_matches(video)), list[Span]()
     count = count or int(seconds is not None)
     if seconds is not None:
         seconds = min(seconds, video.duration)

@@ -9,6 +9,7 @@ from vtg_tf.results import Title
 
 _STILLS = 5
 _WORSE = 1.0  # Deviations. A still that shows the subject less well than that is not offered.
+_AT_ENDS = 1.5  # Deviations that a still loses at either end of its span.
 _LEAST_NOVELTY = 0.1
 
 
@@ -20,7 +21,7 @@ def rows_in(span: Span, count: int, rate: float) -> np.ndarray:
 
 
 class Rows:
-    """A video's rows, with the `title` that the titler made of them.
+    """A video's rows, with the `title` that the titler made of them, and any `matches`.
 
     Attributes:
         rate: Rows a second.
@@ -30,7 +31,9 @@ class Rows:
         distances: `[rows - 1]`: one less the cosine of each row and the next.
     """
 
-    def __init__(self, rows: np.ndarray, title: Title, rate: float) -> None:
+    def __init__(
+        self, rows: np.ndarray, title: Title, rate: float, matches: np.ndarray | None
+    ) -> None:
         self.rate, self._middles = rate, (np.arange(len(rows)) + 0.5) / rate
         unit = _unit(rows)
         typical = standardised(unit @ unit.mean(axis=0))
@@ -39,6 +42,8 @@ class Rows:
         clips = np.minimum((self._middles / title.clip_seconds).astype(int), len(title.curve) - 1)
         has_detector = np.ptp(title.curve) > 0
         self.curve = np.array(title.curve)[clips] if has_detector else sigmoid(typical)
+        if matches is not None:
+            self.curve = np.sqrt(self.curve * sigmoid(standardised(matches)))
         self.showing = (standardised(self.curve) + typical) / 2
 
     def at(self, times: np.ndarray) -> np.ndarray:
@@ -54,9 +59,10 @@ class Rows:
         return np.maximum(1 - likeness, _LEAST_NOVELTY)
 
     def stills(self, span: Span) -> tuple[float, ...]:
-        """Times in `span` for a thumbnail, best first: of the subject, and typical of the video."""
+        """Times in `span` for a thumbnail, best first. Its ends only lead in and out."""
         rows = rows_in(span, len(self.curve), self.rate)
-        scores = self.showing[rows]
+        from_middle = (2 * self._middles[rows] - sum(span)) / (span[1] - span[0])
+        scores = self.showing[rows] - _AT_ENDS * from_middle**2
         order = np.argsort(-scores, kind="stable")[:_STILLS]
         order = order[scores[order] >= scores.max() - _WORSE]
         return tuple(np.clip(self._middles[rows[order]], *span).tolist())
