@@ -65,7 +65,7 @@ class SaidQuery:
         """The text's, of unit length."""
         return encoder.embed([self._text])[0]
 
-    def by_meaning(self, cosines: np.ndarray | float, sentences: int) -> np.ndarray:
+    def by_meaning(self, cosines: np.ndarray | float, sentences: np.ndarray | int) -> np.ndarray:
         """The scores of such cosines with `embedding`, in a video of so many sentences."""
         level = _UNRELATED + _BY_CHANCE * np.log(sentences)
         level += _FOR_SCENES * scenes.likeness(self.embedding)

@@ -150,13 +150,13 @@ class Catalogue:
         """What the models said of a video, without the user's edits."""
         with self._transaction() as database:
             found = database.execute("SELECT analysis FROM analyses WHERE id = ?", [record.id])
-            return next((named(parsed(text), record.name) for (text,) in found.fetchall()), None)
+            return next((named(parsed(text), record.name) for (text,) in list(found)), None)
 
     def states(self, prefix: str) -> dict[str, Any]:
         """The values whose keys start with `prefix`, in the order in which they were first set."""
         query = "SELECT key, value FROM state WHERE key BETWEEN ? AND ? ORDER BY rowid"
         with self._transaction() as database:
-            found = database.execute(query, [prefix, prefix + "\U0010ffff"]).fetchall()
+            found = list(database.execute(query, [prefix, prefix + "\U0010ffff"]))
         return {key: json.loads(value) for key, value in found}
 
     def get_state(self, key: str, default: Any = None) -> Any:
@@ -176,7 +176,7 @@ class Catalogue:
         version = self._file.version()
         with self._transaction() as database:
             if version == 1:
-                stored = database.execute("SELECT record, id FROM videos").fetchall()
+                stored = list(database.execute("SELECT record, id FROM videos"))
                 records = ((_with_description(text), number) for text, number in stored)
                 database.executemany("UPDATE videos SET record = ? WHERE id = ?", records)
             if version < FORMAT_VERSION:

@@ -112,13 +112,13 @@ class Index:
         if question.in_speech:
             entries += ranking.best_said(database, said, question.text, wanted)
         found = ((storing.get(database, entry), names(entry)) for entry in sorted(set(entries)))
-        silence = {} if question.in_speech else {"said": Embedded([], None)}
-        return [video._replace(video=name, **silence) for video, own in found for name in own]
+        videos = [video._replace(video=name) for video, own in found for name in own]
+        return [x if question.in_speech else x._replace(said=Embedded([], None)) for x in videos]
 
     def _load(self, database: apsw.Connection) -> None:
         """Reads only the segments that are new."""
         query, stored = "SELECT vectors, owners FROM segments WHERE id = ?", {}
-        for key, source in database.execute("SELECT id, source FROM segments").fetchall():
+        for key, source in list(database.execute("SELECT id, source FROM segments")):
             try:
                 stored[key] = self._stored.get(key) or (
                     source,

@@ -76,7 +76,7 @@ def _best(
 ) -> list[int]:
     """Each entry comes after the most that it, or any later one, may score."""
     best: list[tuple[float, int]] = []  # A heap. Of equals, the earlier entry wins.
-    top, met, most_met = wanted.top, set(), _MOST_SCORED + _FOR_EACH * wanted.top
+    top, met, most_met = wanted.top, set[int](), _MOST_SCORED + _FOR_EACH * wanted.top
     for most, entry in estimates:
         if len(best) == top and (most <= best[0][0] or len(met) >= most_met):
             break

@@ -110,7 +110,7 @@ class SheetSearch:
 
     def _inputs(self, records: list[Record], folder: Folder) -> list[Path]:
         """Their files. Features may be a name in a folder or an archive."""
-        found = {}
+        found: dict[Path, None] = {}
         for record in records:
             if not (record.is_replaced or record.path.startswith("<")):
                 path = Path(self._name(record, folder))

@@ -113,7 +113,7 @@ def is_current(database: apsw.Connection) -> bool:
 def rebuild(database: apsw.Connection) -> None:
     """Builds `segments` and `said` anew. No video is read."""
     database.execute(f"DELETE FROM segments; DROP TABLE IF EXISTS said; {said.WORDS_TABLE}")
-    for (entry,) in database.execute("SELECT id FROM entries ORDER BY id").fetchall():
+    for (entry,) in list(database.execute("SELECT id FROM entries ORDER BY id")):
         said.add_words(database, get(database, entry, "said").said.sentences, entry * PASSAGES)
     _seal(database)
     database.execute("REPLACE INTO state VALUES (?, ?)", [_VERSION_KEY, str(VERSION)])
@@ -130,7 +130,7 @@ def _seal(database: apsw.Connection) -> None:
     if database.execute(f"SELECT total(vectors) {_UNSEALED}").get < _SEGMENT:
         return
     run, size = [], 0
-    for entry, count in database.execute(f"SELECT id, vectors {_UNSEALED} ORDER BY id").fetchall():
+    for entry, count in list(database.execute(f"SELECT id, vectors {_UNSEALED} ORDER BY id")):
         run.append(entry)
         if (size := size + count) >= _SEGMENT:
             for source, segment in _segments(database, run, quantised=True):

@@ -48,10 +48,10 @@ class Segment(NamedTuple):
 
     def nearest(self, query: np.ndarray) -> Iterator[tuple[float, int]]:
         """Each owner, best first, after the most that its best cosine is likely to be."""
-        is_exact, count, met = isinstance(self.index, _faiss().IndexFlat), 8, set()
+        is_exact, count, met = isinstance(self.index, _faiss().IndexFlat), 8, set[int]()
         while count < len(self.owners) or not met:
             count = min(8 * count, len(self.owners))
-            [cosines], [found] = self.index.search(np.float32([query]), count)
+            [cosines], [found] = self.index.search(np.array([query], np.float32), count)
             most = cosines + (1e-6 if is_exact else _ERROR + _SHRINKAGE * abs(cosines))
             for cosine, owner in zip(most.tolist(), self.owners[found].tolist(), strict=True):
                 if owner not in met:
