@@ -28,7 +28,7 @@ def name_chapters(
     """Adds to `out` a sample of the chapters of each set's first talks, with three names each."""
     from vtg_tf.writers.embedded import EmbeddedWriter
 
-    done, writer = results.finished(out), EmbeddedWriter(cache=None)
+    done, writer = results.finished(out), EmbeddedWriter()
     for name, repository in repositories.items():
         chosen = itertools.islice(talks.SETS[name](repository, part), talk_count)
         for number, talk in enumerate(progress.bar(list(chosen), label=name, unit="talk")):

@@ -2,17 +2,19 @@
 
 import collections
 import functools
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Sequence
 
 import regex
 
+from vtg_tf.analysis.topics import encoder
 from vtg_tf.analysis.topics.terms import is_stop_word, terms
 from vtg_tf.text.minor_words import MINOR_WORDS
 from vtg_tf.writers.evidence import Evidence
 
 # Words about the telling. They claim nothing of the topic, so nobody need have said them.
 FRAMING = """video speaker explains explained discusses describes introduces introduction covers
-    includes including overview basics understanding concept topic importance works called"""
+    includes including overview basics understanding works called"""
 _COUNTS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
 _ENDING = regex.compile(r"(?<=\w{3})(?:'s|i?e?s|ing|ings|i?ed|ly|ers?|ions?|ity|ive|al|ful|y|e)$")
 _DENIAL = regex.compile(r"\b(not|never|no|without|cannot)\b|n['\u2019]t\b", regex.I)
@@ -23,11 +25,11 @@ _NEAR = 2  # Sentences. The words of one claim must come within so many.
 def unsupported(text: str, evidence: Evidence) -> list[str]:
     """The names and numbers in `text` that are neither said nor shown."""
     known = stems(" ".join(line.text for line in (*evidence.speech, *evidence.screen)))
-    found = [word for word in terms(text) if any(map(str.isdigit, word))] + names(text)
+    found = [word for word in terms(text) if any(map(str.isdigit, word))] + _names(text)
     return list(dict.fromkeys(word for word in found if not stems(word) <= known))
 
 
-def names(text: str) -> list[str]:
+def _names(text: str) -> list[str]:
     """The words whose capitals mark them as names. In title case, only "SQL" or "iPhone" show."""
     sentences = [terms(each) for each in regex.split(r"(?<=[.!?:])\s+", text)]
     later = [word for words in sentences for word in words[1:] if word not in MINOR_WORDS]
@@ -56,6 +58,11 @@ def _stem(word: str) -> str:
     return str(regex.sub(r"([a-z])\1$", r"\1", stem))
 
 
+def _is_common(word: str) -> bool:
+    base = _ENDING.sub("", word.lower()) if word.endswith(("ing", "ed", "ly", "'s")) else word
+    return any(map(encoder.is_common, [word, base, f"{base}e"])) or word.isdecimal()
+
+
 class Record:
     """What is said and shown in a part of a video, to hold a proposal against.
 
@@ -64,21 +71,34 @@ class Record:
         shown: The lines on the screen.
     """
 
-    def __init__(self, said: Sequence[str], shown: Iterable[str]) -> None:
+    def __init__(self, said: Sequence[str], shown: Sequence[str]) -> None:
         self._said, self._stems = said, [stems(text) for text in said]
-        self._shown = stems(" ".join(shown))
+        self._lines, self._shown = shown, stems(" ".join(shown))
         self._uses = collections.Counter(stem for each in self._stems for stem in each)
         self._known = self._shown | self._uses.keys() | stems(FRAMING)
-        heard = {_stem(name) for text in said for name in names(f"{text} and so on")}
-        self._unsure = {stem for stem in heard - self._shown if self._uses[stem] == 1}
 
     def new_words(self, text: str) -> list[str]:
         """The words of substance in `text` that are neither said nor shown."""
         return [word for word in _words(text) if _stem(word) not in self._known]
 
-    def unsure_names(self, text: str) -> int:
-        """How many names in `text` were heard once and never shown, and so may be misheard."""
-        return len(stems(text) & self._unsure)
+    def may_be_misheard(self, text: str) -> bool:
+        """Whether `text` has a rare word that was heard only once, and never shown."""
+        return any(
+            self._uses[stem] == 1 and stem not in self._shown and not _is_common(word)
+            for word in _words(text)
+            for stem in [_stem(word)]
+        )
+
+    def strangers(self, text: str) -> int:
+        """How many neighbouring words of `text` never come together in the video."""
+        each = self._stems + [stems(line) for line in self._lines]
+        groups = [a | b for a, b in itertools.pairwise([*each, set()])]
+        own = [
+            [x for x in map(_stem, _words(part)) if x not in stems(FRAMING)]
+            for part in text.split(":")
+        ]
+        pairs = (pair for part in own for pair in itertools.pairwise(part))
+        return sum(not any({*pair} <= group for group in groups) for pair in pairs)
 
     def is_specific(self, text: str) -> bool:
         """Whether `text` has a word of the video's own."""
@@ -95,7 +115,7 @@ class Record:
             near = range(first, min(first + _NEAR, len(self._said)))
             source = " ".join(self._said[n] for n in near if self._stems[n].intersection(needed))
             said = map(_stem, _words(source))
-            if all(stem in said for stem in needed):  # Each is looked for after the one before.
-                if bool(_DENIAL.search(claim)) == bool(_DENIAL.search(source)):
-                    return len(needed) >= _FEWEST
+            is_in_order = all(stem in said for stem in needed)  # Each after the one before.
+            if is_in_order and bool(_DENIAL.search(claim)) == bool(_DENIAL.search(source)):
+                return len(needed) >= _FEWEST
         return False

@@ -63,8 +63,10 @@ class WriterChoice:
         return not isinstance(self._asked, Writer) and self.of(card) is not None
 
     @functools.cached_property
-    def _embedded(self) -> Writer | None:
-        return None
+    def _embedded(self) -> Writer:
+        from vtg_tf.writers.embedded import EmbeddedWriter
+
+        return EmbeddedWriter(self._model)
 
 
 class _Signed:

@@ -34,6 +34,11 @@ def embed(texts: Sequence[str]) -> np.ndarray:
     return np.array([_remembered(text) for text in texts], np.float32).reshape(-1, WIDTH)
 
 
+def is_common(word: str) -> bool:
+    """Whether `word` is among the 30,000 that the encoder knows whole."""
+    return _load()[1].token_to_id(word.lower()) is not None
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Each vector at length 1. Zeros stay zeros."""
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)

@@ -15,6 +15,7 @@ from vtg_tf.writers.evidence import Evidence
 
 _OPENING, _STRESS = 3, 3  # A speaker names the topic in the first sentences, so they weigh more.
 _FULL = 5  # Words of substance. A sentence with fewer counts for less.
+_BRIEF = 12  # Different words of substance.
 _SCREEN_WORDS = 40
 _LONGEST = 600  # Characters of a sentence.
 # A sentence that means nearly what one of these does is addressed to the model, and is not read.
@@ -27,10 +28,11 @@ _COMMANDS = (
 _COMMANDING, _ON_TOPIC = 0.5, 0.4  # Cosines.
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
 _STATEMENT_WORDS = range(7, 36)
+_PERSONAL = regex.compile(r"\b(you|we)\b", regex.I)
 # What ties a sentence to its speaker, or to the sentence before.
-_SPOKEN = regex.compile(
+SPOKEN = regex.compile(
     r"^\W*(and|but|so|or|well|then|now|he|she|they|it|this|that|these|likewise|instead|maybe)\b"
-    r"|\b(i|me|my|let|here|hello|hi|hey|welcome|thanks?|um|uh|yeah)\b",
+    r"|\b(i|me|my|let|here|hello|hi|hey|welcome|thanks?|okay|um|uh|yeah)\b",
     regex.I,
 )
 
@@ -87,6 +89,11 @@ class Passage:
         """How many there are in `sentences`."""
         return sum(len(line.text.split()) for line in self.sentences)
 
+    @property
+    def is_brief(self) -> bool:
+        """Whether it says so little that the picture must help."""
+        return len(checks.stems(" ".join(line.text for line in self.sentences))) < _BRIEF
+
     def record(self) -> checks.Record:
         """For checking what is written of it."""
         return checks.Record([line.text for line in self.sentences], self.shown)
@@ -108,14 +115,15 @@ class Passage:
     def headings(self) -> list[str]:
         """What may be its own title: the first sentence, and its title cards."""
         cards = [x.text for x in self.evidence.screen if x.is_title and x.text in self.shown]
-        texts = [self.sentences[0].text, *cards]
-        return [text for text in texts if not _SPOKEN.search(text) and len(text.split()) > 1]
+        first = [line.text for line in self.sentences[:1] if not SPOKEN.search(line.text)]
+        return [text for text in (*first, *cards) if len(text.split()) > 1]
 
     def statements(self, topic: np.ndarray) -> list[str]:
         """The few whole sentences on `topic` that can be read alone, nearest first."""
-        fits = self.vectors @ topic * (not self.evidence.is_doubtful)
+        personal = np.array([bool(_PERSONAL.search(x.text)) for x in self.sentences])
+        fits = (self.vectors @ topic - 0.15 * personal) * (not self.evidence.is_doubtful)
         texts = (self.sentences[n].text for n in np.argsort(-fits) if fits[n] >= _ON_TOPIC)
-        whole = (x for x in texts if x[0].isupper() and x.endswith(".") and not _SPOKEN.search(x))
+        whole = (x for x in texts if x[0].isupper() and x.endswith(".") and not SPOKEN.search(x))
         return [text for text in whole if len(text.split()) in _STATEMENT_WORDS][:5]
 
     def _emphasis(self) -> np.ndarray:

@@ -11,19 +11,24 @@ from vtg_tf.analysis.topics.terms import is_stop_word, terms
 from vtg_tf.speech.words import plain
 from vtg_tf.text.endings import BAD_ENDINGS
 from vtg_tf.writers import checks
+from vtg_tf.writers.embedded.passage import SPOKEN
 from vtg_tf.writers.language_model import Answer
 
 # A title that runs on, or that a flourish spoils, is often right up to one of these.
-_TITLE_BREAK = regex.compile(r":\s|\s[-\u2013\u2014|]\s|(?<=[?!])\s")
+_TITLE_BREAK = regex.compile(r":\s|\s[-\u2013\u2014|]\s|(?<=[?!]|\w{3}\.)\s")
+_RUN_ON = regex.compile(r"(!|\w{3}\.)\s\w")
 _CLAUSE_BREAK = regex.compile(
     r",? (?=which|who|where|including|such as|specifically|as well as)|, (?=but|with|an? )|;"
     r"|,? (?=and (?:how|it|its|their|why|what) )"
 )
+_PREAMBLE = regex.compile(r"^(\w+ing )?the (concept|topic|idea|importance) of ")
 _UNFIT = regex.compile(r"[<>{}\[\]\\*_`\ufffd]|https?:|www\.")
 
+_LEAST_FIT = 0.3  # Below this cosine, a text is on another topic.
 _FLUENCY = 0.25  # What the model's log probability adds to a cosine with the topic.
 _PER_WORD = 0.025  # What each word beyond the ideal takes away.
-_PER_NAME = 0.15  # And each name that may be misheard.
+_MISHEARD, _STRANGERS = 0.15, 0.05  # And what the `Record`'s two doubts do.
+_LEAST_LOG_PROBABILITY = -1.6  # Below it, the model was forced into nonsense.
 
 
 class Proposal(NamedTuple):
@@ -38,12 +43,13 @@ def headings(answer: Answer) -> Iterator[Proposal]:
     """The answer, if it is whole, and its whole parts."""
     parts = _TITLE_BREAK.split(answer.written)
     for text in [answer.written, *parts] if answer.is_whole else parts[:-1]:
-        yield Proposal(text, answer.log_probability)
+        if not _RUN_ON.search(text):
+            yield Proposal(text, answer.log_probability - 0.8 * bool(SPOKEN.search(text)))
 
 
 def phrases(answer: Answer) -> Iterator[Proposal]:
     """The answer, if it is whole, and each of its beginnings that ends where a clause does."""
-    for text in _beginnings(answer.written, answer.is_whole):
+    for text in _beginnings(_PREAMBLE.sub("", answer.written), answer.is_whole):
         yield Proposal(text, answer.log_probability)
 
 
@@ -82,18 +88,24 @@ def ranked(
         is_sight = all(word.isalpha() and word.islower() for word in new)
         return is_seen is not None and is_sight and is_seen(text)
 
-    tidy = {(text := _tidy(x.text)).lower(): x._replace(text=text) for x in [*proposals][::-1]}
+    fluent = sorted(
+        (x for x in proposals if x.log_probability >= _LEAST_LOG_PROBABILITY),
+        key=lambda x: x.log_probability,
+    )
+    tidy = {(text := _tidy(x.text)).lower(): x._replace(text=text) for x in fluent}
     kept = [
         x
         for x in tidy.values()
         if _is_sound(x.text) and len(x.text.split()) <= ideal_words + 8 and is_supported(x.text)
     ]
     fits = encoder.embed([x.text for x in kept]) @ topic
-    kept = [x._replace(fit=float(fit)) for x, fit in zip(kept, fits, strict=True)]
+    kept = [x._replace(fit=float(f)) for x, f in zip(kept, fits, strict=True) if f >= _LEAST_FIT]
 
     def worth(x: Proposal) -> float:
-        excess = max(0, len(x.text.split()) - ideal_words) + _repeats(x.text) * 4
-        doubt = _PER_WORD * excess + _PER_NAME * record.unsure_names(x.text)
+        words = len(x.text.split())
+        excess = max(0, words - ideal_words, 2 * (ideal_words // 3 - words)) + 4 * _repeats(x.text)
+        doubt = _PER_WORD * excess + _MISHEARD * record.may_be_misheard(x.text)
+        doubt += _STRANGERS * record.strangers(x.text)
         return x.fit + _FLUENCY * x.log_probability - doubt
 
     return sorted(kept, key=worth, reverse=True)
@@ -114,7 +126,7 @@ def _beginnings(text: str, is_whole: bool) -> list[str]:
 
 
 def _tidy(text: str) -> str:
-    text = plain(text).strip(" .,;:!-")
+    text = regex.sub(r" (?=[?!,.])|^and ", "", plain(text)).strip(" .,;:!-")
     return text.replace('"', "") if text.count('"') % 2 or text.startswith('"') else text
 
 

@@ -68,15 +68,13 @@ class Reader:
         text = "".join(f'{heading}: "{words}"\n\n' for heading, words in quoted.items())
         frames = list(video.frames(notes.times)) if notes.times else []
         read = [text, *(hashlib.sha256(frame.tobytes()).hexdigest() for frame in frames)]
-        key = repr(["answers", VERSION, self._model.fingerprint, read, _FAVOUR, questions])
+        favoured = " ".join([*quoted.values(), checks.FRAMING, *sorted(MINOR_WORDS), "how what"])
+        key = repr(["answers", VERSION, self._model.fingerprint, read, favoured, questions])
         known = self._answers.setdefault(video, {})
         if not (stored := known.get(key) or (video.cache and video.cache.get(key))):
             if getattr(self._last, "read", None) != read:  # A description follows its title.
                 self._last.context = self._model.read(f"{_OPENING}\n\n{text}", frames)
                 self._last.read = read
-            favoured = " ".join(
-                [*quoted.values(), checks.FRAMING, *sorted(MINOR_WORDS), "how what"]
-            )
             answers = self._last.context.ask(questions, favoured=favoured, favour=_FAVOUR)
             stored = json.dumps(answers).encode()
             if video.cache:

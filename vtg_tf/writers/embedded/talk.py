@@ -7,11 +7,13 @@ chapters' names, so the cost grows as its length does and the title covers all o
 import dataclasses
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from vtg_tf.analysis import topics
+from vtg_tf.analysis.subject import judged
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
+from vtg_tf.speech.transcript import Transcript
 from vtg_tf.text.minor_words import title_case
 from vtg_tf.writers import sights
 from vtg_tf.writers.embedded import proposals, reading
@@ -20,10 +22,11 @@ from vtg_tf.writers.embedded.proposals import Proposal
 from vtg_tf.writers.embedded.reading import Notes, Reader
 
 _EXCERPT, _PART_EXCERPT = 220, 170  # Words that the model reads of a talk, and of a part of one.
-_FEW_WORDS = 20  # With fewer, the model is also shown a frame.
 _MOST_PARTS = 40  # Chapters' names in one prompt.
 _TITLE_WORDS, _HEADING_WORDS, _TOPIC_WORDS = 9, 6, 14
 _OWN_HEADING = -0.8  # The log probability that stands for a heading of the video's own.
+_SURE = 0.75  # From this confidence on, the model is told what the networks see.
+_LEAST_FIT = 0.3  # The cosine with the topic that a tag or a caption needs.
 _MOST_NAMED, _MOST_TAGS = 6, 8
 
 
@@ -39,7 +42,7 @@ class Part:
         topic = proposals.consensus(passage.topic(), [*headed, about])
         rank = functools.partial(proposals.ranked, record=passage.record(), topic=topic)
         phrases = list(proposals.phrases(about))
-        headings = [*itertools.chain(*map(proposals.headings, headed)), *phrases]
+        headings = [*itertools.chain(*map(proposals.headings, headed)), *map(_as_heading, phrases)]
         self.names = [title_case(x.text) for x in rank(headings, ideal_words=_HEADING_WORDS)]
         self.topics = [x.text for x in rank(phrases, ideal_words=_TOPIC_WORDS)]
 
@@ -60,10 +63,11 @@ class Talk:
         self._video, self._passage, self._reader = video, passage, reader
         self._record, self._parts = passage.record(), dict[Span, Part]()
         self._chapters = self._chapter_names()
-        is_brief = passage.words < _FEW_WORDS and bool(video.source)
+        is_brief = passage.is_brief and bool(video.source)
         self._notes = dataclasses.replace(
             _notes(passage, _EXCERPT // 2 if self._chapters else _EXCERPT),
             parts=self._chapters[:: 1 + len(self._chapters) // (_MOST_PARTS + 1)],
+            seen=_sure_sights(video) if is_brief else (),
             times=passage.evidence.frame_times(1) if is_brief else (),
         )
         questions = reading.TITLE, reading.TOPIC, reading.TAGS
@@ -78,8 +82,10 @@ class Talk:
         phrases = list(itertools.chain(*map(proposals.phrases, about)))
         headings = itertools.chain(*map(proposals.headings, titled))
         own = (Proposal(text, _OWN_HEADING) for text in passage.headings())
-        self._topics = rank(phrases, ideal_words=_TOPIC_WORDS)
-        self.titles = rank([*headings, *phrases, *own], ideal_words=_TITLE_WORDS)
+        self._topics = [
+            x for x in rank(phrases, ideal_words=_TOPIC_WORDS) if x.fit > 2 * _LEAST_FIT
+        ]
+        self.titles = rank([*headings, *map(_as_heading, phrases), *own], ideal_words=_TITLE_WORDS)
         self._keywords = listed.written.split(",")[: None if listed.is_whole else -1]
 
     def part(self, start: float, end: float) -> Part:
@@ -96,12 +102,15 @@ class Talk:
             chosen.append(next((x for x in self.part(*span).names if x not in chosen), None))
         return chosen
 
-    def tags(self, seen: Sequence[str]) -> tuple[str, ...]:
-        """The model's keywords, and those of the networks' tags that are said or written too."""
-        offered = [Proposal(x, 0.0) for x in (*self._keywords, *seen) if len(x.split()) <= 3]
+    def tags(self, seen: Sequence[str] = ()) -> tuple[str, ...]:
+        """The model's keywords, the key phrases, and those `seen` that are said or written too."""
+        said = Transcript(video="", duration=0, language="en", speech=self._passage.sentences)
+        texts = *self._keywords, *seen, *topics.key_phrases_of(said, _MOST_TAGS)
+        offered = (Proposal(x.lower(), 0.0) for x in texts if len(x.split()) <= 3)
         found = proposals.ranked(offered, self._record, self._topic, ideal_words=3)
-        sure = [x.text.lower() for x in found if not self._record.unsure_names(x.text)]
-        return tuple(proposals.different(sure, alike=0.85)[:_MOST_TAGS])
+        apt = (x.text for x in found if x.fit > _LEAST_FIT)
+        sure = [text for text in apt if not self._record.may_be_misheard(text)]
+        return tuple(proposals.different(sure, alike=0.8)[:_MOST_TAGS])
 
     @property
     def caption(self) -> str:
@@ -109,36 +118,45 @@ class Talk:
         topic = self._topics[0].text if self._topics else f'"{title_case(self.titles[0].text)}"'
         return f"{reading.TOPIC.start} {topic}."
 
-    def description(self) -> str:
-        """The caption; what the model adds, if that was said; and a sentence of the talk's own."""
-        question = reading.DETAIL._replace(start=f"{self.caption} {reading.DETAIL.start}")
-        [details] = self._reader.ask(self._video, self._notes, question)
-        claims = (x for answer in details for x in proposals.claims(answer) if self._holds(x))
-        added = [f"{reading.DETAIL.start} {claim}." for claim in itertools.islice(claims, 1)]
+    def description(self, seen: Sequence[str]) -> str:
+        """The caption, and a sentence or two more. `seen` are sentences on what the frames show."""
         if self._chapters:
             count = min(_MOST_NAMED, len(self._chapters))
             some = (self._chapters[n * len(self._chapters) // count] for n in range(count))
-            return " ".join([self.caption, *added, f"Its chapters include: {'; '.join(some)}."])
-        quoted = [
-            text
-            for text in self._passage.statements(self._topic)
-            if not self._record.unsure_names(text)
-        ]
-        told = proposals.different([self.caption, *added, *quoted], alike=0.85)[:3]
+            return " ".join(
+                [self.caption, *self._claims(), f"Its chapters include {_listed(some)}."]
+            )
+        statements = self._passage.statements(self._topic) if self._is_verbatim else []
+        quoted = [text for text in statements if not self._record.may_be_misheard(text)]
+        told = proposals.different([self.caption, *self._claims(), *seen[:2]], alike=0.85)
+        told = proposals.different([*told, *quoted], alike=0.8)[: max(2, len(told))]
+        if len(told) == 1 and (tags := self.tags()):
+            told.append(f"It mentions {_listed(tags[:3])}.")
         return " ".join(told)
+
+    @property
+    def _is_verbatim(self) -> bool:
+        return self._video.transcript.language in (None, "en")
+
+    def _claims(self) -> list[str]:
+        """The first sentence that the model adds to the caption, if one of them was said."""
+        if self._passage.is_brief:
+            return []
+        question = reading.DETAIL._replace(start=f"{self.caption} {reading.DETAIL.start}")
+        [details] = self._reader.ask(self._video, self._notes, question)
+        claims = (x for answer in details for x in proposals.claims(answer) if self._holds(x))
+        return [f"It {x}.".replace("It 's", "It's") for x in itertools.islice(claims, 1)]
 
     def _holds(self, claim: str) -> bool:
         is_said = self._record.bears_out(claim, topic=self.caption)
-        return is_said and not self._record.unsure_names(claim)
+        return is_said and not self._record.may_be_misheard(claim)
 
     def _chapter_names(self) -> list[str]:
         video = self._video
-        if self._passage.words <= 2 * _EXCERPT or not topics.is_talk(video.transcript):
+        if self._passage.words <= 2 * _EXCERPT or not topics.is_talk(video.english):
             return []
-        rate = len(video.rows) / video.duration
-        found = topics.topic_chapters(
-            video.transcript, rows=video.rows, rate=rate, cache=video.cache
-        )
+        rate = round(len(video.rows) / video.duration, 2)
+        found = topics.topic_chapters(video.english, rows=video.rows, rate=rate, cache=video.cache)
         names = self.names([chapter.start for chapter in found]) if len(found) > 1 else []
         return [name for name in names if name]
 
@@ -150,3 +168,18 @@ def _notes(passage: Passage, words: int) -> Notes:
     if passage.evidence.speech:
         return Notes(said=passage.excerpt(words), shown=passage.shown)
     return Notes(shown=passage.excerpt(words))
+
+
+def _sure_sights(video: Video) -> list[str]:
+    """A small model recites a hint, wrong or right, so it gets only a sure one."""
+    return [subject.sentence] if (subject := judged(video)) and subject.confidence >= _SURE else []
+
+
+def _as_heading(phrase: Proposal) -> Proposal:
+    """The end of a sentence comes more easily than a title, and makes a plainer one."""
+    return phrase._replace(log_probability=phrase.log_probability - 0.2)
+
+
+def _listed(items: Iterable[str]) -> str:
+    *first, last = (f'"{item}"' for item in items)
+    return f"{', '.join(first)} and {last}" if first else last

@@ -3,7 +3,9 @@
 import dataclasses
 import itertools
 import math
+from typing import TypeVar
 
+from vtg_tf.analysis.topics.chapters import talking_share
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Chapter, Event
 from vtg_tf.results import Paragraph, Title
@@ -17,9 +19,10 @@ from vtg_tf.writers.evidence import gather
 from vtg_tf.writers.language_model import LanguageModel
 
 _FEWEST_IN_DOUBT = 80  # Words. In less of unclear speech, one misheard word changes the topic.
-_LEAST_FIT = 0.45
-_UNCLEAR = "low confidence: the speech was hard to make out"
-_NO_TOPIC = "low confidence: the talk has no clear topic"
+_FEWEST_ON_SLIDES = 30  # Words.
+_LEAST_FIT, _LEAST_LOG_PROBABILITY = 0.65, -1.0  # A title below either gets a warning.
+
+_Result = TypeVar("_Result", Title, Paragraph)
 
 
 class EmbeddedWriter:
@@ -47,37 +50,28 @@ class EmbeddedWriter:
             dataclasses.replace(each, title=[*talk.part(each.start, each.end).names, *titles][0])
             for each in draft.highlights
         ]
-        return dataclasses.replace(
+        own = dataclasses.replace(
             draft,
             title=titles[0],
             caption=talk.caption,
             candidates=most_different(titles)[: len(draft.candidates)],
             tags=talk.tags(draft.tags),
             highlights=tuple(highlights),
-            **self._signature(video, talk),
         )
+        return self._signed(own, video, talk)
 
     def describe(self, video: Video, draft: Paragraph) -> Paragraph:
         """`draft` with a description, and with a name and a sentence for each chapter."""
         if not (talk := self._talk(video)):
             return sights.describe(video, draft, self._model)
-        starts = [chapter.start for chapter in draft.chapters]
-        chapters = [Chapter(0, title_case(talk.titles[0].text))]
-        events = [Event(0.0, video.duration, talk.caption)]
-        if len(starts) > 1:
-            names = zip(draft.chapters, talk.names(starts), strict=True)
-            chapters = [Chapter(chapter.start, name or chapter.name) for chapter, name in names]
-            spans = itertools.pairwise([*starts, video.duration])
-            events = [
-                Event(*span, f"{reading.PART.start} {[*talk.part(*span).topics, x.name][0]}.")
-                for span, x in zip(spans, chapters, strict=True)
-            ]
-        return dataclasses.replace(
-            draft,
-            events=tuple(events),
-            chapters=tuple(chapters),
-            description=talk.description(),
-            **self._signature(video, talk),
+        seen = []
+        if _is_footage(video):
+            draft = sights.describe(video, draft, self._model)
+            seen = [] if draft.warning else [event.sentence for event in draft.events]
+        else:
+            draft = _by_chapter(talk, draft)
+        return self._signed(
+            dataclasses.replace(draft, description=talk.description(seen)), video, talk
         )
 
     def _talk(self, video: Video) -> Talk | None:
@@ -90,10 +84,37 @@ class EmbeddedWriter:
             return None
         return talk if (talk := Talk(video, passage, self._reader)).titles else None
 
-    def _signature(self, video: Video, talk: Talk) -> dict:
-        best = talk.titles[0]
-        warning = (
-            _UNCLEAR if gather(video).is_doubtful else _NO_TOPIC if best.fit < _LEAST_FIT else None
-        )
+    def _signed(self, result: _Result, video: Video, talk: Talk) -> _Result:
+        best, warning = talk.titles[0], None
+        if gather(video).is_doubtful:
+            warning = "low confidence: the speech was hard to make out"
+        elif best.fit < _LEAST_FIT or best.log_probability < _LEAST_LOG_PROBABILITY:
+            warning = "low confidence: the model is unsure of the topic"
         confidence = round(math.exp(best.log_probability), 3)
-        return {"confidence": confidence, "warning": warning, "writer": self._model.name}
+        return dataclasses.replace(
+            result, confidence=confidence, warning=warning, writer=self._model.name
+        )
+
+
+def _is_footage(video: Video) -> bool:
+    """Whether its words only head it, as a title card does, so that its events are those seen."""
+    evidence = gather(video)
+    if evidence.speech:
+        return talking_share(video.english) < 0.5
+    return sum(len(line.text.split()) for line in evidence.screen) < _FEWEST_ON_SLIDES
+
+
+def _by_chapter(talk: Talk, draft: Paragraph) -> Paragraph:
+    """A name and a sentence for each chapter. Where no proposal holds, the draft's name stays."""
+    chapters = [Chapter(0, title_case(talk.titles[0].text))]
+    events = [Event(0.0, draft.duration, talk.caption)]
+    if len(starts := [chapter.start for chapter in draft.chapters]) > 1:
+        names = zip(draft.chapters, talk.names(starts), strict=True)
+        chapters = [Chapter(chapter.start, name or chapter.name) for chapter, name in names]
+        spans = itertools.pairwise([*starts, draft.duration])
+        topics = (
+            (span, [*talk.part(*span).topics, f'"{chapter.name}"'][0])
+            for span, chapter in zip(spans, chapters, strict=True)
+        )
+        events = [Event(*span, f"{reading.PART.start} {topic}.") for span, topic in topics]
+    return dataclasses.replace(draft, events=tuple(events), chapters=tuple(chapters))
