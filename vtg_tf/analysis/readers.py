@@ -15,6 +15,7 @@ from vtg_tf.analysis.networks import row_interest
 from vtg_tf.analysis.stored import Stored
 from vtg_tf.export.card import ModelCard
 from vtg_tf.inference.predictor import Predictor, Source
+from vtg_tf.io import runtime
 from vtg_tf.results import Failure
 from vtg_tf.video import sparse
 from vtg_tf.video.backbones import DEFAULT_BACKBONE
@@ -112,5 +113,6 @@ class Readers:
 
 
 def _warm_up(models: Sequence[Predictor]) -> None:
-    for model in models:
-        model.warm_up()
+    with runtime.yielding_often():
+        for model in models:
+            model.warm_up()

@@ -21,6 +21,7 @@ _BFLOAT16_CPU_FLAGS = {"avx512_bf16", "amx_bf16"}
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # glibc's malloc.h
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
 _MIB = 2**20
+_SWITCH_SECONDS = 1e-4
 _CUDA_DRIVER = "libcuda.so.1"
 # TensorFlow imports these if they are installed, for its old Keras, its converters and TPUs.
 _UNNEEDED = ("keras.src.optimizers", "pandas", "scipy", "jax", "googleapiclient", "oauth2client")
@@ -94,11 +95,20 @@ def prefers_8_bits() -> bool:
 
 
 @functools.cache
-def has_gpu() -> bool:
-    """Whether TensorFlow can use one. It is imported to say so only if CUDA's driver is here."""
+def has_cuda_device() -> bool:
+    """What NVIDIA's driver says, which obeys CUDA_VISIBLE_DEVICES. It imports no runtime."""
     try:
-        ctypes.CDLL(_CUDA_DRIVER)
+        driver, count = ctypes.CDLL(_CUDA_DRIVER), ctypes.c_int()
     except OSError:
+        return False
+    return (
+        not (driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))) and count.value > 0
+    )
+
+
+def has_gpu() -> bool:
+    """Whether TensorFlow can use one. It is imported to say so only if there is a device."""
+    if not has_cuda_device():
         return False
     start_without_keras()
     import tensorflow as tf
@@ -159,6 +169,17 @@ def _uncollected() -> Iterator[None]:
         gc.freeze()
         if was_on:
             gc.enable()
+
+
+@contextlib.contextmanager
+def yielding_often() -> Iterator[None]:
+    """For seconds of Python's own work. A decoder would otherwise wait 5 ms after each packet."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def keep_freed_memory() -> None:

@@ -1,28 +1,40 @@
 """Running a graph. It is written the first time, and then kept in the user's cache."""
 
+import contextlib
+import functools
 import hashlib
 import os
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from vtg_tf.errors import VtgError
-from vtg_tf.io import files
+from vtg_tf.io import files, runtime
 from vtg_tf.io.downloads import user_cache
 from vtg_tf.io.progress import log
 from vtg_tf.quantized.graph import MODEL, Graph
 
 _FOLDER = "onnx-v1"  # Raise the version when `Graph` writes other graphs.
 _CPU, _GPU = "CPUExecutionProvider", "CUDAExecutionProvider"
+# Other runtimes share the GPU's memory, and a search for each new size of picture takes seconds.
+_GPU_OPTIONS = {"arena_extend_strategy": "kSameAsRequested", "cudnn_conv_algo_search": "HEURISTIC"}
 
 
-def providers() -> list[str]:
+@functools.cache
+def providers() -> list[Any]:
     """ONNX Runtime's devices, best first. Only the package onnxruntime-gpu offers a GPU."""
     import onnxruntime
 
-    return [_GPU, _CPU] if _GPU in onnxruntime.get_available_providers() else [_CPU]
+    # That package lists its GPU provider even on a machine that has no GPU.
+    if _GPU not in onnxruntime.get_available_providers() or not runtime.has_cuda_device():
+        return [_CPU]
+    with contextlib.redirect_stdout(sys.stderr):  # It prints what it cannot find.
+        onnxruntime.preload_dlls()  # Those that pip installed are not on the loader's path.
+    return [(_GPU, _GPU_OPTIONS), _CPU]
 
 
 class Session:
