@@ -164,8 +164,8 @@ class Model:
                 object, or `vtg_tf.Frames`.
             candidates: Asks for up to so many different titles, as `Title.candidates`.
             highlights: Asks for up to so many highlights, as `Title.highlights`.
-            highlight_seconds: Their length. By default it is that of the model's own highlight,
-                or less if they might not all fit.
+            highlight_seconds: Their length. By default each lasts as long as its event, or with a
+                model of your own, as its detector's highlight.
         """
         results = self.titles(
             [video],

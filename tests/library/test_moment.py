@@ -14,6 +14,7 @@ from vtg_tf.analysis.topics import encoder
 from vtg_tf.analysis.video import Video
 from vtg_tf.results import Title
 from vtg_tf.speech.transcript import Line, Transcript
+from vtg_tf.video import sparse
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.video.frames import Frames
 
@@ -100,12 +101,27 @@ def test_a_talk_gives_its_most_telling_passage_and_then_another_topic(monkeypatc
     assert (start, end) == pytest.approx(first, abs=0.25)
 
 
+def test_a_commentary_does_not_make_action_a_talk():
+    chances = np.where(abs(np.arange(300) - 220) < 20, 0.1, 0.04)[:, None, None, None]
+    flips = np.random.default_rng(0).random((300, 32, 32, 1)) < chances
+    action = np.uint8((flips ^ (np.arange(32) < 16)[:, None]) * [255, 255, 255])
+    lines = [(n, n + 1.8, "The runners go past us.") for n in range(0, 30, 2)]
+    start, end = told(video_of(action, lines=lines)).highlight
+    assert 17 < start < 20.5 and 23.5 < end < 27
+
+
 def test_several_highlights_differ_and_the_first_is_the_titles():
     video = video_of(*(shot(8, (2, 6), seed) for seed in (0, 1, 0, 2)))
     curve = np.repeat([0.9, 0.7, 0.85, 0.2], 4)
     title = told(video, curve, count=2)
     assert [int(sum(span) / 16) for span in spans(title)] == [0, 1]
     assert spans(title)[0] == title.highlight == told(video, curve).highlight
+
+
+def test_a_still_is_never_a_frame_that_the_fast_path_passed_over():
+    rows = sparse.filled(np.arange(0, 11, 2), np.random.default_rng(0).normal(size=(6, 16)), 11)
+    stills = told(Video("a", rows, 22.0), refine=False).stills
+    assert stills and all(time % 4 == 1 for time in stills)
 
 
 def test_a_users_own_titler_keeps_its_highlight():

@@ -8,7 +8,7 @@ import numpy as np
 from vtg_tf.analysis.highlights import events
 from vtg_tf.analysis.highlights.room import Room, best_start
 from vtg_tf.analysis.highlights.rows import Rows
-from vtg_tf.analysis.motion.changes import SHORT, STEP
+from vtg_tf.analysis.motion.changes import SHORT, STEP, is_action
 from vtg_tf.analysis.subject import row_matches
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
@@ -91,7 +91,8 @@ class _Chooser:
             from vtg_tf.analysis.highlights import passages  # A silent video needs no topics.
 
             self._speech = speech = passages.Speech(video)
-            self._passages = passages.Passages(video, speech, rows) if speech.is_talk else None
+            if speech.is_talk and not is_action(video):  # Or else the speech is a commentary.
+                self._passages = passages.Passages(video, speech, rows)
 
     def choose(self, taken: list[Span], seconds: float | None, later: int) -> Span | None:
         """One that lasts `seconds`, or as long as its event, and leaves room for `later` more."""

@@ -10,6 +10,7 @@ from vtg_tf.results import Title
 _STILLS = 5
 _WORSE = 1.0  # Deviations. A still that shows the subject less well than that is not offered.
 _AT_ENDS = 1.5  # Deviations that a still loses at either end of its span.
+_UNSEEN = 3.0  # And where the fast path filled the row in, so that its frame may show anything.
 _LEAST_NOVELTY = 0.1
 
 
@@ -38,13 +39,14 @@ class Rows:
         unit = _unit(rows)
         typical = standardised(unit @ unit.mean(axis=0))
         self.distances = 1 - np.einsum("rw,rw->r", unit[1:], unit[:-1])
+        self._is_blend = _is_blend(unit)
         self._deviations = _unit(unit - unit.mean(axis=0))
         clips = np.minimum((self._middles / title.clip_seconds).astype(int), len(title.curve) - 1)
         has_detector = np.ptp(title.curve) > 0
         self.curve = np.array(title.curve)[clips] if has_detector else sigmoid(typical)
+        self.showing = (standardised(self.curve if matches is None else matches) + typical) / 2
         if matches is not None:
             self.curve = np.sqrt(self.curve * sigmoid(standardised(matches)))
-        self.showing = (standardised(self.curve) + typical) / 2
 
     def at(self, times: np.ndarray) -> np.ndarray:
         """The row of each of `times`."""
@@ -62,7 +64,7 @@ class Rows:
         """Times in `span` for a thumbnail, best first. Its ends only lead in and out."""
         rows = rows_in(span, len(self.curve), self.rate)
         from_middle = (2 * self._middles[rows] - sum(span)) / (span[1] - span[0])
-        scores = self.showing[rows] - _AT_ENDS * from_middle**2
+        scores = self.showing[rows] - _AT_ENDS * from_middle**2 - _UNSEEN * self._is_blend[rows]
         order = np.argsort(-scores, kind="stable")[:_STILLS]
         order = order[scores[order] >= scores.max() - _WORSE]
         return tuple(np.clip(self._middles[rows[order]], *span).tolist())
@@ -76,6 +78,16 @@ def standardised(values: np.ndarray) -> np.ndarray:
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     """The logistic function."""
     return (1 + np.tanh(logits / 2)) / 2
+
+
+def _is_blend(unit: np.ndarray) -> np.ndarray:
+    """Which rows lie on the way from the one before to the next: their two angles add up."""
+    near, far = (
+        np.arccos(np.einsum("rw,rw->r", unit[gap:], unit[:-gap]).clip(-1, 1)) for gap in (1, 2)
+    )
+    is_blend = np.zeros(len(unit), bool)
+    is_blend[1:-1] = (near[1:] + near[:-1] < 1.01 * far) & (np.minimum(near[1:], near[:-1]) > 0.01)
+    return is_blend
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -6,6 +6,6 @@ Example:
 """
 
 from vtg_tf.analysis.motion.changes import has_motion
-from vtg_tf.analysis.motion.matching import clips, match, warm_up
+from vtg_tf.analysis.motion.matching import clips, match
 
-__all__ = ["clips", "has_motion", "match", "warm_up"]
+__all__ = ["clips", "has_motion", "match"]

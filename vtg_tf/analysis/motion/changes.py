@@ -26,6 +26,7 @@ _SIDE = 64  # Pixels, of the copies that are compared.
 _SHORT_BLOCK, _LONG_BLOCK = 256, 16  # Steps that are measured, and kept, together.
 _NOISE = 6  # Levels of 255, by which compression can change a pixel of such a copy.
 _MOVEMENT = 6  # Steps in a row that change. A slide's transition is over sooner.
+_ACTION = 11  # Levels of 255, in a usual step. A speaker makes up to 9.
 _CUT = 12  # Levels of 255: the least mean change.
 _CUT_SHARE = 0.25  # Of the pixels, or of the colours, that a cut changes at least.
 _SPIKE = 2.5  # A cut changes so many times more than the steps round it do.
@@ -52,12 +53,15 @@ def has_motion(video: Video) -> bool:
     """Whether its picture moves, unlike a slideshow or a still. Features have none."""
     if video.source is None or video.blank or not video.motion:
         return False
-    probes = [(0.0, video.duration)]
-    if video.duration > SHORT:
-        size = _LONG_BLOCK * STEP
-        starts = [share * video.duration // size * size for share in (0.5, 0.25, 0.75)]
-        probes = [(start, start + size) for start in starts]
-    return any(changes(video, span).moves for span in probes)
+    spans = _probes(video) if video.duration > SHORT else [(0.0, video.duration)]
+    return any(changes(video, span).moves for span in spans)
+
+
+def is_action(video: Video) -> bool:
+    """Whether its picture keeps moving far more than that of someone who talks to the camera."""
+    if video.source is None or not video.motion:
+        return False
+    return all(np.median(changes(video, span).motion) > _ACTION for span in _probes(video))
 
 
 def changes(video: Video, span: Span) -> Changes:
@@ -110,6 +114,12 @@ def cut_time(video: Video, step: int) -> float:
         return [np.array(times[1 + _differences(tiny)[:, 0].argmax()])]
 
     return float(kept(video, [("cut", _VERSION, step)], find)[0])
+
+
+def _probes(video: Video) -> list[Span]:
+    size = _LONG_BLOCK * STEP
+    starts = [share * video.duration // size * size for share in (0.5, 0.25, 0.75)]
+    return [(start, start + size) for start in starts]
 
 
 def _moves(is_moving: np.ndarray) -> bool:

@@ -10,8 +10,7 @@ from PIL import Image, ImageOps
 from vtg_tf.analysis.motion.kept import kept
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
-from vtg_tf.video.backbones import weights
-from vtg_tf.video.backbones.catalog import XCLIP, XCLIP_VIEW
+from vtg_tf.video.backbones.catalog import XCLIP_VIEW
 from vtg_tf.video.footage import SMALL_RATE
 from vtg_tf.video.media import bars
 
@@ -44,12 +43,6 @@ def match(clips: np.ndarray, sentences: Sequence[str]) -> np.ndarray:
     if not len(clips) or not len(sentences):
         return np.zeros((len(clips), len(sentences)), np.float32)
     return _xclip().match(clips, _xclip().embed(sentences))
-
-
-def warm_up() -> None:
-    """Loads X-CLIP ahead of its use, if that needs no download."""
-    if weights.download(XCLIP).cached("model.safetensors"):
-        _xclip().load()
 
 
 @functools.cache

@@ -44,11 +44,6 @@ class Xclip:
         self._is_quantized = is_quantized
         self._session = functools.cache(self._load)
 
-    def load(self) -> None:
-        """Loads the graphs that every video needs. That of the text is only for new sentences."""
-        self._session(_vision)
-        self._session(_matcher)
-
     def encode(self, pictures: np.ndarray) -> np.ndarray:
         """One clip, uint8 `[8, 224, 224, 3]`, as `XclipVision.encode` has it: `[50, 512]`."""
         return self._session(_vision)(pictures=pictures)[0]

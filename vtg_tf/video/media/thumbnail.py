@@ -27,7 +27,7 @@ _BARE, _CARD = 0.8, 0.55  # The smooth share of a frame that shows nothing, and 
 _LETTERING = 0.33  # The share of a title card's detail that lies in hard edges, at least.
 _HARD = 48  # The Laplacian of such an edge.
 _FADE = 1.12  # How much a fade changes the contrast from one nearby frame to the next, at least.
-_SAME_PICTURE = 0.9  # A correlation of layouts.
+_SAME_PICTURE, _SAME_VIEW = 0.9, 0.6  # Correlations of layouts.
 _SAME_SHOT = 0.6  # The share of their tones that nearby frames of one shot have in common.
 
 
@@ -117,7 +117,8 @@ def _judged(
         still = group[len(group) // 2]
         for index, look in enumerate(group):
             is_same_shot = np.minimum(look.tones, still.tones).sum() > _SAME_SHOT
-            if look is still or (is_same_shot and span[0] <= look.time < span[1]):
+            is_alike = is_same_shot and look.layout @ still.layout > _SAME_VIEW
+            if look is still or (is_alike and span[0] <= look.time < span[1]):
                 beside = group[max(index - 1, 0) : index + 2]
                 merit = np.log(look.sharpness + 1e-3) - (look.light / 128 - 1) ** 2
                 is_steady = look.contrast > _BLANK and not any(_is_fade(look, x) for x in beside)
