@@ -10,6 +10,7 @@ import csv
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def _moments(model: vtg_tf.Model, data: Path, videos: Path) -> dict[str, list[fl
         title = model.analysis({"title": video}, highlight_seconds=_SECONDS).title
         assert title
         motion = changes(video, (0, video.duration)).motion
-        starts = {
+        starts: dict[str, Any] = {
             "vtg-tf": title.highlight[0],
             "most change": np.convolve(motion, np.ones(int(_SECONDS / STEP)), "valid").argmax()
             * STEP,

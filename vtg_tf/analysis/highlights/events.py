@@ -62,10 +62,10 @@ class Salience:
         )
         is_allowed = np.add.outer(np.arange(len(before)), np.arange(len(after))) <= steps
         gains = np.where(is_allowed, np.add.outer(before, after), -np.inf)
-        back, on = np.unravel_index(gains.argmax(), gains.shape)
+        back, on = divmod(int(gains.argmax()), len(after))
         start = max((first - back) * STEP - _LEAD, within[0], peak[1] - longest)
         end = min((last + on) * STEP + _LEAD, within[1], start + longest)
-        return self._on_cuts((float(start), float(end)), peak, within, longest)
+        return self._on_cuts((start, end), peak, within, longest)
 
     def _on_cuts(self, span: Span, peak: Span, within: Span, longest: float) -> Span:
         """The nearest span that keeps most of `peak`. Missing a cut costs as much as `_REACH`."""

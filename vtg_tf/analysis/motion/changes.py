@@ -74,7 +74,7 @@ def changes(video: Video, span: Span) -> Changes:
     def measure(indices: list[int]) -> list[np.ndarray]:
         blocks = [range(starts[n], min(starts[n] + size, count) + 1) for n in indices]
         steps = sorted({step for block in blocks for step in block})
-        tiny = {}
+        tiny: dict[int, np.ndarray] = {}
         for at in range(0, len(steps), _SHORT_BLOCK + 1):
             part = steps[at : at + _SHORT_BLOCK + 1]
             frames = video.small_frames([step * STEP for step in part])
@@ -137,4 +137,4 @@ def _differences(frames: list[np.ndarray]) -> np.ndarray:
     change = abs(np.diff(pixels.astype(np.int16), axis=0)).mean(axis=2, dtype=np.float32)
     counts = np.array([np.bincount((each >> 6) @ [16, 4, 1], minlength=64) for each in pixels])
     colours = abs(np.diff(counts, axis=0)).sum(axis=1) / (2 * _SIDE * _SIDE)
-    return np.float32([change.mean(axis=1), (change > _NOISE).mean(axis=1), colours]).T
+    return np.array([change.mean(axis=1), (change > _NOISE).mean(axis=1), colours], np.float32).T

@@ -62,4 +62,4 @@ def _pictures(small: np.ndarray) -> np.ndarray:
     frames = [Image.fromarray(frame) for frame in small]
     box, size = bars.find_picture(frames), (XCLIP_VIEW.size, XCLIP_VIEW.size)
     resample = Image.Resampling[XCLIP_VIEW.resample]
-    return np.stack([ImageOps.fit(bars.cropped(frame, box), size, resample) for frame in frames])
+    return np.array([ImageOps.fit(bars.cropped(frame, box), size, resample) for frame in frames])
