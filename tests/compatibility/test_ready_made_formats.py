@@ -85,8 +85,9 @@ def began_from(folder, version):
 
 
 @pytest.mark.parametrize("task", ["title", "paragraph"])
-def test_a_run_that_began_from_version_2_resumes_from_the_same_weights(tmp_path, task):
-    gone = tmp_path / "saved_models" / task / "2"
+@pytest.mark.parametrize("version", ["2", "3"])
+def test_a_run_that_began_from_the_same_weights_resumes(tmp_path, task, version):
+    gone = tmp_path / "saved_models" / task / version
     for name in ("ready-made", str(gone)):
         start = resuming.starting_point(name, began_from(tmp_path, gone))
         assert start == ready_made.BUNDLE / task / "4"

@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import vtg_tf
 from tests import gpu, toy, toy_concepts
@@ -107,11 +106,12 @@ def test_no_sentence_is_said_twice_and_the_events_still_cover_the_video(describe
     events = describe(*np.repeat(["zither", "card"] * 3, 3)[:-3]).events
     assert [tuple(event) for event in events] == [
         (0, 12, "A person is plucking the zither."),
-        (12, 24, "A title card is shown."),
-        (24, 36, "The video returns to a person plucking the zither."),
-        (36, 48, "A title card is shown again."),
-        (48, 60, "The person is plucking the zither again."),
+        (12, 60, "A title card is shown."),
     ]
+
+
+def test_who_is_seen_does_not_change(describe):
+    assert "man" not in describe("violin man", "zither woman").paragraph
 
 
 def test_noise_gets_a_warning_but_a_fade_is_passed_over(describe):
@@ -139,10 +139,10 @@ def test_a_word_is_allowed_only_where_its_concept_is_seen(run):
     describer, words = vtg_tf.load_keras(run.path), np.array(run.vocabulary().words)
     own = describer.captioner.scorer(toy_concepts.frames("violin man", "dog beach woman"))
     shares = describer.captioner.scorer.with_descendants(own)
-    allowed = describer.support(own, shares, tf.constant([False, True])).numpy()
+    allowed = describer.support(own, shares).numpy()
     violin, dog = (set(words[row]) for row in allowed)
     assert violin - dog == {"playing", "violin", "bow", "man"}
-    assert {"dog", "beach", "again"} <= dog - violin and "woman" not in dog
+    assert {"dog", "beach"} <= dog - violin and "woman" not in dog
 
 
 def test_another_variant_can_start_from_it(run, dataset, tmp_path):

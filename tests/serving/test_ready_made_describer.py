@@ -1,26 +1,31 @@
 """The describer that ships in saved_models/paragraph/."""
 
-import itertools
 import json
 
 import numpy as np
 import pytest
 
 import vtg_tf
+from vtg_tf.analysis.subject.tree import read_tree
 from vtg_tf.data.annotation import Event
 from vtg_tf.evaluation.protocols import score_paragraphs
-from vtg_tf.grounded.text import retelling
+from vtg_tf.export import signatures
 from vtg_tf.grounded.training.concepts import LISTS
 from vtg_tf.render import subtitles
-from vtg_tf.text import concepts
+from vtg_tf.text import concepts, headlines
 
 BOWLING, FLUTE, PAINTBALL = "v_DLJqhYP-C0k", "v_o1WPnnvs00I", "v_9DVsv84awMg"
-PAINTING = "v_qF3EbR8y8go"
+PAINTING, THROWS = "v_qF3EbR8y8go", "v_9-yueOtwiL8"
 
 
 @pytest.fixture(scope="module")
-def describe(tmp_path_factory):
-    model, path = vtg_tf.load(feature_rate=0.5), tmp_path_factory.mktemp("rows") / "video.npy"
+def model():
+    return vtg_tf.load(feature_rate=0.5)
+
+
+@pytest.fixture(scope="module")
+def describe(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("rows") / "video.npy"
 
     def describe(rows):
         np.save(path, rows)
@@ -51,17 +56,28 @@ def test_a_black_video_gets_a_warning(describe, real):
 
 def test_every_concept_is_stated_with_a_verb_in_words_that_the_describer_has():
     for concept in concepts.read_folder(LISTS):
-        text = concept.sentence
-        ways = (retelling.stated, retelling.continued, retelling.resumed, retelling.returned_to)
-        assert {*" ".join(way(text) for way in ways).split()} <= {*text.split(), *retelling.WORDS}
-        assert {"is", "are", "shows"} & {*retelling.stated(text).split()}
+        stated = {*concept.statement.split()}
+        assert stated <= {*concept.sentence.split(), *headlines.STATING_WORDS}
+        assert {"is", "are", "shows"} & stated
 
 
-def test_events_cover_each_video_in_order_with_no_sentence_twice(stories):
+def test_events_cover_each_video_in_order_and_tell_each_thing_once(stories):
     for story in stories.values():
-        assert (story.events[0].start, story.events[-1].end) == (0, story.duration)
-        assert all(one.end == after.start for one, after in itertools.pairwise(story.events))
-        assert len({event.sentence for event in story.events}) == len(story.events)
+        starts, ends, sentences = zip(*story.events, strict=True)
+        assert (starts[0], max(ends)) == (0, story.duration) and list(starts) == sorted(starts)
+        assert all(start <= max(ends[:n]) for n, start in enumerate(starts) if n)
+        assert len(set(sentences)) == len(sentences)
+        words = set(story.paragraph.lower().replace(".", "").split())
+        assert not words & {"again", "continues", "returns"} and not {"man", "woman"} <= words
+    assert len(stories[THROWS].events) == 1  # Its frames pass for the shot put and the discus.
+
+
+def test_the_client_picks_the_subject_that_the_graph_does(model, real):
+    [describer] = model.source.predictors("paragraph")
+    tree = read_tree(describer.concept_list)
+    for rows in real.values():
+        found = describer.predict(rows, signatures.CONCEPTS)
+        assert tree.ranked(found["probabilities"])[0] == found["subject"]
 
 
 def test_real_videos_are_named_without_tics_or_repetition(stories, shared_data):
@@ -78,10 +94,6 @@ def test_real_videos_are_named_without_tics_or_repetition(stories, shared_data):
     }
     told = {name: story.events for name, story in stories.items()}
     assert score_paragraphs(told, references, java=False).scores["RE"] < 5
-
-
-def test_a_scene_with_no_sure_subject_is_told_by_its_setting(stories):
-    assert any("shows a scene in " in story.paragraph for story in stories.values())
 
 
 def test_their_subtitles_and_chapters_can_be_published(stories):

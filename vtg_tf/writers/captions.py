@@ -15,7 +15,10 @@ _QUESTIONS = (
 )
 _FEWEST_WORDS, _MOST_WORDS = 4, 13
 _LEAST_LOG_PROBABILITY = -0.9  # Below it, the model is mostly guessing.
-_GARMENT = "(?:shirt|top|sweater|hoodie|jacket|coat|suit|tie|dress|jersey|pants|jeans|shorts)"
+_GARMENT = (
+    "(?:shirt|top|sweater|hoodie|jacket|coat|suit|tie|dress|jersey|uniform|outfit|pants|jeans"
+    "|shorts|hat|cap|beanie|gloves)"
+)
 _EDITS = (
     (rf"^{_SHOWS.lower()} |(?<= is )seen |(?<= are )seen ", ""),
     # Clothes match the frames well, whatever is said of the action.
@@ -23,7 +26,13 @@ _EDITS = (
     (r"^(?:two|three|a group of|a man and a) (?:men|women|woman|individuals|people)\b", "people"),
     (r"^(an? (?:\w+ )?(?:person|man|woman|boy|girl|child|baby)) (?=\w+ing\b)", r"\1 is "),
 )
-_UNFIT = re.compile(r"\b(?:image|video|frame|photo|picture|shot|view\w*|show[ns])\b|[^a-z' -]")
+# The model also reads the screen, and SigLIP then agrees with whatever it copies. So a caption
+# has no name or number, and tells only what is going on: "a ... is ...ing".
+_PLAIN = re.compile(r"(?:an?|people) [a-z' -]+")
+_UNFIT = re.compile(
+    r"\b(?:image|video|frame|photo|picture|shot|view\w*|show[ns]|features|text|words?|titled"
+    r"|says|has|have|had|was|were|will|about|named|called)\b| (?:is|are)$"
+)
 _PHRASE = re.compile(r" (?:in|on|with|at|through|while|and (?:an?|\w+ing)|\w+ed (?:by|with))\b")
 _POSE = re.compile(r"\b(?:stand|sit|hold|look|ly)(?:s|t?ing)\b")
 
@@ -42,7 +51,7 @@ def plain(answer: Answer) -> list[str]:
     """
     if answer.log_probability < _LEAST_LOG_PROBABILITY:
         return []
-    text = answer.text.lower()
+    text = answer.text[:1].lower() + answer.text[1:]
     for pattern, replacement in _EDITS:
         text = re.sub(pattern, replacement, text)
     ends = [found.start() for found in _PHRASE.finditer(text)] + [len(text)] * answer.is_whole
@@ -51,6 +60,7 @@ def plain(answer: Answer) -> list[str]:
         each
         for each in openings
         if _FEWEST_WORDS <= len(each.split()) <= _MOST_WORDS
+        and _PLAIN.fullmatch(each)
         and not _UNFIT.search(each)
         and not is_pose(each.split()[-1])
     ][:2]

@@ -14,7 +14,7 @@ import numpy as np
 
 from vtg_tf.analysis.subject import Subject, judged
 from vtg_tf.analysis.subject.judging import LOW_CONFIDENCE, doubts, headline, statement
-from vtg_tf.analysis.subject.streams import Scores, rows_of, unit
+from vtg_tf.analysis.subject.streams import Scores, rows_of
 from vtg_tf.analysis.subject.who import with_who
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
@@ -27,8 +27,8 @@ from vtg_tf.writers.language_model import LanguageModel
 _SURE, _BEYOND_DISPUTE = 0.75, 0.9
 # Leads over the concepts, in logits. See `Scores`.
 _LEAST_APPEARANCE, _LEAST_MOTION = -0.5, -0.75
-_CLEAR_LEAD = 0.75  # What it takes to displace a subject that would get no warning.
-_POSE_COST = 1.25  # "Standing in a room" says less than an action does.
+_CLEAR_LEAD = 0.75  # To displace a narrow subject, unless that is both unsure and disputed.
+_POSE_COST = 1.5  # "Standing in a room" says less than an action does.
 _EVEN_LOGIT, _LEAD_WEIGHT = 0.5, 0.3  # Of the confidence in a proposal.
 
 _Result = TypeVar("_Result", Title, Paragraph)
@@ -87,8 +87,7 @@ def is_supported(video: Video, span: Span, sentences: Sequence[str]) -> list[boo
     scores = subject.scores
     if span != (0, video.duration):
         scores = Scores.of(rows_of(video, span)[0], subject.network, subject.tree)
-        scores = scores.with_motion(video, span)
-    supported = _supported(video, scores, sentences)
+    supported = _supported(video, scores.with_motion(video, span), sentences)
     return [sentence in supported for sentence in sentences]
 
 
@@ -102,23 +101,22 @@ def _proposal(video: Video, subject: Subject, model: LanguageModel) -> _Proposal
         enough = _BEYOND_DISPUTE if subject.is_disputed else _SURE
         helps = subject.confidence < enough or _is_broad(subject)
         can = helps and video.source and video.embed and model.sees
-        known[model.fingerprint] = _best(video, subject, _ask(video, model)) if can else None
+        known[model.fingerprint] = (
+            _best(video, subject, _ask(video, subject, model)) if can else None
+        )
     return known[model.fingerprint]
 
 
 def _is_broad(subject: Subject) -> bool:
     """Whether it tells nothing that happens, or has much of its share in its narrower kinds."""
-    concept, scores = subject.tree.concepts[subject.index], subject.scores
-    is_spread = scores.probabilities[subject.index] < scores.shares[subject.index] / 2
-    is_kind = concept.parent == NO_PARENT and is_spread
+    concept = subject.tree.concepts[subject.index]
+    is_kind = concept.parent == NO_PARENT and subject.scores.is_spread(subject.index)
     return is_kind or concept.role is not Role.SUBJECT or names_only_a_thing(concept.sentence)
 
 
-def _ask(video: Video, model: LanguageModel) -> list[str]:
-    """The model's captions of the most typical frame."""
-    rows, times = rows_of(video, (0.0, video.duration))
-    typical = times[np.argmax(unit(rows) @ unit(rows).mean(axis=0))]
-    return captions.of_frame(model, list(video.frames([float(typical)])))
+def _ask(video: Video, subject: Subject, model: LanguageModel) -> list[str]:
+    time = subject.scores.telling_time(video, (0.0, video.duration))
+    return captions.of_frame(model, list(video.frames([time])))
 
 
 def _best(video: Video, subject: Subject, written: Sequence[str]) -> _Proposal | None:
@@ -127,8 +125,9 @@ def _best(video: Video, subject: Subject, written: Sequence[str]) -> _Proposal |
     sentences = list(dict.fromkeys(with_who(text, subject.who) for text in written))
     agreeing = [text for text in sentences if tree.named_in(text) & kin]
     is_sure = subject.confidence >= LOW_CONFIDENCE
-    supported = _supported(video, subject.scores, (is_sure and agreeing) or sentences)
-    least = -np.inf if is_broad else _CLEAR_LEAD * is_sure
+    scores = subject.scores.with_motion(video, (0.0, video.duration))
+    supported = _supported(video, scores, (is_sure and agreeing) or sentences)
+    least = -np.inf if is_broad else _CLEAR_LEAD * (is_sure or not subject.is_disputed)
     worth = {text: lead - _POSE_COST * captions.is_pose(text) for text, lead in supported.items()}
     if not worth or worth[text := max(worth, key=worth.__getitem__)] < least:
         return None

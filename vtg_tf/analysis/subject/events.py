@@ -10,7 +10,7 @@ from vtg_tf.results import Paragraph, opening
 from vtg_tf.text.concepts import Role, stems
 from vtg_tf.text.headlines import has_room_for_a_setting
 
-_LEAST_SHARE = 0.38  # What something else needs, in a part of the video.
+_LEAST_SHARE, _SURE_SHARE = 0.38, 0.7  # What something else needs, in a part of the video.
 _SUBJECT_SHARE = 0.15  # With as much, the part shows the subject.
 _ALIKE = 0.9  # A cosine of SigLIP's rows.
 
@@ -18,21 +18,23 @@ _ALIKE = 0.9  # A cosine of SigLIP's rows.
 def shown_in(video: Video, subject: Subject, span: Span) -> int:
     """The concept of a part of the video. It is the subject, unless something else is clear.
 
-    A part that looks like the rest shows nothing else, whatever concept it scores best on: a few
-    frames of the shot put can pass for the discus.
+    In a part that looks like the rest, that must be sure: a few frames of the shot put can pass
+    for the discus.
     """
     tree, rows = subject.tree, rows_of(video, span)[0]
-    whole, part = unit(video.rows).sum(axis=0), unit(rows).sum(axis=0)
-    if len(rows) == len(video.rows) or unit(part) @ unit(whole - part) > _ALIKE:
+    if len(rows) == len(video.rows):
         return subject.index
     scores = Scores.of(rows, subject.network, tree)
     found = _something_else(scores, subject)
     if found is None:
         return subject.index
-    if tree.have(Role.ASIDE)[found]:  # Whether text is a title or the credits is only a guess.
-        return tree.lineage(found)[-1]
-    is_agreed = _something_else(scores.with_motion(video, span), subject) == found
-    return found if is_agreed else subject.index
+    is_aside = tree.have(Role.ASIDE)[found]
+    scores = scores if is_aside else scores.with_motion(video, span)
+    whole, part = unit(video.rows).sum(axis=0), unit(rows).sum(axis=0)
+    is_guess = unit(part) @ unit(whole - part) > _ALIKE and scores.shares[found] < _SURE_SHARE
+    if is_guess or _something_else(scores, subject) != found:
+        return subject.index
+    return tree.lineage(found)[-1] if is_aside else found  # Text may be a title or the credits.
 
 
 def told_once(video: Video, subject: Subject, draft: Paragraph) -> Paragraph:
@@ -47,8 +49,9 @@ def told_once(video: Video, subject: Subject, draft: Paragraph) -> Paragraph:
         shown[lengths.index(max(lengths))] = subject.index
     told: dict[int, Event] = {}
     for index, (start, end, _) in zip(shown, draft.events, strict=True):
-        is_told = (told.keys() - {subject.index}) & tree.kin(index)
-        index = subject.index if is_told else index
+        if index != subject.index and (told.keys() - {subject.index}) & tree.kin(index):
+            index = next((x for x in tree.kin(index) if x in told and told[x].end == start), None)
+            index = subject.index if index is None else index
         first = told.get(index, Event(start, end, statement(subject.worded(index))))
         told[index] = first._replace(end=end)
     main = [told[subject.index], *(told[x] for x in told if tree.have(Role.SUBJECT)[x])]

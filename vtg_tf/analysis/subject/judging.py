@@ -25,10 +25,11 @@ VERSION = 1
 LOW_CONFIDENCE = 0.65
 DOUBTFUL = "low confidence: the model is unsure of these words"
 
-_SETTLED, _SETTLED_ASIDE = 0.75, 0.35  # From such a share on, motion would change nothing.
+_SETTLED, _SETTLED_ASIDE = 0.75, 0.35
 _FULL_SHARE = 2 / 3  # A subject with as much of both streams' probability is no surer with more.
 _FAIR_SHARE, _LIKELY_SHARE = 0.25, 0.5
 _VERY_BROAD = 100  # Narrower concepts.
+_WILD_GUESS = 0.2  # A confidence.
 _DISPUTED = 1.25  # In X-CLIP's logits.
 _SURE_OF_SETTING = 0.9
 _LEAST_RIVAL_SHARE = 0.08
@@ -119,12 +120,12 @@ def judge(video: Video, network: Predictor) -> Subject | None:
     scores = Scores.of(video.rows, network, tree)
     if video.blank or not scores.confidence or tree.is_users(scores.best):
         return None
-    settled = _SETTLED_ASIDE if tree.have(Role.ASIDE)[scores.best] else _SETTLED
-    if scores.shares[scores.best] < settled:
+    if not _is_settled(scores):
         scores = scores.with_motion(video, (0.0, video.duration))
-    index, confidence = _supported(scores), scores.confidence
+    confidence = scores.confidence
     if scores.clips is not None:
         confidence = math.sqrt(confidence * min(1.0, scores.shares[scores.best] / _FULL_SHARE))
+    index = _supported(scores, confidence)
     _JUDGED[video] = Subject(
         network=network,
         scores=scores,
@@ -164,14 +165,23 @@ def doubts(confidence: float) -> dict[str, Any]:
     return {"confidence": round(confidence, 3), "warning": warning}
 
 
-def _supported(scores: Scores) -> int:
+def _is_settled(scores: Scores) -> bool:
+    """Whether motion would change nothing: the subject is sure and narrow, or is mere talk."""
+    best = scores.best
+    if scores.tree.have(Role.ASIDE)[best]:
+        return scores.shares[best] >= _SETTLED_ASIDE
+    return scores.shares[best] >= _SETTLED and not scores.is_spread(best)
+
+
+def _supported(scores: Scores, confidence: float) -> int:
     """The best concept, with two exceptions.
 
-    A guess that motion disputes gives way to what both streams support: a broader concept, or the
-    setting. And an activity as broad as cooking gives way to a likely kind of it.
+    A wild guess, or one that motion disputes, gives way to what both streams support: a broader
+    concept, or the setting. An activity as broad as cooking gives way to a likely kind of it.
     """
     tree, best, shares = scores.tree, scores.best, scores.shares
-    if shares[best] < _FAIR_SHARE and scores.motion_against(best) > _DISPUTED:
+    is_doubted = confidence < _WILD_GUESS or scores.motion_against(best) > _DISPUTED
+    if shares[best] < _FAIR_SHARE and is_doubted:
         broader = [index for index in tree.lineage(best) if shares[index] >= _LIKELY_SHARE]
         return next(x for x in (*broader, _setting(scores, _LIKELY_SHARE), best) if x is not None)
     if len(kin := tree.kin(best)) >= _VERY_BROAD and not is_fragment(tree.concepts[best].sentence):

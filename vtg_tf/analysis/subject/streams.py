@@ -13,6 +13,7 @@ from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
 from vtg_tf.export.signatures import CONCEPTS
 from vtg_tf.inference.predictor import Predictor
+from vtg_tf.inference.remote.transport import TooLargeError
 
 _MOST_ROWS = 128
 _CLIP_SECONDS, _ONE_CLIP_SECONDS = 8.0, 12.0
@@ -50,7 +51,12 @@ class Scores:
     def of(cls, rows: np.ndarray, network: Predictor, tree: ConceptTree) -> Self:
         """From appearance alone."""
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).round().astype(int)]
-        found = network.predict(rows, CONCEPTS)
+        try:
+            found = network.predict(rows, CONCEPTS)
+        except TooLargeError:
+            if len(rows) == 1:
+                raise
+            return cls.of(rows[::2], network, tree)
         return cls(
             tree=tree,
             probabilities=np.array(found["probabilities"], float),
@@ -70,14 +76,24 @@ class Scores:
         """The topic that is worth most."""
         return self.tree.ranked(self.probabilities)[0]
 
+    def is_spread(self, index: int) -> bool:
+        """Whether most of a concept's share is that of its narrower kinds."""
+        return bool(self.probabilities[index] < self.shares[index] / 2)
+
+    def telling_time(self, video: Video, span: Span) -> float:
+        """That of the row in `span` which is most typical, and most like the network's subject."""
+        rows, times = rows_of(video, span)
+        likeness = unit(rows) @ np.stack([self.rows.mean(axis=0), self.embedding], axis=1)
+        return float(times[np.argmax((likeness / (likeness.std(axis=0) + 1e-6)).sum(axis=1))])
+
     def with_motion(self, video: Video, span: Span) -> Self:
         """X-CLIP shares out again the probability of the likeliest topics, and adds none.
 
         It has learnt from 400 actions, so it is a poor judge of all the rest.
         """
-        if not motion.has_motion(video):
+        if self.clips is not None or not motion.has_motion(video):
             return self
-        clips = motion.clips(video, _typical_spans(video, span))
+        clips = motion.clips(video, _clip_spans(video, span, self))
         likely = np.argsort(-self.probabilities * self.tree.is_topic, kind="stable")[:_SHORTLIST]
         concepts = [self.tree.concepts[index] for index in likely]
         texts = [text for concept in concepts for text in (concept.sentence, concept.name)]
@@ -124,14 +140,13 @@ def rows_of(video: Video, span: Span) -> tuple[np.ndarray, np.ndarray]:
     return video.rows[inside], times[inside]
 
 
-def _typical_spans(video: Video, span: Span) -> list[Span]:
-    """A clip from `span`, or from each half of a long one, round its most typical row."""
-    mean = unit(rows_of(video, span)[0]).mean(axis=0)
+def _clip_spans(video: Video, span: Span, scores: Scores) -> list[Span]:
+    """A clip from `span`, or from each half of a long one, round its most telling row."""
     edges = np.linspace(*span, 2 if span[1] - span[0] <= _ONE_CLIP_SECONDS else 3).tolist()
     spans = []
     for first, last in itertools.pairwise(edges):
-        rows, times = rows_of(video, (first, last))
         length = min(_CLIP_SECONDS, last - first)
-        start = min(max(times[np.argmax(unit(rows) @ mean)] - length / 2, first), last - length)
-        spans.append((float(start), float(start + length)))
+        middle = scores.telling_time(video, (first, last))
+        start = min(max(middle - length / 2, first), last - length)
+        spans.append((start, start + length))
     return spans
