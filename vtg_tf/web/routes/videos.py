@@ -13,6 +13,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from vtg_tf.analysis.highlights import check_request
 from vtg_tf.analysis.video import Video
 from vtg_tf.errors import InputError, VtgError
+from vtg_tf.export import ready_made
 from vtg_tf.export.signatures import CANDIDATES, MAX_CANDIDATES
 from vtg_tf.io.progress import log
 from vtg_tf.model import Model
@@ -29,7 +30,6 @@ from vtg_tf.web.routes.receiving import Upload
 from vtg_tf.web.routes.speech import Language, check_language, listen
 from vtg_tf.web.settings import Settings
 from vtg_tf.web.work import Job, Queue
-from vtg_tf.writers.choosing import is_ready_made
 
 _ROUTES = {
     "title": ("title", "A video's title and highlight"),
@@ -140,7 +140,7 @@ def video_routes(model: Model, settings: Settings, queue: Queue, metrics: Metric
 def title_needs_video(model: Model) -> bool:
     """Whether titles and highlights depend on frames and speech, and not on the features alone."""
     titler = model.source.find("title")
-    return bool(titler and (is_ready_made(titler.card) or model.writers.of(titler.card)))
+    return bool(titler and (ready_made.has_card(titler.card) or model.writers.of(titler.card)))
 
 
 def listed_highlights(title: Title) -> list[dict[str, Any]]:
