@@ -17,7 +17,9 @@ from vtg_tf.analysis.moments import smoothed
 from vtg_tf.library.search import storing
 from vtg_tf.library.search.vectors import Segment, nearest
 
-_MOST_SCORED, _FOR_EACH = 500, 10  # Entries, and more for each moment. Many may score alike.
+# Many entries may score alike, so only so many are scored, and some more for each moment. Speech's
+# estimates come in a truer order.
+_MOST_SEEN, _MOST_SAID, _FOR_EACH = 500, 200, 10
 
 
 class Wanted(NamedTuple):
@@ -41,7 +43,7 @@ def best_seen(
         assert rows is not None
         return float(smoothed(rows @ embedding).max())
 
-    return _best(nearest(segments, embedding), wanted, score)
+    return _best(nearest(segments, embedding), wanted, score, _MOST_SEEN)
 
 
 def best_said(
@@ -68,15 +70,18 @@ def best_said(
                 return
             yield from ((most, entry) for value, entry in pair if value)
 
-    return _best(estimates(), wanted, score)
+    return _best(estimates(), wanted, score, _MOST_SAID)
 
 
 def _best(
-    estimates: Iterable[tuple[float, int]], wanted: Wanted, score: Callable[[int], float]
+    estimates: Iterable[tuple[float, int]],
+    wanted: Wanted,
+    score: Callable[[int], float],
+    limit: int,
 ) -> list[int]:
     """Each entry comes after the most that it, or any later one, may score."""
     best: list[tuple[float, int]] = []  # A heap. Of equals, the earlier entry wins.
-    top, met, most_met = wanted.top, set[int](), _MOST_SCORED + _FOR_EACH * wanted.top
+    top, met, most_met = wanted.top, set[int](), limit + _FOR_EACH * wanted.top
     for most, entry in estimates:
         if len(best) == top and (most <= best[0][0] or len(met) >= most_met):
             break
