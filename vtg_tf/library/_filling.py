@@ -24,7 +24,8 @@ def fill(
     wanted: Iterable[Record],
 ) -> tuple[bool, dict[Record, Cells]]:
     """Changes `table`. Returns whether it did, and the version that each video now shows."""
-    added = [x for x in COLUMNS if x not in layout.offered and x not in table.columns]
+    taken = {*layout.offered, *table.columns, *table.headers.values()}
+    added = [column for column in COLUMNS if column not in taken]
     for column in added:
         table.add_column(column)
     is_changed, versions, freed = bool(added), {}, []
@@ -78,10 +79,10 @@ def _note_cells(table: Table, notes: Cells) -> dict[int, object]:
 
 
 def _version(catalogue: Catalogue, record: Record, edits: Cells) -> Cells:
-    """Our cells. Chapters that are named after the sentences follow a corrected paragraph."""
+    """Our cells. What is made of the sentences follows a corrected paragraph."""
     if "paragraph" in edits and record.has_result and (analysis := catalogue.analysis(record)):
         analysis, _ = corrected(analysis, {"paragraph": edits["paragraph"]})
-        return record.cells | {"chapters": analysis.as_dict()["chapters"]}
+        return record.cells | {x: analysis.as_dict()[x] for x in ("description", "chapters")}
     return record.cells
 
 

@@ -35,7 +35,7 @@ class Layout:
 
     def column(self, header: str) -> str | None:
         """The column of ours that `header` stands for."""
-        return header if header in COLUMNS else self.renamed.get(header)
+        return self.renamed.get(header, header if header in COLUMNS else None)
 
     @property
     def columns(self) -> set[str]:

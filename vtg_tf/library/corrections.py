@@ -10,7 +10,7 @@ from vtg_tf.data.annotation import Chapter, Event, Span
 from vtg_tf.library._values import numbers, plain
 from vtg_tf.library.columns import cell_text
 from vtg_tf.render import subtitles
-from vtg_tf.results import Analysis, Paragraph, Title
+from vtg_tf.results import Analysis, Paragraph, Title, opening
 
 _CLOCK = r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)"
 _CHAPTER = re.compile(rf"\s*[(\[]?{_CLOCK}[)\]]?(?:\s+[-\u2013\u2014:|])?\s+(\S.*)")
@@ -144,7 +144,8 @@ def _paragraph(analysis: Analysis, edits: Mapping[str, Any]) -> Analysis:
     chapters = story.chapters
     if events and chapters == subtitles.event_chapters(story.events, story.duration):
         chapters = subtitles.event_chapters(events, story.duration)
-    story = dataclasses.replace(story, events=events, chapters=chapters)
+    own = "" if story.description == opening(story.events) else story.description
+    story = dataclasses.replace(story, events=events, chapters=chapters, description=own)
     return dataclasses.replace(analysis, story=story)
 
 

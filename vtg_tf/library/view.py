@@ -207,7 +207,7 @@ class Sheet:
         cells = notes | dict.fromkeys(COLUMNS) | record.cells
         if analysis:
             analysis, problems = corrected(analysis, record.edits)
-            cells["chapters"] = analysis.as_dict()["chapters"] if analysis.story else None
+            cells |= {x: analysis.as_dict()[x] for x in ("description", "chapters")}
         has_file = record.stamp and not record.is_replaced and not record.path.startswith("<")
         return Row(
             id=record.id,
