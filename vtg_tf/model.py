@@ -108,7 +108,7 @@ class Model:
         server = Server(server) if isinstance(server, str) else server
         self.source: Source = RemoteSource(server, on_disk, self._weights) if server else on_disk
         self.cache = FeatureCache() if cache is True else cache or None
-        self.writers = WriterChoice(writer, writer_model, self.cache, writer_timeout)
+        self.writers = WriterChoice(writer, writer_model, writer_timeout)
         self.listens = speech
         self._recognizer_for = functools.partial(
             Recognizer, speech_model, translates=writer != NETWORK, cache=self.cache

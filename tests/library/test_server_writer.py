@@ -291,7 +291,7 @@ def test_the_next_video_is_analysed_while_the_server_writes(server, work):
     server.answer = answer
     inputs = ["footage", Path(RED).read_bytes(), RED]
     results = vtg_tf.load(writer=server.url).titles(inputs)
-    assert [result.title for result in results] == ["blue", "green", "red", "red", "red"]
+    assert [result.title for result in results] == ["Blue", "Green", "Red", "Red", "Red"]
 
 
 @pytest.mark.skipif(not os.environ.get("VTG_TEST_WRITER"), reason="needs $VTG_TEST_WRITER, a URL")

@@ -11,7 +11,11 @@ import pytest
 import vtg_tf
 from tests.library.colours import FPS, picture, write_video
 from vtg_tf.analysis.networks import find_events
+from vtg_tf.export import ready_made
+from vtg_tf.export.card import ModelCard, find_version
+from vtg_tf.io.downloads import Download
 from vtg_tf.library.updating import update_sheet
+from vtg_tf.writers.embedded import EmbeddedWriter
 
 SECONDS = ["blue"] * 30 + ["red"] * 8 + ["green"] * 22
 
@@ -96,6 +100,29 @@ def test_what_is_no_writer(vtg, footage):
     with pytest.raises(vtg_tf.UsageError, match="Careless must return a Title, not str"):
         vtg_tf.load(writer=Careless()).title("footage/red.mp4")
     assert vtg("title", footage, "--writer=llm").code == 2
+
+
+def test_the_default_writer_is_embedded_only_for_the_ready_made_models_and_a_real_video():
+    def writer(card, video=None, **settings):
+        return type(vtg_tf.load(**settings).writers.of(card, video)).__name__
+
+    ours = ModelCard.load(find_version(ready_made.BUNDLE / "title"))
+    retrained = dataclasses.replace(ours, dataset={"name": "mine"})
+    assert writer(ours) == writer(retrained, writer="auto") == "EmbeddedWriter"
+    features = vtg_tf.Video("rows", np.ones((2, 3)), 2.0)
+    assert (
+        writer(retrained) == writer(ours, writer="network") == writer(ours, features) == "NoneType"
+    )
+    assert vtg_tf.load(writer="auto").fingerprint != vtg_tf.load().fingerprint
+
+
+def test_a_writer_that_cannot_be_downloaded(vtg, footage, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    missing = Download("HuggingFaceTB/SmolVLM2-500M-Video-Instruct")
+    monkeypatch.setattr(EmbeddedWriter, "title", lambda *given: missing.path("absent.json"))
+    done = vtg("title", footage, "--writer=auto")
+    assert (done.code, done.out) == (1, "")
+    assert "`vtg download`" in done.err and "--writer=network" in done.err
 
 
 def test_a_video_that_is_described_in_parts_keeps_what_recurs():

@@ -10,6 +10,7 @@ import vtg_tf
 from tests.manual import pages
 from vtg_tf.speech.recognizer import Recognizer
 from vtg_tf.speech.transcript import Line, Transcript
+from vtg_tf.writers.choosing import WriterChoice
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +20,12 @@ def _speech(monkeypatch):
         return Transcript(video=str(path), duration=2.0, language="en", speech=(line,))
 
     monkeypatch.setattr(Recognizer, "transcribe", transcribe)
+
+
+@pytest.fixture(autouse=True)
+def _no_language_model(monkeypatch):
+    """The network words these examples. The README's commands have the real writer."""
+    monkeypatch.setattr(WriterChoice, "_embedded", None)
 
 
 def check_calls(block, names):

@@ -9,7 +9,6 @@ from vtg_tf.errors import UsageError
 from vtg_tf.export import ready_made
 from vtg_tf.export.card import ModelCard
 from vtg_tf.results import NETWORK, Paragraph, Title
-from vtg_tf.video.cache import FeatureCache
 from vtg_tf.writers import Writer
 
 AUTO = "auto"
@@ -26,14 +25,8 @@ class WriterChoice:
         server: The writer, if it is a server.
     """
 
-    def __init__(
-        self,
-        writer: str | Writer | None,
-        model: str | None,
-        cache: FeatureCache | None,
-        timeout: float = TIMEOUT,
-    ) -> None:
-        self._asked, self._model, self._cache = writer, model, cache
+    def __init__(self, writer: str | Writer | None, model: str | None, timeout: float) -> None:
+        self._asked, self._model = writer, model
         self.server: Writer | None = None
         if not 0 < timeout <= _LONGEST_TIMEOUT:
             raise UsageError(f"--writer_timeout must be above 0, and at most a day, not {timeout}.")

@@ -10,6 +10,7 @@ from typing import Any
 import pydantic_core
 
 from vtg_tf.speech.words import ends_sentence, plain
+from vtg_tf.text.minor_words import title_case
 
 _LONGEST_REPLY = 20_000  # Characters. No more is read.
 _BULLET = re.compile(r"^(?:[-*\u2022#]+|\d+[.)])\s+")
@@ -139,5 +140,7 @@ def _cleaned(text: str, field: Field) -> str:
         text += "." * text[-1:].isalnum()
     elif ends_sentence(text.rpartition(" ")[2]):
         text = text.rstrip(".")
+    if not field.sentences and field != TAGS and text.islower():
+        text = title_case(text)
     short = textwrap.shorten(text, field.longest, placeholder="\u2026")
     return text[: field.longest - 1] + short if short == "\u2026" else short

@@ -126,9 +126,7 @@ class Reading:
     def _chapter_starts(self) -> list[float]:
         video = self._video
         rate = round(len(video.rows) / video.duration, 2)
-        found = topics.topic_chapters(
-            video.transcript, rows=video.rows, rate=rate, cache=video.cache
-        )
+        found = topics.topic_chapters(video.english, rows=video.rows, rate=rate, cache=video.cache)
         return [chapter.start for chapter in found]
 
     def _frames(self, times: Iterable[float]) -> list[Frame]:
