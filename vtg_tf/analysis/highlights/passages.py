@@ -22,7 +22,7 @@ _PASSAGE = 6.0  # Seconds. A passage ends with the first sentence that passes th
 _MOST_PASSAGES = 150  # Are read, evenly through a long talk.
 _BREATH = 0.2  # Seconds of the pause beside a sentence that go with it.
 _TALK_SHARE, _TALK_BYTES = 0.5, 100  # A talk is mostly speech, and says at least so much.
-_PICTURE = 0.5  # What the picture counts for, beside the words.
+_PICTURE = 0.25  # What the picture counts for, beside the words.
 _LEAST_NOVELTY = 0.1
 _LEANS_BACK = re.compile(
     r"\W*(and|but|or|because|which|then|also|it|that|they|he|she|those|these)\b", re.IGNORECASE
