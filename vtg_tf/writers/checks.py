@@ -13,7 +13,7 @@ from vtg_tf.text.minor_words import MINOR_WORDS
 from vtg_tf.writers.evidence import Evidence
 
 # Words about the telling. They claim nothing of the topic, so nobody need have said them.
-FRAMING = """video speaker explains explained discusses describes introduces introduction covers
+FRAMING = """speaker explains explained discusses describes introduces introduction covers
     includes including overview basics understanding works called"""
 _COUNTS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
 _ENDING = regex.compile(r"(?<=\w{3})(?:'s|i?e?s|ing|ings|i?ed|ly|ers?|ions?|ity|ive|al|ful|y|e)$")
@@ -45,7 +45,7 @@ def stems(text: str) -> set[str]:
 
 
 def _words(text: str) -> list[str]:
-    parts = (part for word in terms(text) for part in regex.split(r"[-/]", word))
+    parts = (part for word in terms(text) for part in regex.split(r"[-/]|\.(?=\pL{2})", word))
     return [part for part in parts if part and not is_stop_word(part)]
 
 
@@ -94,7 +94,7 @@ class Record:
         each = self._stems + [stems(line) for line in self._lines]
         groups = [a | b for a, b in itertools.pairwise([*each, set()])]
         own = [
-            [x for x in map(_stem, _words(part)) if x not in stems(FRAMING)]
+            [x for x in map(_stem, _words(part)) if x in self._uses or x in self._shown]
             for part in text.split(":")
         ]
         pairs = (pair for part in own for pair in itertools.pairwise(part))

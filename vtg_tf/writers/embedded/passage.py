@@ -106,7 +106,7 @@ class Passage:
 
     def excerpt(self, words: int) -> list[str]:
         """Sentences of about so many words in all, in order: the first ones, and the most apt."""
-        worth = self.vectors @ self.topic() + 0.1 * self._emphasis()
+        worth = self.vectors @ self.topic() + 0.4 * self._emphasis() / self._emphasis()[0]
         order = np.argsort(-worth, kind="stable")
         lengths = np.array([len(self.sentences[n].text.split()) for n in order])
         taken = order[np.cumsum(lengths) - lengths / 2 <= max(words, lengths[0])]
@@ -127,7 +127,8 @@ class Passage:
         return [text for text in whole if len(text.split()) in _STATEMENT_WORDS][:5]
 
     def _emphasis(self) -> np.ndarray:
-        return 1 + _STRESS * np.exp(-np.arange(len(self.sentences)) / _OPENING)
+        count = len(self.sentences)
+        return 1 + max(_STRESS, count / 6) * np.exp(-np.arange(count) / _OPENING)
 
 
 def _unshouted(text: str) -> str:

@@ -27,7 +27,7 @@ _UNFIT = regex.compile(r"[<>{}\[\]\\*_`\ufffd]|https?:|www\.")
 _LEAST_FIT = 0.3  # Below this cosine, a text is on another topic.
 _FLUENCY = 0.25  # What the model's log probability adds to a cosine with the topic.
 _PER_WORD = 0.025  # What each word beyond the ideal takes away.
-_MISHEARD, _STRANGERS = 0.15, 0.05  # And what the `Record`'s two doubts do.
+_MISHEARD, _STRANGERS, _NEW = 0.15, 0.05, 0.08  # And what the `Record`'s doubts do.
 _LEAST_LOG_PROBABILITY = -1.6  # Below it, the model was forced into nonsense.
 
 
@@ -70,23 +70,26 @@ def ranked(
     topic: np.ndarray,
     *,
     ideal_words: int,
+    is_plain: Callable[[str], bool] = lambda word: False,
     is_seen: Callable[[str], bool] | None = None,
 ) -> list[Proposal]:
     """Those that the evidence supports, best first.
 
     Args:
         proposals: As `headings` and `phrases` give them.
-        record: Each word of substance must be in it, unless the text `is_seen`.
+        record: Each word of substance must be in it, but for the two cases below.
         topic: The embedding that they should be near.
         ideal_words: A longer text has to be that much nearer.
-        is_seen: Whether the frames bear a text out. It cannot vouch for a name or a number.
+        is_plain: Whether a word is no name. One such word may be new, as in a paraphrase.
+        is_seen: Whether the frames bear a text out. If given, only it vouches for new words.
     """
 
     def is_supported(text: str) -> bool:
         if not (new := record.new_words(text)):
             return record.is_specific(text)
-        is_sight = all(word.isalpha() and word.islower() for word in new)
-        return is_seen is not None and is_sight and is_seen(text)
+        if not all(map(is_plain, new)) or "video" in map(str.lower, new):
+            return False
+        return is_seen(text.lower()) if is_seen else len(new) == 1 < len(checks.stems(text))
 
     fluent = sorted(
         (x for x in proposals if x.log_probability >= _LEAST_LOG_PROBABILITY),
@@ -96,7 +99,7 @@ def ranked(
     kept = [
         x
         for x in tidy.values()
-        if _is_sound(x.text) and len(x.text.split()) <= ideal_words + 8 and is_supported(x.text)
+        if _is_sound(x.text) and len(x.text.split()) <= ideal_words + 5 and is_supported(x.text)
     ]
     fits = encoder.embed([x.text for x in kept]) @ topic
     kept = [x._replace(fit=float(f)) for x, f in zip(kept, fits, strict=True) if f >= _LEAST_FIT]
@@ -105,7 +108,7 @@ def ranked(
         words = len(x.text.split())
         excess = max(0, words - ideal_words, 2 * (ideal_words // 3 - words)) + 4 * _repeats(x.text)
         doubt = _PER_WORD * excess + _MISHEARD * record.may_be_misheard(x.text)
-        doubt += _STRANGERS * record.strangers(x.text)
+        doubt += _STRANGERS * record.strangers(x.text) + _NEW * bool(record.new_words(x.text))
         return x.fit + _FLUENCY * x.log_probability - doubt
 
     return sorted(kept, key=worth, reverse=True)
@@ -126,8 +129,8 @@ def _beginnings(text: str, is_whole: bool) -> list[str]:
 
 
 def _tidy(text: str) -> str:
-    text = regex.sub(r" (?=[?!,.])|^and ", "", plain(text)).strip(" .,;:!-")
-    return text.replace('"', "") if text.count('"') % 2 or text.startswith('"') else text
+    text = regex.sub(r" (?=[?!,.])|^and |^\d\. ", "", plain(text)).strip(" .,;:!-")
+    return str(regex.sub(r'["\u201c\u201d]', "", text))
 
 
 def _is_sound(text: str) -> bool:

@@ -16,9 +16,9 @@ VERSION = 1  # Raise it when the same video would get other words.
 
 _QUOTE, _SENTENCE = r'["\n]', r"(?<=\.)\s\p{Lu}\p{Ll}|\n"
 TITLE = Question("Write a short title for this video.", '"', 18, _QUOTE, branches=4)
-HEADING = Question("Write a short title for this part.", '"', 12, _QUOTE, branches=3)
+HEADING = Question("Write a short title for this part.", '"', 14, _QUOTE, branches=3, without=":")
 TOPIC = Question("What is the main topic?", "This video is about", 18, _SENTENCE, branches=2)
-PART = TOPIC._replace(start="This part is about", most_tokens=14, branches=1)
+PART = TOPIC._replace(start="This part discusses")
 DETAIL = Question("Summarize the video in two short sentences.", "It", 26, _SENTENCE, branches=3)
 TAGS = Question("List five keywords, separated by commas.", "The keywords are:", 18, _SENTENCE)
 
@@ -59,7 +59,7 @@ class Reader:
     """Asks `model` only what it has not been asked before."""
 
     def __init__(self, model: LanguageModel) -> None:
-        self._model, self._last = model, threading.local()
+        self.model, self._last = model, threading.local()
         self._answers = weakref.WeakKeyDictionary[Video, dict[str, bytes]]()
 
     def ask(self, video: Video, notes: Notes, *questions: Question) -> list[list[Answer]]:
@@ -69,11 +69,11 @@ class Reader:
         frames = list(video.frames(notes.times)) if notes.times else []
         read = [text, *(hashlib.sha256(frame.tobytes()).hexdigest() for frame in frames)]
         favoured = " ".join([*quoted.values(), checks.FRAMING, *sorted(MINOR_WORDS), "how what"])
-        key = repr(["answers", VERSION, self._model.fingerprint, read, favoured, questions])
+        key = repr(["answers", VERSION, self.model.fingerprint, read, favoured, questions])
         known = self._answers.setdefault(video, {})
         if not (stored := known.get(key) or (video.cache and video.cache.get(key))):
             if getattr(self._last, "read", None) != read:  # A description follows its title.
-                self._last.context = self._model.read(f"{_OPENING}\n\n{text}", frames)
+                self._last.context = self.model.read(f"{_OPENING}\n\n{text}", frames)
                 self._last.read = read
             answers = self._last.context.ask(questions, favoured=favoured, favour=_FAVOUR)
             stored = json.dumps(answers).encode()

@@ -11,11 +11,12 @@ from collections.abc import Iterable, Sequence
 
 from vtg_tf.analysis import topics
 from vtg_tf.analysis.subject import judged
+from vtg_tf.analysis.subject.judging import statement
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
 from vtg_tf.speech.transcript import Transcript
 from vtg_tf.text.minor_words import title_case
-from vtg_tf.writers import sights
+from vtg_tf.writers import checks, sights
 from vtg_tf.writers.embedded import proposals, reading
 from vtg_tf.writers.embedded.passage import Passage
 from vtg_tf.writers.embedded.proposals import Proposal
@@ -26,7 +27,7 @@ _MOST_PARTS = 40  # Chapters' names in one prompt.
 _TITLE_WORDS, _HEADING_WORDS, _TOPIC_WORDS = 9, 6, 14
 _OWN_HEADING = -0.8  # The log probability that stands for a heading of the video's own.
 _SURE = 0.75  # From this confidence on, the model is told what the networks see.
-_LEAST_FIT = 0.3  # The cosine with the topic that a tag or a caption needs.
+_NEARLY_AS_APT = 0.15  # How far the caption's cosine with the topic may fall below the title's.
 _MOST_NAMED, _MOST_TAGS = 6, 8
 
 
@@ -35,13 +36,15 @@ class Part:
 
     def __init__(self, video: Video, passage: Passage, reader: Reader) -> None:
         self.names, self.topics = list[str](), list[str]()
-        if not passage.sentences:
+        if passage.is_brief:
             return
         notes = _notes(passage, _PART_EXCERPT)
-        headed, [about] = reader.ask(video, notes, reading.HEADING, reading.PART)
-        topic = proposals.consensus(passage.topic(), [*headed, about])
-        rank = functools.partial(proposals.ranked, record=passage.record(), topic=topic)
-        phrases = list(proposals.phrases(about))
+        headed, about = reader.ask(video, notes, reading.HEADING, reading.PART)
+        topic = proposals.consensus(passage.topic(), [*headed, *about])
+        rank = functools.partial(
+            proposals.ranked, record=passage.record(), topic=topic, is_plain=reader.model.is_plain
+        )
+        phrases = list(itertools.chain(*map(proposals.phrases, about)))
         headings = [*itertools.chain(*map(proposals.headings, headed)), *map(_as_heading, phrases)]
         self.names = [title_case(x.text) for x in rank(headings, ideal_words=_HEADING_WORDS)]
         self.topics = [x.text for x in rank(phrases, ideal_words=_TOPIC_WORDS)]
@@ -77,14 +80,13 @@ class Talk:
             proposals.ranked,
             record=self._record,
             topic=self._topic,
+            is_plain=reader.model.is_plain,
             is_seen=self._is_seen if is_brief else None,
         )
         phrases = list(itertools.chain(*map(proposals.phrases, about)))
         headings = itertools.chain(*map(proposals.headings, titled))
         own = (Proposal(text, _OWN_HEADING) for text in passage.headings())
-        self._topics = [
-            x for x in rank(phrases, ideal_words=_TOPIC_WORDS) if x.fit > 2 * _LEAST_FIT
-        ]
+        self._topics = rank(phrases, ideal_words=_TOPIC_WORDS)
         self.titles = rank([*headings, *map(_as_heading, phrases), *own], ideal_words=_TITLE_WORDS)
         self._keywords = listed.written.split(",")[: None if listed.is_whole else -1]
 
@@ -108,14 +110,14 @@ class Talk:
         texts = *self._keywords, *seen, *topics.key_phrases_of(said, _MOST_TAGS)
         offered = (Proposal(x.lower(), 0.0) for x in texts if len(x.split()) <= 3)
         found = proposals.ranked(offered, self._record, self._topic, ideal_words=3)
-        apt = (x.text for x in found if x.fit > _LEAST_FIT)
-        sure = [text for text in apt if not self._record.may_be_misheard(text)]
+        sure = [x.text for x in found if not self._record.may_be_misheard(x.text)]
         return tuple(proposals.different(sure, alike=0.8)[:_MOST_TAGS])
 
     @property
     def caption(self) -> str:
         """A sentence that gives the topic."""
-        topic = self._topics[0].text if self._topics else f'"{title_case(self.titles[0].text)}"'
+        apt = (x.text for x in self._topics if x.fit >= self.titles[0].fit - _NEARLY_AS_APT)
+        topic = next(apt, f'"{title_case(self.titles[0].text)}"')
         return f"{reading.TOPIC.start} {topic}."
 
     def description(self, seen: Sequence[str]) -> str:
@@ -130,9 +132,15 @@ class Talk:
         quoted = [text for text in statements if not self._record.may_be_misheard(text)]
         told = proposals.different([self.caption, *self._claims(), *seen[:2]], alike=0.85)
         told = proposals.different([*told, *quoted], alike=0.8)[: max(2, len(told))]
-        if len(told) == 1 and (tags := self.tags()):
-            told.append(f"It mentions {_listed(tags[:3])}.")
-        return " ".join(told)
+        return " ".join(told if len(told) > 1 else [*told, *self._afterthought()])
+
+    def _afterthought(self) -> list[str]:
+        """Some tags that the caption lacks, or else what is surely seen."""
+        tags, told = self.tags(), checks.stems(self.caption)
+        new = [tag for tag in tags if not checks.stems(tag) & told]
+        if not new and (seen := _sure_sights(self._video)):
+            return [statement(seen[0])]
+        return [f"It mentions {_listed((new or tags)[:3])}."] if tags else []
 
     @property
     def _is_verbatim(self) -> bool:

@@ -22,6 +22,7 @@ class Question(NamedTuple):
         most_tokens: Where the answer is cut off.
         stop: The answer ends where this pattern is first found in what the model wrote.
         branches: How many answers to write, each from another of the likeliest first tokens.
+        without: Its tokens are never written.
     """
 
     request: str
@@ -29,6 +30,7 @@ class Question(NamedTuple):
     most_tokens: int = 24
     stop: str = r"\n"
     branches: int = 1
+    without: str = ""
 
 
 class Answer(NamedTuple):
@@ -106,7 +108,7 @@ class Context:
     def _advance(self, branch: _Branch, row: np.ndarray, worth: np.ndarray) -> None:
         tokens, question, last = branch.tokens, branch.question, _NO_REPEAT - 1
         repeats = (n for n in range(last, len(tokens)) if tokens[n - last : n] == tokens[-last:])
-        worth[[tokens[n] for n in repeats]] = -np.inf
+        worth[[*(tokens[n] for n in repeats), *self._chat.text(question.without)]] = -np.inf
         if tokens:
             token = int(worth.argmax())
         else:

@@ -68,6 +68,11 @@ class LanguageModel:
         """Whether it takes pictures."""
         return bool(_sizes(self._source, self.fingerprint).image)
 
+    def is_plain(self, word: str) -> bool:
+        """Whether `word` is common in lower case, which a name or a number is not."""
+        tokens = _chat(self._source, self.fingerprint).text(f" {word.lower()}")
+        return word.isalpha() and len(tokens) == 1
+
     def read(self, text: str, images: Sequence[Image.Image] = ()) -> Context:
         """`images` and then `text`, to ask about. A model that does not see passes over images."""
         with _LOADING:
