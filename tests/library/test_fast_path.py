@@ -1,5 +1,6 @@
 """A long video is read from coarse to fine, unless --exact is given."""
 
+import dataclasses
 import json
 import threading
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 import vtg_tf
 from tests.library.colours import FPS, picture, write_video
 from vtg_tf.inference.predictor import Predictor
-from vtg_tf.video import sparse
+from vtg_tf.video import fast_path, sparse
 from vtg_tf.video.media.decoding import Decoder
 
 SECONDS = ["blue"] * 30 + ["red"] * 8 + ["green"] * 22
@@ -93,6 +94,17 @@ def test_a_video_is_decoded_once_for_all_passes(monkeypatch):
     found = observed(video, crop_bars=False)
     assert len(list(found.frames([0.5, 33.5]))) == len(found.small_frames([2.25, 59])) == 2
     assert len(passes) == 1
+
+
+@pytest.mark.parametrize("part", [400, 4])
+def test_only_a_long_video_moves_to_keyframes(monkeypatch, part):
+    monkeypatch.setattr(fast_path, "_PART", part)
+    for count, moves in ((256, False), (320, True)):
+        frames = vtg_tf.Frames([picture("blue" if n % 5 else "red") for n in range(count)], fps=1)
+        timeline = dataclasses.replace(frames.timeline(), keyframes=np.arange(count) % 5 == 0)
+        frames.timeline = lambda timeline=timeline: timeline
+        rows = observed(frames).rows
+        assert len(rows) == count and ((rows.argmax(axis=1) == 0).mean() > 0.95) == moves
 
 
 def test_a_video_that_is_cut_short_keeps_its_warning_and_its_length(vtg):

@@ -123,8 +123,9 @@ def _flag_help(options: flags.FlagValues) -> str:
 def _log_plainly() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # For a terminal that lacks some letter.
         sys.stdout.reconfigure(errors="backslashreplace")
-    if sys.stderr is sys.__stderr__:  # Descriptor 2 is held back while TensorFlow starts.
-        sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
+    # Descriptor 2 is held back while TensorFlow starts, and progress should still show.
+    if sys.__stderr__ and sys.stderr is sys.__stderr__:
+        sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.__stderr__.encoding, "backslashreplace")
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -125,7 +125,7 @@ class Footage:
         if not found:
             return np.zeros((0, SMALL_SIDE, SMALL_SIDE, 3), np.uint8)
         size = found[starts[0]].shape[1::-1]  # A broadcast's can change.
-        return np.stack([Image.fromarray(found[time]).resize(size) for time in starts])
+        return np.stack([np.asarray(Image.fromarray(found[time]).resize(size)) for time in starts])
 
     def _each(self, wanted: np.ndarray) -> Iterator[_Timed]:
         """A frame for each packet's time. For one that is lost, the next, or else the last."""
