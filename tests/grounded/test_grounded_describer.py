@@ -93,7 +93,7 @@ def test_each_scene_is_told_in_turn(describe):
     assert [tuple(event) for event in story.events] == [
         (0, 4, "A title card is shown."),
         (4, 8, "A woman is playing the violin with a bow."),  # The network's, with a typical word.
-        (8, 12, "A person is plucking the zither in the park."),  # Training had no zither.
+        (8, 12, "The woman is plucking the zither in the park."),  # Training had no zither.
     ]
 
 

@@ -161,6 +161,11 @@ def test_a_man_in_one_scene_and_a_woman_in_another_are_not_told_apart():
     )
 
 
+def test_an_animal_does_only_what_the_subject_says():
+    video = video_of(*[scene("a dog", skateboarding=0.8, dog=0.2)] * 4, scene(dancing=1))
+    assert story(video).paragraph == "A dog is riding a skateboard. A person is dancing to music."
+
+
 def test_each_thing_is_told_once_and_the_description_starts_with_the_subject():
     dance, skate, text = scene(dancing=1), scene(skateboarding=1), scene(credits=1)
     told = story(video_of(text, dance, skate, dance, dance, text, dance, skate, dance))

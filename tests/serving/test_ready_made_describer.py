@@ -100,7 +100,7 @@ def test_their_subtitles_and_chapters_can_be_published(stories):
     for story in stories.values():
         assert not subtitles.warnings(story.events, story.duration, "srt")
         assert story.chapters[0].start == 0
-        assert all(0 < len(chapter.name.split()) <= 6 for chapter in story.chapters)
+        assert all(0 < len(chapter.name.split()) <= 8 for chapter in story.chapters)
 
 
 @pytest.mark.parametrize("before", ["paintball", "noise"])

@@ -15,7 +15,7 @@ import numpy as np
 from vtg_tf.analysis.subject import Subject, judged
 from vtg_tf.analysis.subject.judging import LOW_CONFIDENCE, doubts, headline, statement
 from vtg_tf.analysis.subject.streams import Scores, rows_of
-from vtg_tf.analysis.subject.who import with_who
+from vtg_tf.analysis.subject.who import in_other_sentences, with_who
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
 from vtg_tf.results import Paragraph, Title
@@ -122,7 +122,8 @@ def _ask(video: Video, subject: Subject, model: LanguageModel) -> list[str]:
 def _best(video: Video, subject: Subject, written: Sequence[str]) -> _Proposal | None:
     """A sure subject that the model names too can be displaced only by a caption that names it."""
     tree, kin, is_broad = subject.tree, subject.tree.kin(subject.index), _is_broad(subject)
-    sentences = list(dict.fromkeys(with_who(text, subject.who) for text in written))
+    who = in_other_sentences(subject.who)
+    sentences = list(dict.fromkeys(with_who(text, who) for text in written))
     agreeing = [text for text in sentences if tree.named_in(text) & kin]
     is_sure = subject.confidence >= LOW_CONFIDENCE
     scores = subject.scores.with_motion(video, (0.0, video.duration))

@@ -10,7 +10,7 @@ import numpy as np
 
 from vtg_tf.analysis.subject.streams import Scores, unit
 from vtg_tf.analysis.subject.tree import ConceptTree, read_tree
-from vtg_tf.analysis.subject.who import find_who, is_alone, with_who
+from vtg_tf.analysis.subject.who import find_who, in_other_sentences, is_alone, with_who
 from vtg_tf.analysis.video import Video
 from vtg_tf.export import ready_made, signatures
 from vtg_tf.inference.predictor import Predictor
@@ -100,7 +100,9 @@ class Subject:
     def worded(self, index: int) -> str:
         """The sentence of any concept, about the video's `who`."""
         [sentence] = self.tree.concepts[index].prompts
-        if self.is_alone and index == self.index:
+        if index != self.index:
+            return with_who(sentence, in_other_sentences(self.who))
+        if self.is_alone:
             sentence = re.sub(r"^people are (?!.*\b(?:together|other)\b)", "a person is ", sentence)
         return with_who(sentence, self.who)
 
@@ -150,7 +152,7 @@ def row_matches(video: Video) -> np.ndarray | None:
 
 def headline(sentence: str) -> str:
     """The title for a sentence in lower case."""
-    return title_case(headlines.shortened(sentence))
+    return title_case(re.sub(" (?:is|are)(?= (?:in|on|at) )", "", headlines.shortened(sentence)))
 
 
 def statement(sentence: str) -> str:

@@ -54,6 +54,11 @@ def is_alone(scores: Scores) -> bool:
     return all(leads[who].mean() < -_CLEAR_LEAD for who in ("two people", "people"))
 
 
+def in_other_sentences(who: str) -> str:
+    """An animal or a baby may do what the subject says, but no more: a person holds the puppy."""
+    return ANYONE if who.split()[-1] in _CONCEPTS else who
+
+
 def with_who(sentence: str, who: str) -> str:
     """`sentence` about `who`, if it is about someone.
 
@@ -63,6 +68,7 @@ def with_who(sentence: str, who: str) -> str:
     if not (found := _OPENING.match(sentence)):
         return sentence
     rest = re.sub(r"\b(?:his|her)\b", "their", sentence[found.end() :])
+    who = ANYONE if who in rest else who
     return who + (rest if who.startswith("a ") else rest.replace(" is ", " are ", 1))
 
 
