@@ -115,7 +115,16 @@ def test_features_are_indexed_and_their_changes_are_noticed(vtg):
     assert first(vtg, "blue", "rows") == "a" and first(vtg, "red", "s.csv") == "b"
 
 
-def test_the_fast_paths_rows_are_indexed_and_exact_reads_the_others(vtg, work):
+def test_a_short_moment_in_footage_is_indexed(vtg, work):
+    write_video("in/long.mp4", ["blue"] * 51 + ["green"] + ["blue"] * 8 + ["red"] * 40)
+    vtg("analyze", "in", "--out=s.csv", "--nocache")
+    work.rows = 0
+    assert vtg("find", "green", "in").out.startswith("in/long.mp4: [51.0 s to 52.0 s]")
+    assert work.rows == 0
+
+
+def test_a_talk_is_indexed_by_the_fast_path_unless_exact_is_asked_for(vtg, work, monkeypatch):
+    monkeypatch.setattr("vtg_tf.analysis.searchable.is_talk", lambda transcript: True)
     write_video("in/long.mp4", ["blue"] * 51 + ["green"] + ["blue"] * 8 + ["red"] * 40)
     vtg("analyze", "in", "--out=s.csv", "--nocache")
     assert work.rows < 50

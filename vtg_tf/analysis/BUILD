@@ -12,6 +12,7 @@ python_library(
         "//vtg_tf/export",
         "//vtg_tf/inference",
         "//vtg_tf/io",
+        "//vtg_tf/quantized",
         "//vtg_tf/render",
         "//vtg_tf/speech",
         "//vtg_tf/text",

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vtg_tf.analysis.topics import is_talk
 from vtg_tf.analysis.topics.embedded import Embedded, embedded
 from vtg_tf.analysis.video import Video
 from vtg_tf.speech.transcript import Transcript
@@ -33,12 +34,13 @@ class Searchable(NamedTuple):
 def searchable(
     transcript: Transcript, video: Video | None, rate: float, cache: FeatureCache | None
 ) -> Searchable:
-    """What an analysis has computed anyway. No further frame goes through the backbone."""
+    """Footage needs every row, or a short moment is missed. A talk is found by its words."""
     said = embedded(transcript, cache) if transcript.speech else Embedded([], None)
     if video is None:
         return Searchable(transcript.video, transcript.duration, said)
-    rows = unit_rows(video.refined_rows)
-    return Searchable(video.name, video.duration, said, rows, rate, video.is_exact)
+    is_exact = video.is_exact or not is_talk(transcript)
+    rows = unit_rows(video.exact_rows if is_exact else video.refined_rows)
+    return Searchable(video.name, video.duration, said, rows, rate, is_exact)
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:

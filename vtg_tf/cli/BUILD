@@ -37,5 +37,6 @@ python_library(
         "//vtg_tf/training",
         "//vtg_tf/video",
         "//vtg_tf/web",
+        "//vtg_tf/writers",
     ],
 )

@@ -8,5 +8,6 @@ python_library(
     deps = [
         "//vtg_tf",
         "//vtg_tf/io",
+        "//vtg_tf/quantized",
     ],
 )
