@@ -98,7 +98,7 @@ def test_a_video_is_decoded_once_for_all_passes(monkeypatch):
 
 @pytest.mark.parametrize("part", [400, 4])
 def test_only_a_long_video_moves_to_keyframes(monkeypatch, part):
-    monkeypatch.setattr(fast_path, "_PART", part)
+    monkeypatch.setattr(fast_path, "_COMPARED", part)
     for count, moves in ((256, False), (320, True)):
         frames = vtg_tf.Frames([picture("blue" if n % 5 else "red") for n in range(count)], fps=1)
         timeline = dataclasses.replace(frames.timeline(), keyframes=np.arange(count) % 5 == 0)

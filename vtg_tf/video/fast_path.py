@@ -1,6 +1,8 @@
 """The extractor of the fast path. `sparse` has its rules."""
 
+import contextlib
 import itertools
+import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -17,7 +19,9 @@ from vtg_tf.video.media.views import is_plain
 from vtg_tf.video.prefetch import prefetched
 from vtg_tf.video.sampling import Sampler
 
-_PART = 400  # Pictures that are compared with each other, which is over an hour's.
+_PART = 17  # Pictures that the decoder hands over at once. A minute has fewer.
+_COMPARED = 400  # About so many are compared with each other. An hour has fewer.
+_DECODING = 0.3  # Its share of the work, for reports of progress.
 
 
 class _Part(NamedTuple):
@@ -54,18 +58,21 @@ class FastExtractor(Extractor):
         given: list[Path | Frames] = list(map(as_path, files.listed(cast(Any, videos))))
         if given:
             self._check_weights()
+        stopped = threading.Event()
         # Decoding keeps only a video or two ahead, since their frames are being kept.
         with (
-            prefetched(self._parts(given, skip), ahead=1) as parts,
+            prefetched(self._parts(given, skip, stopped), ahead=1) as parts,
+            contextlib.ExitStack() as leaving,
             progress.positions(len(given), on_progress) as report,
         ):
+            leaving.callback(stopped.set)
             for index in range(len(given)):
                 extraction = self._extraction(parts, lambda share: report(index + share))  # noqa: B023
                 report(index + 1)
                 yield extraction
 
     def _parts(
-        self, videos: Sequence[Path | Frames], skip: Callable[[int], bool]
+        self, videos: Sequence[Path | Frames], skip: Callable[[int], bool], stopped: threading.Event
     ) -> Generator[_Part, None, None]:
         for index, video in enumerate(videos):
             if skip(index):
@@ -73,7 +80,8 @@ class FastExtractor(Extractor):
                 continue
             try:
                 sampler = self._sampler(video)
-                pictures, is_last = (picture for [picture] in sampler), False
+                rows = itertools.takewhile(lambda row: not stopped.is_set(), sampler)
+                pictures, is_last = (picture for [picture] in rows), False
                 while not is_last:
                     part = list(itertools.islice(pictures, _PART))
                     yield _Part(part, is_last := len(part) < _PART, sampler)
@@ -98,20 +106,25 @@ class FastExtractor(Extractor):
 
     def _extraction(self, parts: Iterator[_Part], report: Callable[[float], object]) -> Extraction:
         """What comes of the next video. `report` is told what share of it is done."""
-        rows, plain, count = list[np.ndarray](), 0, 0
+        rows, waiting = list[np.ndarray](), list[np.ndarray]()
+        plain, work, total = 0, 0.0, 1
 
         def encode(pictures: np.ndarray) -> np.ndarray:
-            nonlocal count
-            assert part.sampler
-            report(count / len(part.sampler.wanted))
-            count += len(pictures)
+            nonlocal work
+            report(work / total)
+            work += (1 - _DECODING) * len(pictures)
             batches = range(0, len(pictures), size := self.network.batch_size)
             return np.concatenate([self.network([pictures[n : n + size]]) for n in batches])
 
         for part in parts:
-            if part.pictures:
+            if part.sampler and part.pictures:
+                waiting += part.pictures
                 plain += sum(is_plain(picture[0]) for picture in part.pictures)
-                rows.extend(sparse.encoded(np.stack(part.pictures), encode))
+                work, total = work + _DECODING * len(part.pictures), len(part.sampler.wanted)
+                report(work / total)
+            if waiting and part.sampler and (part.is_last or len(waiting) >= _COMPARED):
+                rows.extend(sparse.encoded(np.stack(waiting), encode))
+                waiting.clear()
             if part.is_last:
                 break
         if (sampler := part.sampler) is None or not rows:
