@@ -59,10 +59,9 @@ def test_warnings_are_kept(vtg, work):
     Path("cut.mkv").write_bytes(whole[: len(whole) // 2])
     first, rows = vtg("title", "."), work.rows
     assert "the picture is blank" in first.out and "cut.mkv: it is cut short" in first.err
-    assert vtg("title", ".") == first
+    assert vtg("title", ".") == first and work.rows == rows
     vtg("analyze", ".", "--out=sheet.csv")
     assert all(words in Path("sheet.csv").read_text() for words in ("is blank", "is cut short"))
-    assert work.rows == rows
 
 
 def with_other_rows(content):

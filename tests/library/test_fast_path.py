@@ -93,7 +93,7 @@ def test_a_video_is_decoded_once_for_all_passes(monkeypatch):
     monkeypatch.setattr(Decoder, "frames", lambda *given: passes.append(1) or frames(*given))
     found = observed(video, crop_bars=False)
     assert len(list(found.frames([0.5, 33.5]))) == len(found.small_frames([2.25, 59])) == 2
-    assert len(passes) == 1
+    assert len(found.exact_rows) == 60 and len(passes) == 1
 
 
 @pytest.mark.parametrize("part", [400, 4])

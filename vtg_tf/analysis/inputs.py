@@ -229,6 +229,8 @@ class InputReader:
                 "Give it feature files, or prepare its dataset with --backbone."
             )
         network = self._find_network(self._card.backbone)
-        return Extractor(
+        extractor = Extractor(
             self._card.backbone, self._card.rate, network=network, preprocessing=self._preprocessing
         )
+        extractor.shares_frames = not self._exact
+        return extractor

@@ -17,6 +17,7 @@ import numpy as np
 from vtg_tf.errors import InputError, UsageError
 from vtg_tf.io import files, progress
 from vtg_tf.io.names import as_path
+from vtg_tf.video import footage
 from vtg_tf.video.backbones import DEFAULT_BACKBONE, View, catalog
 from vtg_tf.video.backbones.network import Network
 from vtg_tf.video.features.store import FeatureSpec
@@ -62,7 +63,6 @@ class _Job:
     once: `repeats` says how many rows each of `rows` stands for.
     """
 
-    video: Path | Frames
     sampler: Sampler | None = None
     error: InputError | None = None
     repeats: list[int] = dataclasses.field(default_factory=list)
@@ -97,6 +97,7 @@ class Extractor:
 
     Attributes:
         fast_path: Says which rows it looks at, if not all of them. See `FastExtractor`.
+        shares_frames: Whether it takes the frames that the fast path has kept.
     """
 
     def __init__(
@@ -117,6 +118,7 @@ class Extractor:
         self._network = network or Network(backbone, self._weights, version=preprocessing.version)
         self.spec = FeatureSpec(self._network.name, self._rate, preprocessing)
         self.fast_path: list[object] = []
+        self.shares_frames = False
 
     def __reduce__(self) -> tuple[Callable[..., "Extractor"], tuple[str | None, float]]:
         """Only the settings travel to another process, which loads its own network."""
@@ -205,13 +207,14 @@ class Extractor:
         With each comes the position in `videos`, such as 2.5 for the middle of the third.
         """
         for index, video in enumerate(videos):
-            job = _Job(video)
+            job = _Job()
             if skip(index):
                 yield job, None, index + 1
                 continue
             try:
+                source = footage.shared(video) if self.shares_frames else video
                 job.sampler = Sampler(
-                    job.video, self._rate, views, preprocessing=self.spec.preprocessing
+                    source, self._rate, views, preprocessing=self.spec.preprocessing
                 )
                 previous: list[np.ndarray] = []
                 for row, pictures in enumerate(job.sampler):

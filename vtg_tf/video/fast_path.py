@@ -95,7 +95,7 @@ class FastExtractor(Extractor):
         )
         count = sampler.num_rows
         if self._only is not None:
-            sampler.wanted, sampler.is_first = self._only[self._only < count], False
+            sampler.wanted = self._only[self._only < count]
         elif sparse.is_long(count, rate):
             sampler.take_keyframes(
                 sparse.sparse_rows(count, rate), sparse.keyframe_slack(count, rate)

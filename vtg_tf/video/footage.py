@@ -44,10 +44,11 @@ class Footage:
         source: Its file, or its frames in memory.
         timeline: When each frame is shown.
         damaged: Whether a packet has failed to decode so far.
+        is_checked: Whether a first pass has gone through it.
     """
 
     def __init__(self, source: Path | Frames, *, keeps: bool = False) -> None:
-        self.source, self.damaged = source, False
+        self.source, self.damaged, self.is_checked = source, False, False
         self.timeline = source.timeline() if isinstance(source, Frames) else scan(source)
         room = _MOST_BYTES if keeps else 0
         self._whole, self._small = _Kept(room), _Kept(room)
@@ -91,15 +92,17 @@ class Footage:
             if time in to_shrink and self._small.room > 0:
                 self._shrunk(time, frame, painter)
             yield time, frame
-        self.damaged |= decoder.damaged
+        self.damaged, self.is_checked = self.damaged or decoder.damaged, True
 
     def decoded(self, wanted: np.ndarray) -> Iterator[_Timed]:
         """Yields (seconds, frame) in order, for at least the packets `wanted`. See `Decoder`."""
         times = self.timeline.times[wanted]
         kept = [(time, self._whole[time]) for time in np.unique(times) if time in self._whole]
         missing = np.unique(wanted[~np.isin(times, [time for time, _ in kept])])
-        fresh = self._decoder().frames(missing) if len(missing) else ()
-        return heapq.merge(kept, fresh, key=operator.itemgetter(0))
+        decoder = self._decoder()
+        fresh = decoder.frames(missing) if len(missing) else ()
+        yield from heapq.merge(kept, fresh, key=operator.itemgetter(0))
+        self.damaged |= decoder.damaged
 
     def frames(self, times: Sequence[float], slack: float = 0.0) -> Iterator[Image.Image]:
         """The frame at each of `times`, as a player shows it. See `at_keyframes` for `slack`."""

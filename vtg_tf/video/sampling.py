@@ -30,8 +30,7 @@ class Sampler:
     Attributes:
         duration: Seconds. It shrinks during iteration if the video's end cannot be decoded.
         wanted: The rows to yield, ascending. They are all of them, unless it is set before.
-        is_first: Whether this is the first pass over the footage, which looks for damage.
-        keeps_all: Whether that pass has the footage keep what any later one may want.
+        keeps_all: Whether a first pass has the footage keep what any later one may want.
     """
 
     def __init__(
@@ -55,7 +54,7 @@ class Sampler:
                 f"{self.num_rows:,} rows, above the limit of {MAX_ROWS:,}. Lower the rate, or cut "
                 "the video."
             )
-        self.wanted, self.is_first, self.keeps_all = np.arange(self.num_rows), True, False
+        self.wanted, self.keeps_all = np.arange(self.num_rows), False
         self._times: np.ndarray | None = None
 
     @property
@@ -110,7 +109,9 @@ class Sampler:
         footage = self._footage
         wanted = np.unique(footage.packets_at(times, self._lookahead))
         spare = (np.arange(self.num_rows) + 0.5) / self._rate if self.keeps_all else None
-        frames = footage.first_pass(wanted, spare) if self.is_first else footage.decoded(wanted)
+        frames = (
+            footage.decoded(wanted) if footage.is_checked else footage.first_pass(wanted, spare)
+        )
         done, held, held_time = 0, None, 0.0
         for time, frame in frames:
             while done < len(times) and times[done] - ROUNDING <= time:

@@ -319,6 +319,7 @@ def test_siglip_in_8_bits_except_on_a_gpu(siglip, monkeypatch, tmp_path):
     quick = Network("siglip", [str(siglip[0])]).quickest
     rows = quick([PICTURES])
     assert cosines(rows, siglip[1]).min() > 0.998 and abs(rows - siglip[1]).max() > 1e-4
+    quick._function._session = None  # A picture that comes again is not encoded again.
     np.testing.assert_array_equal(quick([PICTURES[1:]]), rows[1:])
     monkeypatch.setattr(runtime, "has_gpu", lambda: True)
     assert not Network("siglip", [str(siglip[0])]).quickest.is_quantized

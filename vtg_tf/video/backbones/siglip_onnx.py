@@ -15,6 +15,7 @@ VERSION = 1  # Raise it when either graph changes.
 
 _PATCH, _GRID, _HEAD_WIDTH, _EPSILON = 16, 14, 64, 1e-6
 _LENGTH = _GRID * _GRID
+_REMEMBERED = 400  # Pictures, which is 60 MB.
 
 
 class ImageTower:
@@ -23,12 +24,16 @@ class ImageTower:
     def __init__(self, weights: Path) -> None:
         build = functools.partial(_image_graph, weights)
         self._session = quantized.session(("siglip-images", _key(weights)), build, spins=False)
+        # The pass over every row meets the pictures of the sparse pass again.
+        self._row = functools.lru_cache(_REMEMBERED)(self._encode)
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
-        grids = pictures.reshape(-1, _GRID, _PATCH, _GRID, _PATCH * 3).swapaxes(2, 3)
-        patches = grids.reshape(len(pictures), _LENGTH, -1).astype(np.float32) / 127.5 - 1
         # One picture's activations stay in the processor's cache, and a batch's do not.
-        return np.concatenate([self._session(patches=each)[0] for each in patches])
+        return np.concatenate([self._row(picture.tobytes()) for picture in pictures])
+
+    def _encode(self, picture: bytes) -> np.ndarray:
+        grid = np.frombuffer(picture, np.uint8).reshape(_GRID, _PATCH, _GRID, -1).swapaxes(1, 2)
+        return self._session(patches=grid.reshape(_LENGTH, -1).astype(np.float32) / 127.5 - 1)[0]
 
 
 class TextTower:
