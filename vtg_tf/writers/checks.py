@@ -100,6 +100,11 @@ class Record:
         pairs = (pair for part in own for pair in itertools.pairwise(part))
         return sum(not any({*pair} <= group for group in groups) for pair in pairs)
 
+    def spelling(self, phrase: str) -> str:
+        """`phrase` with the capitals that it has wherever it is said."""
+        found = regex.findall(regex.escape(phrase), " ".join(self._said), regex.I)
+        return str(max(found, default=phrase))
+
     def is_specific(self, text: str) -> bool:
         """Whether `text` has a word of the video's own."""
         return bool(stems(text) - stems(FRAMING))

@@ -28,7 +28,7 @@ _ORDER = regex.compile(
 )
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
 _STATEMENT_WORDS = range(7, 36)
-_PERSONAL = regex.compile(r"\b(you|we)\b", regex.I)
+_PERSONAL = regex.compile(r"\b(you|we|this|that)\b", regex.I)
 # What ties a sentence to its speaker, or to the sentence before.
 SPOKEN = regex.compile(
     r"^\W*(and|but|so|or|well|then|now|he|she|they|it|this|that|these|likewise|instead|maybe)\b"
@@ -136,7 +136,7 @@ class Passage:
 def _unshouted(text: str) -> str:
     """A model reads capitals poorly, and copies them. A short word may be an acronym."""
     least = 1 if text.isupper() and len(text.split()) > 3 else 4
-    word = rf"\b(?![^\WAEIOUY]{{2,}}\b|A\.?I\b)\p{{Lu}}{{{least},}}\b"
+    word = rf"\b(?![^\WAEIOUY]{{2,}}\b|A\.?I\b)\p{{Lu}}{{{least},}}('\p{{Lu}}+)?\b"
     return str(regex.sub(word, lambda found: found[0].capitalize(), text))
 
 

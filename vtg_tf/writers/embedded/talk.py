@@ -7,11 +7,13 @@ chapters' names, so the cost grows as its length does and the title covers all o
 import dataclasses
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 
 from vtg_tf.analysis import topics
 from vtg_tf.analysis.subject import judged
 from vtg_tf.analysis.subject.judging import statement
+from vtg_tf.analysis.topics import encoder
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
 from vtg_tf.speech.transcript import Transcript
@@ -27,7 +29,9 @@ _MOST_PARTS = 40  # Chapters' names in one prompt.
 _TITLE_WORDS, _HEADING_WORDS, _TOPIC_WORDS = 9, 6, 14
 _OWN_HEADING = -0.8  # The log probability that stands for a heading of the video's own.
 _SURE = 0.75  # From this confidence on, the model is told what the networks see.
+_APT = 0.5  # The cosine with its topic that a chapter's sentence needs.
 _NEARLY_AS_APT = 0.15  # How far the caption's cosine with the topic may fall below the title's.
+_OUTLINE = re.compile(r"(explains|discusses|describes|covers|shows|talks about) (how|what|the) ")
 _MOST_NAMED, _MOST_TAGS = 6, 8
 
 
@@ -47,7 +51,7 @@ class Part:
         phrases = list(itertools.chain(*map(proposals.phrases, about)))
         headings = [*itertools.chain(*map(proposals.headings, headed)), *map(_as_heading, phrases)]
         self.names = [title_case(x.text) for x in rank(headings, ideal_words=_HEADING_WORDS)]
-        self.topics = [x.text for x in rank(phrases, ideal_words=_TOPIC_WORDS)]
+        self.topics = [x.text for x in rank(phrases, ideal_words=_TOPIC_WORDS) if x.fit >= _APT]
 
 
 class Talk:
@@ -86,8 +90,10 @@ class Talk:
         phrases = list(itertools.chain(*map(proposals.phrases, about)))
         headings = itertools.chain(*map(proposals.headings, titled))
         own = (Proposal(text, _OWN_HEADING) for text in passage.headings())
-        self._topics = rank(phrases, ideal_words=_TOPIC_WORDS)
         self.titles = rank([*headings, *map(_as_heading, phrases), *own], ideal_words=_TITLE_WORDS)
+        titled_as = encoder.embed([x.text for x in self.titles[:1]]).sum(axis=0)
+        near_title = encoder.unit(self._topic + titled_as)
+        self._topics = rank(phrases, topic=near_title, ideal_words=_TOPIC_WORDS)
         self._keywords = listed.written.split(",")[: None if listed.is_whole else -1]
 
     def part(self, start: float, end: float) -> Part:
@@ -108,7 +114,7 @@ class Talk:
         """The model's keywords, the key phrases, and those `seen` that are said or written too."""
         said = Transcript(video="", duration=0, language="en", speech=self._passage.sentences)
         texts = *self._keywords, *seen, *topics.key_phrases_of(said, _MOST_TAGS)
-        offered = (Proposal(x.lower(), 0.0) for x in texts if len(x.split()) <= 3)
+        offered = (Proposal(x.lower(), 0.0) for x in texts if len(x.split()) <= 3 and "(" not in x)
         found = proposals.ranked(offered, self._record, self._topic, ideal_words=3)
         sure = [x.text for x in found if not self._record.may_be_misheard(x.text)]
         return tuple(proposals.different(sure, alike=0.8)[:_MOST_TAGS])
@@ -124,14 +130,15 @@ class Talk:
         """The caption, and a sentence or two more. `seen` are sentences on what the frames show."""
         if self._chapters:
             count = min(_MOST_NAMED, len(self._chapters))
-            some = (self._chapters[n * len(self._chapters) // count] for n in range(count))
+            some = (f'"{self._chapters[n * len(self._chapters) // count]}"' for n in range(count))
             return " ".join(
                 [self.caption, *self._claims(), f"Its chapters include {_listed(some)}."]
             )
         statements = self._passage.statements(self._topic) if self._is_verbatim else []
         quoted = [text for text in statements if not self._record.may_be_misheard(text)]
         told = proposals.different([self.caption, *self._claims(), *seen[:2]], alike=0.85)
-        told = proposals.different([*told, *quoted], alike=0.8)[: max(2, len(told))]
+        if len(told) == 1:
+            told += proposals.different([self.titles[0].text, *quoted], alike=0.85)[1:2]
         return " ".join(told if len(told) > 1 else [*told, *self._afterthought()])
 
     def _afterthought(self) -> list[str]:
@@ -140,7 +147,8 @@ class Talk:
         new = [tag for tag in tags if not checks.stems(tag) & told]
         if not new and (seen := _sure_sights(self._video)):
             return [statement(seen[0])]
-        return [f"It mentions {_listed((new or tags)[:3])}."] if tags else []
+        spelt = (self._record.spelling(tag) for tag in (new or tags[:1])[:3])
+        return [f"It {'also mentions' if new else 'features'} {_listed(spelt)}."] if tags else []
 
     @property
     def _is_verbatim(self) -> bool:
@@ -156,8 +164,12 @@ class Talk:
         return [f"It {x}.".replace("It 's", "It's") for x in itertools.islice(claims, 1)]
 
     def _holds(self, claim: str) -> bool:
-        is_said = self._record.bears_out(claim, topic=self.caption)
-        return is_said and not self._record.may_be_misheard(claim)
+        """To say what is explained claims less than to say what is so. A translation is rough."""
+        record, is_outline = self._record, self._is_verbatim and _OUTLINE.match(claim)
+        is_said = is_outline and not record.new_words(claim) and not record.strangers(claim)
+        is_said = is_said or record.bears_out(claim, topic=self.caption)
+        is_news = len(checks.stems(claim) - checks.stems(self.caption)) > 2
+        return is_said and is_news and not record.may_be_misheard(claim)
 
     def _chapter_names(self) -> list[str]:
         video = self._video
@@ -189,5 +201,5 @@ def _as_heading(phrase: Proposal) -> Proposal:
 
 
 def _listed(items: Iterable[str]) -> str:
-    *first, last = (f'"{item}"' for item in items)
+    *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
