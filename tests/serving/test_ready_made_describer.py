@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import vtg_tf
+from tests.serving.model_server import Loaded, ModelServer
 from vtg_tf.analysis.subject.tree import read_tree
 from vtg_tf.data.annotation import Event
 from vtg_tf.evaluation.protocols import score_paragraphs
@@ -78,6 +79,18 @@ def test_the_client_picks_the_subject_that_the_graph_does(model, real):
     for rows in real.values():
         found = describer.predict(rows, signatures.CONCEPTS)
         assert tree.ranked(found["probabilities"])[0] == found["subject"]
+
+
+def test_a_server_gives_the_same_paragraph(model, real, stories, tmp_path):
+    server, [describer] = ModelServer(), model.source.predictors("paragraph")
+    server.reset({"paragraph": Loaded(describer.path)})
+    np.save(tmp_path / "video.npy", real[BOWLING])
+    try:
+        for address in server.addresses.values():
+            remote = vtg_tf.load(server=address, feature_rate=0.5)
+            assert remote.describe(tmp_path / "video.npy").events == stories[BOWLING].events
+    finally:
+        server.stop()
 
 
 def test_real_videos_are_named_without_tics_or_repetition(stories, shared_data):

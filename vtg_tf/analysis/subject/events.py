@@ -50,8 +50,8 @@ def told_once(video: Video, subject: Subject, draft: Paragraph) -> Paragraph:
     told: dict[int, Event] = {}
     for index, (start, end, _) in zip(shown, draft.events, strict=True):
         if index != subject.index and (told.keys() - {subject.index}) & tree.kin(index):
-            index = next((x for x in tree.kin(index) if x in told and told[x].end == start), None)
-            index = subject.index if index is None else index
+            goes_on = (x for x in tree.kin(index) if x in told and told[x].end == start)
+            index = next(goes_on, subject.index)
         first = told.get(index, Event(start, end, statement(subject.worded(index))))
         told[index] = first._replace(end=end)
     main = [told[subject.index], *(told[x] for x in told if tree.have(Role.SUBJECT)[x])]
