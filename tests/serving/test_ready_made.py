@@ -21,6 +21,7 @@ from vtg_tf.video.backbones import DEFAULT_BACKBONE
 
 # The presets have changed these since, and none of the recipes' stages reads them.
 OF_NO_STAGE = ("runtime.", "highlight.keep_", "captioner.finetune.", "detector.finetune.")
+CLIP = BUNDLE.parent / "examples" / "fireworks.mp4"
 
 
 @pytest.fixture(scope="module")
@@ -138,5 +139,5 @@ def test_they_crop_and_tone_map_unless_told_not_to(vtg, monkeypatch, command, fl
     def refuse(*_, preprocessing):
         raise vtg_tf.InputError(f"sampled with {preprocessing}")
 
-    monkeypatch.setattr("vtg_tf.video.extract.Sampler", refuse)
-    assert f"sampled with {expected}" in vtg(command, "clip.mp4", *flags).err
+    monkeypatch.setattr("vtg_tf.video.fast_path.Sampler", refuse)
+    assert f"sampled with {expected}" in vtg(command, CLIP, "--nocache", *flags).err
