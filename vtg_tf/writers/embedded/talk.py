@@ -143,12 +143,11 @@ class Talk:
 
     def _afterthought(self) -> list[str]:
         """Some tags that the caption lacks, or else what is surely seen."""
-        tags, told = self.tags(), checks.stems(self.caption)
-        new = [tag for tag in tags if not checks.stems(tag) & told]
-        if not new and (seen := _sure_sights(self._video)):
-            return [statement(seen[0])]
-        spelt = (self._record.spelling(tag) for tag in (new or tags[:1])[:3])
-        return [f"It {'also mentions' if new else 'features'} {_listed(spelt)}."] if tags else []
+        told = checks.stems(self.caption)
+        new = [self._record.spelling(tag) for tag in self.tags() if not checks.stems(tag) & told]
+        if len(new) > 1:
+            return [f"It also mentions {_listed(new[:3])}."]
+        return [statement(sentence) for sentence in _sure_sights(self._video)]
 
     @property
     def _is_verbatim(self) -> bool:

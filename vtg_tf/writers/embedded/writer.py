@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import re
 from typing import TypeVar
 
 from vtg_tf.analysis.topics.chapters import talking_share
@@ -63,16 +64,15 @@ class EmbeddedWriter:
     def describe(self, video: Video, draft: Paragraph) -> Paragraph:
         """`draft` with a description, and with a name and a sentence for each chapter."""
         if not (talk := self._talk(video)):
-            return sights.describe(video, draft, self._model)
+            return _in_two_sentences(sights.describe(video, draft, self._model))
         seen = []
         if _is_footage(video):
             draft = sights.describe(video, draft, self._model)
             seen = [] if draft.warning else [event.sentence for event in draft.events]
         else:
             draft = _by_chapter(talk, draft)
-        return self._signed(
-            dataclasses.replace(draft, description=talk.description(seen)), video, talk
-        )
+        own = dataclasses.replace(draft, description=talk.description(seen))
+        return self._signed(_in_two_sentences(own), video, talk)
 
     def _talk(self, video: Video) -> Talk | None:
         evidence = gather(video)
@@ -94,6 +94,15 @@ class EmbeddedWriter:
         return dataclasses.replace(
             result, confidence=confidence, warning=warning, writer=self._model.name
         )
+
+
+def _in_two_sentences(story: Paragraph) -> Paragraph:
+    """Where only one thing is known, the video's length follows it, and not a guess."""
+    if re.search(r'[.?]"? [A-Z]', story.description):
+        return story
+    minutes = round(story.duration / 60)
+    length = f"{minutes} minutes" if minutes > 1 else f"{max(2, round(story.duration))} seconds"
+    return dataclasses.replace(story, description=f"{story.description} It lasts about {length}.")
 
 
 def _is_footage(video: Video) -> bool:
