@@ -67,7 +67,7 @@ spec:
               mountPath: /models
               readOnly: true
         - name: web
-          image: vtg-tf:0.2.0 # Built from deploy/Dockerfile, with --platform=linux/amd64.
+          image: vtg-tf:0.3.0 # Built from deploy/Dockerfile, with --platform=linux/amd64.
           args:
             - --server=grpc://127.0.0.1:8500
           env:

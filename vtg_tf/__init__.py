@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from vtg_tf.video.frames import Frames
     from vtg_tf.writers import Writer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Analysis",
     "Chapter",
