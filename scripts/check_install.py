@@ -21,7 +21,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 _PURE_PYTHON_SOURCES = {"promise", "seqeval"}  # They have no wheel, and compile nothing.
-_SHIPPED = ["vtg_tf/**/*", "configs/**/*", "saved_models/**/*.md", "saved_models/*/[0-9]*/**/*"]
+_SHIPPED = ["vtg_tf/**/*", "configs/**/*", "saved_models/**/*.md", "saved_models/[pt]*/**/*"]
 _NEVER_SHIPPED = {"BUILD", "__pycache__", "recipes", ".DS_Store"}
 _RESOLVE_SECONDS = 1200
 _START_SECONDS = 300

@@ -51,7 +51,7 @@ def title(video: Video, draft: Title, model: LanguageModel) -> Title:
     named = [concepts[index] for index in sorted(subject.tree.named_in(found.sentence))]
     things = [x for x in named if x.role is Role.SETTING or names_only_a_thing(x.sentence)]
     tags = [x.name for x in things if f" {x.name} " in f" {found.sentence} "]
-    tags = [*draft.tags * found.keeps_subject, *tags, own.lower()]
+    tags = [*draft.tags * found.keeps_subject, *tags] or [own.lower()]
     highlights = [
         dataclasses.replace(each, title=own) if each.title == draft.title else each
         for each in draft.highlights
