@@ -133,6 +133,11 @@ class Passage:
         return 1 + max(_STRESS, count / 6) * np.exp(-np.arange(count) / _OPENING)
 
 
+def shows_an_order(evidence: Evidence) -> bool:
+    """Whether a model that saw the frames could read one."""
+    return any(_ORDER.search(line.text) for line in evidence.screen)
+
+
 def _unshouted(text: str) -> str:
     """A model reads capitals poorly, and copies them. A short word may be an acronym."""
     least = 1 if text.isupper() and len(text.split()) > 3 else 4

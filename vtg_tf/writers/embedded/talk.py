@@ -20,9 +20,10 @@ from vtg_tf.speech.transcript import Transcript
 from vtg_tf.text.minor_words import title_case
 from vtg_tf.writers import checks, sights
 from vtg_tf.writers.embedded import proposals, reading
-from vtg_tf.writers.embedded.passage import Passage
+from vtg_tf.writers.embedded.passage import Passage, shows_an_order
 from vtg_tf.writers.embedded.proposals import Proposal
 from vtg_tf.writers.embedded.reading import Notes, Reader
+from vtg_tf.writers.evidence import gather
 
 _EXCERPT, _PART_EXCERPT = 220, 170  # Words that the model reads of a talk, and of a part of one.
 _MOST_PARTS = 40  # Chapters' names in one prompt.
@@ -70,7 +71,7 @@ class Talk:
         self._video, self._passage, self._reader = video, passage, reader
         self._record, self._parts = passage.record(), dict[Span, Part]()
         self._chapters = self._chapter_names()
-        is_brief = passage.is_brief and bool(video.source)
+        is_brief = passage.is_brief and bool(video.source) and not shows_an_order(gather(video))
         self._notes = dataclasses.replace(
             _notes(passage, _EXCERPT // 2 if self._chapters else _EXCERPT),
             parts=self._chapters[:: 1 + len(self._chapters) // (_MOST_PARTS + 1)],
