@@ -14,6 +14,7 @@ from vtg_tf.writers import checks
 from vtg_tf.writers.evidence import Evidence
 
 _OPENING, _STRESS = 3, 3  # A speaker names the topic in the first sentences, so they weigh more.
+_SEEN = 0.6  # The weight of a sight, beside that of all the words.
 _FULL = 5  # Words of substance. A sentence with fewer counts for less.
 _BRIEF = 12  # Different words of substance.
 _SCREEN_WORDS = 40
@@ -47,6 +48,7 @@ class Passage:
         vectors: Their embeddings.
         shown: The lines on the screen, largest first.
         others: The mean embedding of the whole video, if this is only a part of it.
+        seen: What the picture surely shows, and the words mention. It is part of the topic.
     """
 
     evidence: Evidence
@@ -54,6 +56,7 @@ class Passage:
     vectors: np.ndarray
     shown: tuple[str, ...]
     others: np.ndarray | float = 0.0
+    seen: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, evidence: Evidence, cache: FeatureCache | None) -> "Passage":
@@ -94,9 +97,13 @@ class Passage:
         """Whether it says so little that the picture must help."""
         return len(checks.stems(" ".join(line.text for line in self.sentences))) < _BRIEF
 
+    def mentions(self, text: str) -> bool:
+        """Whether any word of substance in `text` is in a sentence."""
+        return any(checks.stems(text) & checks.stems(line.text) for line in self.sentences)
+
     def record(self) -> checks.Record:
         """For checking what is written of it."""
-        return checks.Record([line.text for line in self.sentences], self.shown)
+        return checks.Record([line.text for line in self.sentences], self.shown + self.seen)
 
     def topic(self) -> np.ndarray:
         """A unit vector of what it is about. For a part, of what sets it apart from the rest."""
@@ -104,7 +111,8 @@ class Passage:
         rest = encoder.unit(self.vectors.sum(axis=0) - self.vectors)  # An aside counts for little.
         typical = np.clip((self.vectors * rest).sum(axis=1) / _ON_TOPIC, 0.05, 1)
         weights = self._emphasis() * (0.1 + np.array(substance)) * typical
-        return encoder.unit(np.average(self.vectors, 0, weights) - 0.3 * self.others)
+        said = encoder.unit(np.average(self.vectors, 0, weights) - 0.3 * self.others)
+        return encoder.unit(said + _SEEN * encoder.embed(self.seen).sum(axis=0))
 
     def excerpt(self, words: int) -> list[str]:
         """Sentences of about so many words in all, in order: the first ones, and the most apt."""

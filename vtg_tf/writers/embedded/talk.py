@@ -17,6 +17,7 @@ from vtg_tf.analysis.topics import encoder
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
 from vtg_tf.speech.transcript import Transcript
+from vtg_tf.text.headlines import shortened
 from vtg_tf.text.minor_words import title_case
 from vtg_tf.writers import checks, sights
 from vtg_tf.writers.embedded import proposals, reading
@@ -30,6 +31,8 @@ _MOST_PARTS = 40  # Chapters' names in one prompt.
 _TITLE_WORDS, _HEADING_WORDS, _TOPIC_WORDS = 9, 6, 14
 _OWN_HEADING = -0.8  # The log probability that stands for a heading of the video's own.
 _SURE = 0.75  # From this confidence on, the model is told what the networks see.
+_SURE_FIT, _SURE_LOG_PROBABILITY = 0.65, -1.0
+_CLEAR_FIT = 0.75  # What it takes to displace a sure sight. Most talks' titles have 0.8 or more.
 _APT = 0.5  # The cosine with its topic that a chapter's sentence needs.
 _NEARLY_AS_APT = 0.15  # How far the caption's cosine with the topic may fall below the title's.
 _OUTLINE = re.compile(r"(explains|discusses|describes|covers|shows|talks about) (how|what|the) ")
@@ -68,6 +71,9 @@ class Talk:
     """
 
     def __init__(self, video: Video, passage: Passage, reader: Reader) -> None:
+        sure = _sure_sights(video)
+        agreed = [sight for sight in sure if passage.mentions(shortened(sight))]
+        passage = dataclasses.replace(passage, seen=tuple(agreed))
         self._video, self._passage, self._reader = video, passage, reader
         self._record, self._parts = passage.record(), dict[Span, Part]()
         self._chapters = self._chapter_names()
@@ -75,7 +81,7 @@ class Talk:
         self._notes = dataclasses.replace(
             _notes(passage, _EXCERPT // 2 if self._chapters else _EXCERPT),
             parts=self._chapters[:: 1 + len(self._chapters) // (_MOST_PARTS + 1)],
-            seen=_sure_sights(video) if is_brief else (),
+            seen=sure if is_brief else (),
             times=passage.evidence.frame_times(1) if is_brief else (),
         )
         questions = reading.TITLE, reading.TOPIC, reading.TAGS
@@ -96,6 +102,17 @@ class Talk:
         near_title = encoder.unit(self._topic + titled_as)
         self._topics = rank(phrases, topic=near_title, ideal_words=_TOPIC_WORDS)
         self._keywords = listed.written.split(",")[: None if listed.is_whole else -1]
+
+    @property
+    def is_unsure(self) -> bool:
+        """Whether the best title is far from the topic, or was hard for the model to write."""
+        best = self.titles[0]
+        return best.fit < _SURE_FIT or best.log_probability < _SURE_LOG_PROBABILITY
+
+    @property
+    def is_commentary(self) -> bool:
+        """Whether the words run beside a sure sight, and give no clear topic of their own."""
+        return bool(self._passage.seen) and self.titles[0].fit < _CLEAR_FIT
 
     def part(self, start: float, end: float) -> Part:
         """The words for that span."""

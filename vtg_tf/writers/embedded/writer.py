@@ -21,7 +21,6 @@ from vtg_tf.writers.language_model import LanguageModel
 
 _FEWEST_IN_DOUBT = 80  # Words. In less of unclear speech, one misheard word changes the topic.
 _FEWEST_ON_SLIDES = 30  # Words.
-_LEAST_FIT, _LEAST_LOG_PROBABILITY = 0.65, -1.0  # A title below either gets a warning.
 
 _Result = TypeVar("_Result", Title, Paragraph)
 
@@ -82,13 +81,14 @@ class EmbeddedWriter:
             return None
         if evidence.is_doubtful and passage.words < _FEWEST_IN_DOUBT:
             return None
-        return talk if (talk := Talk(video, passage, self._reader)).titles else None
+        talk = Talk(video, passage, self._reader)
+        return talk if talk.titles and not talk.is_commentary else None
 
     def _signed(self, result: _Result, video: Video, talk: Talk) -> _Result:
         best, warning = talk.titles[0], None
         if gather(video).is_doubtful:
             warning = "low confidence: the speech was hard to make out"
-        elif best.fit < _LEAST_FIT or best.log_probability < _LEAST_LOG_PROBABILITY:
+        elif talk.is_unsure:
             warning = "low confidence: the model is unsure of the topic"
         confidence = round(math.exp(best.log_probability), 3)
         return dataclasses.replace(
