@@ -24,7 +24,7 @@ _NEAR = 2  # Sentences. The words of one claim must come within so many.
 
 def unsupported(text: str, evidence: Evidence) -> list[str]:
     """The names and numbers in `text` that are neither said nor shown."""
-    known = stems(" ".join(line.text for line in (*evidence.speech, *evidence.screen)))
+    known = stems(" ".join([x.text for x in evidence.speech] + [x.text for x in evidence.screen]))
     found = [word for word in terms(text) if any(map(str.isdigit, word))] + _names(text)
     return list(dict.fromkeys(word for word in found if not stems(word) <= known))
 
