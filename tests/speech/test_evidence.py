@@ -114,7 +114,7 @@ def test_few_frames_are_read_and_they_cover_the_video(duration):
     times = times_to_read(duration)
     assert len(times) <= 15 + duration**0.5
     assert times[0] > 0 and times[-1] < duration
-    assert np.diff([0, *times, duration]).max() <= max(8, duration / 11)
+    assert np.diff([0, *times, duration]).max() <= max(8, duration / 12 + 2)  # Odd seconds.
 
 
 @pytest.mark.parametrize(

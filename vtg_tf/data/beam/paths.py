@@ -106,8 +106,9 @@ class BucketPath:
         with self._requesting(existing=True):
             found = FileSystems.get_filesystem(str(self)).metadata(str(self))
         changed = round(found.last_updated_in_seconds * 1e9)
+        dates = {"st_mtime_ns": changed, "st_ctime_ns": changed}
         return types.SimpleNamespace(
-            st_mode=stat.S_IFREG, st_size=found.size_in_bytes, st_mtime_ns=changed
+            st_mode=stat.S_IFREG, st_size=found.size_in_bytes, st_ino=0, **dates
         )
 
     def open(self, mode: str) -> IO[bytes]:
