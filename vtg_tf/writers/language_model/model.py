@@ -112,12 +112,7 @@ def _fingerprint(source: _Source) -> str:
 
 
 def _path(source: _Source, name: str) -> Path:
-    if isinstance(source, Path):
-        return source / name
-    try:
-        return source.path(name)
-    except VtgError as error:
-        raise VtgError(f"{error}\n--writer=network needs no language model.") from error
+    return source / name if isinstance(source, Path) else source.path(name)
 
 
 @functools.lru_cache(maxsize=1)
