@@ -23,9 +23,10 @@ import numpy as np
 
 import vtg_tf
 from vtg_tf.analysis import moments, said
-from vtg_tf.analysis.searchable import Searchable, unit_rows
+from vtg_tf.analysis.searchable import Searchable
 from vtg_tf.analysis.topics import encoder
 from vtg_tf.analysis.topics.embedded import Embedded
+from vtg_tf.analysis.vectors import unit
 from vtg_tf.io import ownership
 from vtg_tf.library.search import storing
 from vtg_tf.library.search.index import Index
@@ -40,7 +41,7 @@ _TOP, _QUERIES, _CAPTIONS, _A_COMMIT = 10, 12, 3000, 1000
 
 def _moved(real: np.ndarray, start: int, count: int, random: np.random.Generator) -> np.ndarray:
     one, other = real[random.integers(len(real), size=2)]
-    return unit_rows(real[start : start + count] + 0.4 * (one - other))
+    return unit(real[start : start + count] + 0.4 * (one - other))
 
 
 def build(data: Path, library: Path, count: int) -> None:
@@ -95,9 +96,9 @@ def timed(data: Path, library: Path) -> None:
                 start = time.perf_counter(), time.process_time()
                 assert len(model.find(text, library / given).moments) == _TOP
                 took.append([time.perf_counter() - start[0], time.process_time() - start[1]])
-            for unit, (first, *rest) in zip(("s", "CPU-s"), np.transpose(took), strict=True):
+            for clock, (first, *rest) in zip(("s", "CPU-s"), np.transpose(took), strict=True):
                 print(
-                    f"{library / given}, {label}: median {np.median(rest):.3f} {unit}, slowest "
+                    f"{library / given}, {label}: median {np.median(rest):.3f} {clock}, slowest "
                     f"{max(rest):.3f}, first {first:.1f}",
                     flush=True,
                 )

@@ -76,7 +76,7 @@ class Model:
         cache: Whether to share the commands' cache. A `vtg_tf.video.cache.FeatureCache` gives
             another folder or size.
         exact: Whether every row goes through the backbone, in floats. By default it multiplies in
-            8 bits, and rows that add little are filled in. An index holds those rows.
+            8 bits, and rows that add little are filled in. A talk's index holds those rows.
     """
 
     def __init__(

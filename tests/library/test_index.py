@@ -16,8 +16,9 @@ from tests.library.colours import write_video
 from tests.library.sheets import edit, read, rework, save
 from tests.speech.talks import TOPICS, sentences, talk
 from vtg_tf.analysis import moments
-from vtg_tf.analysis.searchable import Searchable, searchable, unit_rows
+from vtg_tf.analysis.searchable import Searchable, searchable
 from vtg_tf.analysis.topics.embedded import Embedded
+from vtg_tf.analysis.vectors import unit
 from vtg_tf.library.search import storing
 from vtg_tf.library.search.index import Index, Question
 from vtg_tf.library.view import open_sheet
@@ -205,9 +206,7 @@ def test_quantised_segments_agree_with_the_exhaustive_search(monkeypatch):
     talks = [searchable(talk(sentences(x), video=x), None, 0, None).said for x in TOPICS]
 
     def video(name, said=silence):
-        rows = unit_rows(
-            random.normal(size=(random.integers(1, 30), 256)) + random.normal(size=256)
-        )
+        rows = unit(random.normal(size=(random.integers(1, 30), 256)) + random.normal(size=256))
         return Searchable(name, 60.0, said, rows.astype("f2").astype("f4"), 0.5)
 
     videos = {n: video(str(n), *talks[n // 99 :][: n % 99 == 0]) for n in range(400)}
@@ -218,7 +217,7 @@ def test_quantised_segments_agree_with_the_exhaustive_search(monkeypatch):
         sheet.catalogue.save([], entries={n + 1: (x, {}) for n, x in again.items()})
     videos, index = videos | again, Index(Path("s.csv"))
     for text in ("banks look at how much you earn", "event horizon", "bread", "the", "flea"):
-        query = moments.Query(0.5, np.float32(unit_rows(random.normal(size=(1, 256)))[0] / 2))
+        query = moments.Query(0.5, np.float32(unit(random.normal(size=(1, 256)))[0] / 2))
         with index.reading() as reading:
             names = lambda entry: [x.record.name for x in reading.videos("entries.id = ?", entry)]  # noqa: E731
             best = index.best(reading, Question(text, lambda x=query: x.embedding, 5, True), names)

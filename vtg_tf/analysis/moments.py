@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vtg_tf.analysis.said import WEAK, said_moments
-from vtg_tf.analysis.searchable import Searchable, unit_rows
+from vtg_tf.analysis.searchable import Searchable
+from vtg_tf.analysis.vectors import unit
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.times import inside
 from vtg_tf.errors import InputError, UsageError
@@ -62,7 +63,7 @@ def search(
     failures, met = [], set()
 
     def look(name: str, rows: np.ndarray, rate: float, duration: float) -> None:
-        found = _seen_moments(unit_rows(rows) @ query().embedding, rate, name, duration)
+        found = _seen_moments(unit(rows) @ query().embedding, rate, name, duration)
         both = [*seen, *itertools.islice(found, top)]
         seen[:] = heapq.nlargest(2 * top, both, key=lambda moment: moment.score)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from vtg_tf.analysis.topics import is_talk
 from vtg_tf.analysis.topics.embedded import Embedded, embedded
+from vtg_tf.analysis.vectors import unit
 from vtg_tf.analysis.video import Video
 from vtg_tf.speech.transcript import Transcript
 from vtg_tf.video.cache import FeatureCache
@@ -39,10 +40,5 @@ def searchable(
     if video is None:
         return Searchable(transcript.video, transcript.duration, said)
     is_exact = video.is_exact or not is_talk(transcript)
-    rows = unit_rows(video.exact_rows if is_exact else video.refined_rows)
+    rows = unit(video.exact_rows if is_exact else video.refined_rows)
     return Searchable(video.name, video.duration, said, rows, rate, is_exact)
-
-
-def unit_rows(rows: np.ndarray) -> np.ndarray:
-    """Each row at length 1. Zeros stay zeros."""
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)

@@ -73,7 +73,9 @@ class Record:
 
     def __init__(self, said: Sequence[str], shown: Sequence[str]) -> None:
         self._said, self._stems = said, [stems(text) for text in said]
-        self._lines, self._shown = shown, stems(" ".join(shown))
+        self._shown = stems(" ".join(shown))
+        each = [*self._stems, *map(stems, shown), set()]
+        self._neighbours = [a | b for a, b in itertools.pairwise(each)]
         self._uses = collections.Counter(stem for each in self._stems for stem in each)
         self._known = self._shown | self._uses.keys() | stems(FRAMING)
 
@@ -91,14 +93,12 @@ class Record:
 
     def strangers(self, text: str) -> int:
         """How many neighbouring words of `text` never come together in the video."""
-        each = self._stems + [stems(line) for line in self._lines]
-        groups = [a | b for a, b in itertools.pairwise([*each, set()])]
         own = [
             [x for x in map(_stem, _words(part)) if x in self._uses or x in self._shown]
             for part in text.split(":")
         ]
         pairs = (pair for part in own for pair in itertools.pairwise(part))
-        return sum(not any({*pair} <= group for group in groups) for pair in pairs)
+        return sum(not any({*pair} <= group for group in self._neighbours) for pair in pairs)
 
     def spelling(self, phrase: str) -> str:
         """`phrase` with the capitals that it has wherever it is said."""

@@ -8,6 +8,7 @@ from vtg_tf.analysis.highlights import rows_in
 from vtg_tf.analysis.networks import find_highlight
 from vtg_tf.analysis.subject import Subject, judge, shown_in
 from vtg_tf.analysis.subject.judging import doubts, headline, statement
+from vtg_tf.analysis.vectors import unit
 from vtg_tf.analysis.video import Video
 from vtg_tf.export.signatures import CANDIDATES
 from vtg_tf.inference.predictor import Predictor
@@ -102,5 +103,4 @@ def _is_guess(part: Title, whole: Title) -> bool:
 
 
 def _direction(rows: np.ndarray) -> np.ndarray:
-    mean = (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12)).mean(axis=0)
-    return mean / (np.linalg.norm(mean) + 1e-12)
+    return unit(unit(rows).mean(axis=0))

@@ -3,7 +3,8 @@
 import dataclasses
 
 from vtg_tf.analysis.subject.judging import Subject, doubts, statement
-from vtg_tf.analysis.subject.streams import Scores, rows_of, unit
+from vtg_tf.analysis.subject.streams import Scores, rows_of
+from vtg_tf.analysis.vectors import unit
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Event, Span
 from vtg_tf.results import Paragraph, opening

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from vtg_tf.analysis.subject.streams import Scores, unit
+from vtg_tf.analysis.subject.streams import Scores
 from vtg_tf.analysis.subject.tree import ConceptTree, read_tree
 from vtg_tf.analysis.subject.who import find_who, in_other_sentences, is_alone, with_who
+from vtg_tf.analysis.vectors import unit
 from vtg_tf.analysis.video import Video
 from vtg_tf.export import ready_made, signatures
 from vtg_tf.inference.predictor import Predictor

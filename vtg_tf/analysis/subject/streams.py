@@ -9,6 +9,7 @@ import numpy as np
 
 from vtg_tf.analysis import motion
 from vtg_tf.analysis.subject.tree import ConceptTree
+from vtg_tf.analysis.vectors import unit
 from vtg_tf.analysis.video import Video
 from vtg_tf.data.annotation import Span
 from vtg_tf.export.signatures import CONCEPTS
@@ -125,11 +126,6 @@ class Scores:
     def appearance_for(self, embedding: np.ndarray) -> float:
         """How far a sentence leads the best of the concepts, by SigLIP."""
         return 100 * float(np.mean(self.rows @ embedding)) - self.best_logit
-
-
-def unit(rows: np.ndarray) -> np.ndarray:
-    """`rows` `[..., width]`, each of unit length."""
-    return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-12)
 
 
 def rows_of(video: Video, span: Span) -> tuple[np.ndarray, np.ndarray]:

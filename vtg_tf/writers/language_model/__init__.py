@@ -2,7 +2,7 @@
 
 Example:
     context = LanguageModel().read("", images=[frame])
-    print(context.answers("What is happening?", starts=["A"], most_tokens=16)[0].text)
+    [[answer]] = context.ask([Question("What is happening?", "A", most_tokens=16)])
 """
 
 from vtg_tf.writers.language_model.context import Answer, Context, Question

@@ -63,12 +63,6 @@ class Context:
     def __init__(self, tree: Tree, node: int, chat: Chat) -> None:
         self._tree, self._node, self._chat = tree, node, chat
 
-    def answers(
-        self, request: str, *, starts: Sequence[str] = ("",), most_tokens: int = 24
-    ) -> list[Answer]:
-        """The likeliest line that begins with each of `starts`. They are written side by side."""
-        return [x for [x] in self.ask([Question(request, x, most_tokens) for x in starts])]
-
     def ask(
         self, questions: Sequence[Question], *, favoured: str = "", favour: float = 0.0
     ) -> list[list[Answer]]:

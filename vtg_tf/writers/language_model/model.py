@@ -48,7 +48,7 @@ _Source = Download | Path
 
 
 class LanguageModel:
-    """Is cheap to make. Nothing is downloaded or loaded before `read`, `sees` or `sizes`.
+    """Is cheap to make. Nothing is downloaded or loaded before `read`, `sees` or `is_plain`.
 
     Args:
         model: A name, or a folder with a SmolVLM or a SmolLM2 as transformers saves it.
