@@ -45,13 +45,15 @@ def test_embeddings_equal_the_transformer_written_plainly(folder, tmp_path):
     assert found[0] @ found[1] < 0.99
 
 
-def test_a_search_is_embedded_in_8_bits_to_nearly_the_same(folder, tmp_path, monkeypatch):
+def test_8_bits_embed_to_nearly_the_same(folder, tmp_path, monkeypatch):
     monkeypatch.setattr("vtg_tf.io.runtime.prefers_8_bits", lambda: True)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     encoder = SentenceEncoder([str(folder)])
-    encoder._embed = None
-    for text, ids in zip(SENTENCES, encoder._tokenize(SENTENCES), strict=True):
-        assert encoder.once(text) @ plainly(ids, toy_siglip.text_weights()) > 0.995
+    monkeypatch.setattr("vtg_tf.video.backbones.siglip_text.SiglipText", None)
+    each = zip(SENTENCES, encoder._tokenize(SENTENCES), encoder(SENTENCES), strict=True)
+    for text, ids, kept in each:
+        assert kept @ plainly(ids, toy_siglip.text_weights()) > 0.995
+        np.testing.assert_allclose(encoder.once(text), kept, atol=1e-3)
 
 
 def test_case_and_punctuation_are_dropped_and_a_long_sentence_still_ends(folder):

@@ -51,9 +51,7 @@ class SentenceEncoder:
         )
 
     def once(self, sentence: str) -> np.ndarray:
-        """float32 `[width]`, the quickest way, for a sentence that is not kept, like a search."""
-        if runtime.prefers_8_bits():
-            return self._quantized(self._tokenize([sentence]))[0]
+        """float32 `[width]`, for a sentence that is not kept, like a search."""
         return self._embed([sentence])[0]
 
     @functools.cached_property
@@ -63,18 +61,17 @@ class SentenceEncoder:
         return SiglipTokenizer(weight_files.download(self._backbone.name).path(_TOKENIZER_FILE))
 
     @functools.cached_property
-    def _quantized(self) -> siglip_onnx.TextTower:
-        return siglip_onnx.TextTower(self._checkpoint.path)
-
-    @functools.cached_property
     def _embed(self) -> Callable[[Sequence[str]], np.ndarray]:
+        tokenize = self._tokenize
+        if runtime.prefers_8_bits():
+            tower = siglip_onnx.TextTower(self._checkpoint.path)
+            return lambda sentences: tower(tokenize(sentences))
         runtime.start()
         dtype = runtime.dtype_policy("auto").removeprefix("mixed_")
         import tensorflow as tf
 
         from vtg_tf.video.backbones import siglip_text
 
-        tokenize = self._tokenize
         model = siglip_text.SiglipText(self._checkpoint, dtype=dtype)
         ids = tf.TensorSpec([None, LENGTH], tf.int32)
         run = tf.function(lambda batch: model(batch), input_signature=[ids], autograph=False)
