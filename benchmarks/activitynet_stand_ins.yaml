@@ -17,7 +17,6 @@ scst:
   train: {learning_rate: 1.0e-3, batch_size: 40}
 selector:
   hidden_size: 32
-  teacher_forcing: true
 hierarchy:
   max_clips: 12
   train: {learning_rate: 1.0e-2, learning_rate_decay: 0.7, max_epochs: 4}

@@ -1,6 +1,3 @@
-# What validation chose on Charades-STA, over --preset=cpu. docs/paragraphs.md has the commands.
-decoding:
-  block_ngrams: 3
+# Over --preset=cpu, for Charades' few videos. docs/paragraphs.md has the commands.
 selector:
   feature_dropout: 0.9
-  teacher_forcing: true

@@ -17,6 +17,8 @@ captioner:
   train: {learning_rate: 4.0e-3, learning_rate_decay: 0.65, max_epochs: 3, patience: 3}
 selector:
   inputs: [range, caption]  # Made-up frames would teach it nothing of real ones.
+  teacher_forcing: false
+  look_ahead: 0.0
   tune_threshold: false
   train: {max_epochs: 1}
 decoding:

@@ -45,8 +45,24 @@ def stored_results(run):
     return {result["video"]: result for result in map(json.loads, lines)}
 
 
-def test_the_exported_graph_equals_the_eager_model(mft, dataset):
+@pytest.fixture(scope="module")
+def looking_ahead(mft, dataset, tmp_path_factory):
+    config = configure(
+        "mft", "{selector: {look_ahead: 0.75, sequences: s1, teacher_forcing: true}}"
+    )
+    folder = tmp_path_factory.mktemp("ahead")
+    return workflow.train(config, folder, data=dataset.path, reuse=[mft.path], check=False)
+
+
+def test_looking_ahead_is_restored_with_its_own_threshold_untuned(looking_ahead):
+    selector = vtg_tf.load_keras(looking_ahead.path).selector
+    assert selector.look_ahead and float(selector.threshold) == 0.75
+
+
+@pytest.mark.parametrize("run", ["mft", "looking_ahead"])
+def test_the_exported_graph_equals_the_eager_model(run, request, dataset):
     """The SavedModel, on a batch padded with junk, against the eager model on each video alone."""
+    mft = request.getfixturevalue(run)
     gpu.check(mft.path)
     videos = [record.rows.numpy().astype(np.float32) for record in dataset.split("val").stream()]
     videos = [*videos[:4], videos[4][:1]]

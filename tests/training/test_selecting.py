@@ -16,7 +16,7 @@ from vtg_tf.models.paragraphs.describer import MoveForwardAndTell
 from vtg_tf.models.paragraphs.events import Candidates, Events
 from vtg_tf.models.paragraphs.selector import INPUTS, EventSelector
 from vtg_tf.training.config.resolve import resolve_config
-from vtg_tf.training.paragraphs.config import SelectorConfig
+from vtg_tf.training.paragraphs.config import SelectorConfig, look_ahead
 from vtg_tf.training.paragraphs.data import Truth
 from vtg_tf.training.paragraphs.sequences import sequence_examples
 from vtg_tf.training.paragraphs.threshold import match_sentences
@@ -88,6 +88,9 @@ def test_the_selector_beats_suppression_on_events_that_nest_and_follow_from_one_
     for seed in range(1, 150):
         step(*games(32, seed))
     learnt = f1(select(*videos), labels)
+    model.selector.look_ahead = True
+    model.selector.threshold.assign(settings.look_ahead)
+    looking_ahead = f1(model.tell(*videos), labels)
 
     nms = DenseCaptionNMS(model.captioner, model.decoder)
     tell, suppressed = tf.function(nms.tell), []
@@ -96,7 +99,9 @@ def test_the_selector_beats_suppression_on_events_that_nest_and_follow_from_one_
         nms.floor.assign(floor)
         suppressed.append(f1(tell(*videos), labels))
     assert untrained < max(suppressed) < 0.85
-    assert learnt > 0.98  # Without the rule for catches, it would stop near 0.96.
+    assert (
+        min(learnt, looking_ahead) > 0.98
+    )  # Without the rule for catches, it would stop near 0.96.
 
 
 def test_a_balanced_loss_weighs_the_positives_as_much_as_the_negatives():
@@ -125,6 +130,15 @@ def test_teacher_forcing_equals_a_selector_that_chose_the_labels_itself():
     forced = model.selection_cross_entropy(*videos, labels, teacher_forcing=True)
     np.testing.assert_allclose(forced, free, rtol=1e-6)
     assert not np.allclose(model.selection_cross_entropy(*videos, labels), free, rtol=1e-6)
+
+
+def test_only_a_selector_that_learns_true_probabilities_looks_ahead():
+    def used(variant, *overrides, preset="cpu"):
+        return look_ahead(resolve_config(variant, preset=preset, overrides=overrides).selector)
+
+    assert used("mft") == 0.75
+    assert used("mft-s1") == used("mft-s2") == used("mft-s3") == used("mft", preset="paper") == 0
+    assert used("mft", "selector.balance=true") == 0
 
 
 @pytest.mark.parametrize("scale", [1e-5, 0.01, 0.9])

@@ -26,10 +26,14 @@ selector:
   use_overlaps: true
   sequences: s1
   redraw: true
+  teacher_forcing: true
+  look_ahead: 0.75
   tune_threshold: true
   match_sentences: true
   optimizer: adam
   train: {learning_rate: 1.0e-2, learning_rate_decay: 0.5, batch_size: 64, max_epochs: 2, patience: 2, min_epoch_steps: 80}
+decoding:
+  block_ngrams: 3
 hierarchy:
   hidden_size: 64
   max_clips: 24

@@ -7,11 +7,13 @@ import tensorflow as tf
 from scipy.special import expit, log_softmax, softmax
 
 from vtg_tf.decoding.decoder import Decoder
+from vtg_tf.metrics.events import temporal_iou
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.paragraphs import baselines
 from vtg_tf.models.paragraphs.att2in import Att2in
 from vtg_tf.models.paragraphs.events import Candidates, Events, Story
 from vtg_tf.models.paragraphs.hierarchical import HierarchicalRNN
+from vtg_tf.models.paragraphs.look_ahead import next_event
 from vtg_tf.models.paragraphs.narration import narrate, tell, tell_apart
 from vtg_tf.models.paragraphs.selector import INPUTS, EventSelector, range_mask, standing
 from vtg_tf.text.vocabulary import END, START
@@ -122,6 +124,52 @@ def test_the_selector_sees_in_training_the_captions_that_it_sees_in_use(captione
         assert selected(told.story) == expected
         sizes.add(sum(map(len, expected)))
     assert {3, 10} < sizes
+
+
+def plainly_ahead(selector, told, video, said):
+    """The probability that an event is left, and the best candidate, after `said` sentences."""
+    count = tf.fill([3], said)
+    so_far = told._replace(story=told.story._replace(events=Events(told.story.events.spans, count)))
+    probabilities = expit(selector(ROWS, NUM_ROWS, CANDIDATES, so_far).numpy())[video]
+    first = int(told.positions[video, said - 1]) if said else 0
+    spans, none_yet, chances = np.array(SPANS[video][first:]), 1.0, []
+    for probability in probabilities[first : len(SPANS[video])]:
+        chances.append(none_yet * probability)
+        none_yet *= 1 - probability
+    best = spans[(temporal_iou(spans, spans) @ chances).argmax()].tolist() if chances else None
+    return 1 - none_yet, best
+
+
+def test_looking_ahead_goes_on_while_an_event_is_likely_to_be_left(captioner):
+    selector, sizes = selector_for(use_overlaps=True, look_ahead=True), set()
+    for threshold in (0.0, 0.3, 0.6, 0.999):
+        selector.threshold.assign(threshold)
+        told = narration(captioner, selector)
+        for video, spans in enumerate(selected(told.story)):
+            for said, span in enumerate(spans):
+                untold, best = plainly_ahead(selector, told, video, said)
+                assert span == best and (untold > threshold or not said)
+            assert plainly_ahead(selector, told, video, len(spans))[0] <= threshold
+        sizes.add(sum(map(len, selected(told.story))))
+    assert min(sizes) == 3 and len(sizes) > 2
+
+
+def test_near_duplicates_do_not_hide_an_event_from_looking_ahead():
+    """One certain event, shared evenly among n candidates, gives each 1 / n of the chance."""
+    for count in (1, 5, 20):
+        spans = tf.constant([[[0, 50 + extra] for extra in range(count)]])
+        untold, best = next_event(1 / tf.range(count, 0, -1.0)[None], spans)
+        assert float(untold[0]) == pytest.approx(1) and abs(int(best[0]) - count // 2) <= 1
+
+
+@pytest.mark.parametrize("look_ahead", [False, True])
+def test_needed_candidates_are_always_told(captioner, look_ahead):
+    selector = selector_for(look_ahead=look_ahead)
+    selector.threshold.assign(0.999)
+    needed = tf.constant([[0, 1, 0, 0, 1], [0] * 5, [1, 0, 0, 1, 0]]) > 0
+    first, onward = selector.moves(ROWS, NUM_ROWS, CANDIDATES, needed=needed)
+    told = selected(narrate(captioner, GREEDY, ROWS, first=first, move_forward=onward).story)
+    assert [0, 3] in told[0] and [6, 9] in told[0] and [0, 1] in told[2] and [5, 7] in told[2]
 
 
 @pytest.mark.parametrize("name", INPUTS)

@@ -12,7 +12,8 @@ from vtg_tf.models.layers.packing import Packing
 from vtg_tf.models.layers.pooling import Clips
 from vtg_tf.models.layers.projection import FeatureProjection
 from vtg_tf.models.network import Network
-from vtg_tf.models.paragraphs.events import Candidates
+from vtg_tf.models.paragraphs.events import Candidates, Events
+from vtg_tf.models.paragraphs.look_ahead import next_event
 from vtg_tf.models.paragraphs.narration import Move, MoveForward, Narration
 
 INPUTS = ("visual", "range", "caption", "confidence")
@@ -38,11 +39,14 @@ class EventSelector(Network):
         inputs: Some of `INPUTS`. The last, the localiser's confidence, is not in the paper.
         use_overlaps: Whether it is also told how far a candidate overlaps the last event told, and
             how likely it is beside those that it overlaps. Neither is in the paper.
+        look_ahead: Whether it weighs all the candidates ahead before each move, as in `next_event`,
+            in place of equation 2. The weights are the same either way.
         range_size: The length of the range mask: the paper's L.
         feature_dropout: On the backbone's features.
 
     Attributes:
-        threshold: The paper's delta. It is saved with the weights.
+        threshold: The paper's delta. With `look_ahead`, what the probability that an event is left
+            untold must pass. It is saved with the weights.
     """
 
     def __init__(
@@ -53,6 +57,7 @@ class EventSelector(Network):
         hidden_size: int = 512,
         inputs: Sequence[str] = INPUTS[:3],
         use_overlaps: bool = False,
+        look_ahead: bool = False,
         range_size: int = 100,
         feature_dropout: float = 0.0,
         **options: Any,
@@ -68,7 +73,7 @@ class EventSelector(Network):
         self.candidate_projection = dense(hidden_size + range_size, **gates)
         self.confidence_projection = dense(2, **gates, kernel_initializer="lecun_normal")
         self.caption_projection = dense(caption_size, **gates)
-        self.use_overlaps = use_overlaps
+        self.use_overlaps, self.look_ahead = use_overlaps, look_ahead
         if use_overlaps:
             self.rival_projection = dense(3, **gates, kernel_initializer="lecun_normal")
             self.retold_projection = dense(2, **gates, kernel_initializer="lecun_normal")
@@ -109,14 +114,14 @@ class EventSelector(Network):
     ) -> tuple[Move, MoveForward]:
         """The first move, and the way to each next one, for `narrate`.
 
-        A video in which no candidate passes the threshold is given its likeliest one.
+        A video in which nothing passes the threshold is given its best candidate.
         Candidates that are `needed`, bool `[batch, candidates]`, are always selected.
         """
         first, move_forward = self._search(rows, num_rows, candidates, needed)
         return first._replace(found=tf.ones_like(first.found)), move_forward
 
     def falls_back(self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates) -> tf.Tensor:
-        """bool `[batch]`: the videos in which no candidate passes the threshold."""
+        """bool `[batch]`: the videos in which nothing passes the threshold."""
         return ~self._search(rows, num_rows, candidates)[0].found
 
     def _search(
@@ -126,8 +131,45 @@ class EventSelector(Network):
         candidates: Candidates,
         needed: tf.Tensor | None = None,
     ) -> tuple[Move, MoveForward]:
-        events, lstm = candidates.events, self.lstm.bind()
+        rule = self._best_ahead if self.look_ahead else self._first_to_pass
         gates = self._gates(rows, num_rows, candidates, training=False)
+        move_forward = rule(gates, candidates.events, needed)
+        batch = tf.size(candidates.events.count)
+        nothing_said = tf.zeros([batch, self.caption_size], self.compute_dtype)
+        everyone, nowhere = tf.ones([batch], tf.bool), tf.zeros([batch, 2], tf.int32)
+        outset = Move(everyone, nowhere, nowhere[:, 0], self.lstm.initial_state(batch))
+        return move_forward(outset, nothing_said), move_forward
+
+    def _best_ahead(
+        self, gates: tf.Tensor, events: Events, needed: tf.Tensor | None
+    ) -> MoveForward:
+        lstm = self.lstm.bind()
+
+        def advance(state: LSTMState, step: tuple[tf.Tensor, tf.Tensor]) -> LSTMState:
+            inputs, is_ahead = step
+            return hold_finished(~is_ahead, state, lstm(state, inputs))
+
+        def move_from(last: Move, caption: tf.Tensor) -> Move:
+            ahead = events.mask() & (tf.range(tf.shape(gates)[1]) >= last.position[:, None])
+            inputs = gates + self._caption_gates(caption)[:, None]
+            inputs = self._add_retold(inputs, events.spans, last.span[:, 1:])
+            states = tf.scan(advance, (_swap(inputs), tf.transpose(ahead)), last.state)
+            states = tf.nest.map_structure(_swap, states)
+            probabilities = tf.sigmoid(self._logit(states.output))
+            if needed is not None:
+                probabilities = tf.where(needed, 1.0, probabilities)
+            untold, best = next_event(tf.where(ahead, probabilities, 0.0), events.spans)
+            span, state = tf.nest.map_structure(
+                lambda x: tf.gather(x, best, batch_dims=1), (events.spans, states)
+            )
+            return Move(last.found & (untold > self.threshold), span, best + 1, state)
+
+        return move_from
+
+    def _first_to_pass(
+        self, gates: tf.Tensor, events: Events, needed: tf.Tensor | None
+    ) -> MoveForward:
+        lstm = self.lstm.bind()
 
         def idle(search: _Search) -> tf.Tensor:
             return search.found | (search.position >= events.count)
@@ -163,11 +205,7 @@ class EventSelector(Network):
             span = tf.gather(events.spans, search.best, batch_dims=1)
             return Move(search.found, span, search.position, search.state)
 
-        batch = tf.size(events.count)
-        nothing_said = tf.zeros([batch, self.caption_size], self.compute_dtype)
-        everyone, nowhere = tf.ones([batch], tf.bool), tf.zeros([batch, 2], tf.int32)
-        outset = Move(everyone, nowhere, nowhere[:, 0], self.lstm.initial_state(batch))
-        return search_from(outset, nothing_said), search_from
+        return search_from
 
     def _gates(
         self, rows: tf.Tensor, num_rows: tf.Tensor, candidates: Candidates, training: bool
@@ -202,7 +240,12 @@ class EventSelector(Network):
         return self.caption_projection(self._used[INPUTS.index("caption")] * captions)
 
     def _logit(self, outputs: tf.Tensor) -> tf.Tensor:
-        return tf.cast(self.classifier(outputs)[:, 0], tf.float32)
+        return tf.cast(self.classifier(outputs)[..., 0], tf.float32)
+
+
+def _swap(steps: tf.Tensor) -> tf.Tensor:
+    """From batch-major to time-major, or back."""
+    return tf.transpose(steps, [1, 0, 2])
 
 
 def standing(candidates: Candidates) -> tf.Tensor:

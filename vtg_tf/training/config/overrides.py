@@ -22,6 +22,7 @@ _CHOICES = {
     "augmentation.observation": ("dummy", "zero", "marker", "embedding", "concepts"),
     "augmentation.source": ("none", "corpus", "descriptions", "paired_descriptions"),
     "decoding.method": ("greedy", "sample", "beam"),
+    "highlight.pick_by": ("loss", "embedding", "both", "auto"),
     "scst.baseline": ("greedy", "mean"),
     "selector.optimizer": ("momentum", "adam"),
     "selector.sequences": ("s1", "s2", "s3"),
@@ -44,6 +45,7 @@ _MAY_BE_ZERO = (
     "frame_share",
     "augmentation.threshold",
     "max_ratio",
+    "look_ahead",
     "low_confidence",
     "insist_above",
     "prefer_above",
@@ -51,7 +53,7 @@ _MAY_BE_ZERO = (
     "start_share",
     "sure_of_person",
 )
-_BELOW_ONE = ("dropout", "threshold", "frame_share", "start_share")
+_BELOW_ONE = ("dropout", "threshold", "frame_share", "start_share", "look_ahead")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w.]+\s*=)")
 

@@ -78,6 +78,8 @@ class SelectorConfig(hyperparams.Config):
     threshold: float = 0.3
     tune_threshold: bool = False
     match_sentences: bool = added(False)  # Tune it to the references' count, not to CIDEr.
+    # If not 0, with S1, it goes on while an untold event is this likely. No threshold is tuned.
+    look_ahead: float = added(0.0)
     optimizer: str = "momentum"
     train: Schedule = dataclasses.field(
         default_factory=lambda: Schedule(
@@ -88,6 +90,11 @@ class SelectorConfig(hyperparams.Config):
             min_epoch_steps=10_000,
         )
     )
+
+
+def look_ahead(config: SelectorConfig) -> float:
+    """`config.look_ahead`, or 0 if training inflates the probabilities that it would add up."""
+    return config.look_ahead if config.sequences == "s1" and not config.balance else 0.0
 
 
 @dataclasses.dataclass

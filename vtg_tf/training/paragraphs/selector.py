@@ -9,6 +9,7 @@ from vtg_tf.training.engine import streams, weights
 from vtg_tf.training.engine.fit import fit
 from vtg_tf.training.engine.optimizer import Adam, Momentum
 from vtg_tf.training.engine.trainer import Trainer
+from vtg_tf.training.paragraphs.config import look_ahead
 from vtg_tf.training.paragraphs.context import StageContext, tune
 from vtg_tf.training.paragraphs.inference import Describing, validation_scores
 from vtg_tf.training.paragraphs.sequences import sequence_examples
@@ -40,6 +41,8 @@ def train_selector(
     """Trains `describer.selector`, with the other two networks fixed."""
     job, config, model = context.job, context.config.selector, describer.selector
     describing = Describing(describer, context.vocabulary, width=context.train.width)
+    threshold = look_ahead(config) or config.threshold
+    is_tuned = config.tune_threshold and not model.look_ahead
 
     def objective(batch: tuple[streams.Videos, Candidates, tf.Tensor]) -> dict[str, tf.Tensor]:
         (_, rows, num_rows), events, labels = batch
@@ -51,25 +54,25 @@ def train_selector(
         return validation_scores(context.val, describing.among(context.val, context.val_proposals))
 
     def best_of(thresholds: tuple[float, ...]) -> dict[str, float]:
-        grid = {"threshold": (model.threshold, sorted({config.threshold, *thresholds}))}
+        grid = {"threshold": (model.threshold, sorted({threshold, *thresholds}))}
         return tune(grid, score)
 
     def validate() -> dict[str, float]:
-        if config.tune_threshold and config.match_sentences:
-            scores = match_sentences(model.threshold, score, start=config.threshold)
+        if is_tuned and config.match_sentences:
+            scores = match_sentences(model.threshold, score, start=threshold)
         else:
-            scores = best_of(_COARSE_THRESHOLDS if config.tune_threshold else ())
-        model.threshold.assign(config.threshold)  # Training goes on at the configured one.
+            scores = best_of(_COARSE_THRESHOLDS if is_tuned else ())
+        model.threshold.assign(threshold)  # Training goes on at the configured one.
         return scores
 
     def work(stage: Stage) -> dict[str, float]:
         job.initialize(model, "selector")
-        model.threshold.assign(config.threshold)
+        model.threshold.assign(threshold)
         trainer = Trainer(model, objective, job.strategy, optimizer=_OPTIMIZERS[config.optimizer])
         examples = sequence_examples(context.train_truth, candidates.folder / _CANDIDATES, config)
         board = job.board(stage.name)
         result = fit(trainer, examples, config.train, validate=validate, stage=stage, board=board)
-        if config.tune_threshold:
+        if is_tuned:
             if not config.match_sentences:
                 result |= best_of(_FINE_THRESHOLDS)
             model.threshold.assign(result["threshold"])
