@@ -14,7 +14,7 @@ _KINDS = 8  # The animals, and then the kinds of scenery.
 _STARTS = 2 * np.random.default_rng(1).integers(ROWS // 2, size=max(SIZES.values()))
 
 
-def write_dataset(folder, *, edit=None):
+def write_dataset(folder, *, edit=None, **options):
     def plant(entries, features):
         random, animals = np.random.default_rng(0), len(toy.ANIMALS)
         entries.clear()
@@ -36,7 +36,7 @@ def write_dataset(folder, *, edit=None):
         if edit:
             edit(entries, features)
 
-    return toy.write_dataset(folder, edit=plant)
+    return toy.write_dataset(folder, edit=plant, **options)
 
 
 def true_spans(split):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from benchmarks.titles import hits
+from benchmarks.titles import few, hits, unseen
 from tests import toy
 from tests.training import planted
 from vtg_tf.errors import InputError
@@ -143,3 +143,16 @@ def test_the_ceiling_needs_labels(tmp_path):
 def test_the_benchmark_counts_hits():
     spans = np.array([[0, 4], [3, 7], [0, 20], [4, 8]])
     assert hits(spans, np.array([[2, 6], [0, 4], [5, 9], [0, 4]])).tolist() == [1, 0, 1, 0]
+
+
+def test_the_benchmark_keeps_one_training_video_for_each_highlight():
+    entries = {"a-0": "train", "a-1": "train", "b-10": "train", "c-1": "val"}
+    assert list(few({name: {"split": split} for name, split in entries.items()})) == ["a-0", "c-1"]
+
+
+def test_the_benchmark_counts_distinct_unseen_words(tmp_path):
+    def retitle(entries, _):
+        for entry in entries.values():
+            entry["titles"] = ["the the dog yawns" if entry["split"] == "test" else "the dog runs"]
+
+    assert unseen(toy.write_dataset(tmp_path, edit=retitle)) == pytest.approx(1 / 3)

@@ -18,6 +18,7 @@ highlight:
   clip_seconds: 2.0
   window_seconds: 12.0
   fit_window: true
+  pick_by: auto
   max_rounds: 3
   keep_labels: true
   keep_better_detector: true

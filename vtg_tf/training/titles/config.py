@@ -51,6 +51,7 @@ class HighlightConfig(hyperparams.Config):
     use_labels: bool = True  # If false, labelled highlights only ever score the result.
     score_true_spans: bool = False  # Title the labelled highlights. Such a run has no export.
     max_rounds: int = 10
+    pick_by: str = added("loss")  # Equation 4. Or "embedding", "both", or "auto" by the backbone.
     window_scale: float = added(1.0)  # A fitted window is this many times the median highlight.
     keep_labels: bool = added(False)  # In the rounds, labels outrank a video's picked window.
     keep_better_detector: bool = added(False)  # Even from a round whose titles are no better.

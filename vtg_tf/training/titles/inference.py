@@ -74,10 +74,9 @@ class TitlerInference:
             losses.append(self._loss(batch.rows, spans[indices], tokens))
         return float(np.concatenate(losses).mean())
 
-    def lowest_loss_spans(self, split: Split, titles: Sentences) -> np.ndarray:
-        """Equation 4: int32 `[videos, 2]`, the window that best explains each video's titles."""
-        windows, num_rows = self.titler.windows, split.whole_spans[:, 1]
-        counts = windows.count(num_rows).numpy()
+    def window_losses(self, split: Split, titles: Sentences) -> list[np.ndarray]:
+        """What equation 4 minimises: for each video, `[windows]`, the loss of its titles."""
+        counts = self.titler.windows.count(split.whole_spans[:, 1]).numpy()
         wanted = (titles.counts > 0) & (counts > 1)
         totals = [np.zeros(count) for count in counts]
         pairs = titles.pairs(streams.records(split, wanted), split.whole_spans)
@@ -88,8 +87,7 @@ class TitlerInference:
                 for index, row in zip(batch.video.numpy(), losses.numpy(), strict=True):
                     totals[index] += row[: counts[index]]
                 bar.update(len(losses))
-        best = np.array([losses.argmin() for losses in totals], np.int32)
-        return windows.span(best, num_rows).numpy()
+        return totals
 
     def _span_loss(self, rows: tf.Tensor, spans: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
         return self.titler.captioner(pool_spans(rows, spans, self.titler.max_clips), tokens)

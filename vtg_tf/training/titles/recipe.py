@@ -9,12 +9,15 @@ from typing import Any
 from vtg_tf.io.progress import log
 from vtg_tf.models.captioner import Captioner
 from vtg_tf.models.titles.titler import Titler
+from vtg_tf.training.config import catalogue
+from vtg_tf.training.config.overrides import read_yaml
 from vtg_tf.training.runs.job import Job
 from vtg_tf.training.runs.stages import Stage
 from vtg_tf.training.titles import labels
 from vtg_tf.training.titles.augmentation import Added, choose_sentences
 from vtg_tf.training.titles.build import build_titler, finished
 from vtg_tf.training.titles.captioner import CaptionerTraining
+from vtg_tf.training.titles.config import TitleConfig
 from vtg_tf.training.titles.data import Sentences
 from vtg_tf.training.titles.detector import DetectorTraining
 from vtg_tf.training.titles.fine_tuning import adapted_outcome, inherited_outcome
@@ -30,11 +33,14 @@ STAGES = {
     "pick_by_labels": ((), "windows"),
     "pick_by_detector": (("detector",), "windows"),
     "pick_by_captioner": (("captioner",), "windows"),
+    "pick_by_embedding": ((), "windows"),
     "train_captioner": ((), "captioner"),
     "keep_captioner": ((), "captioner"),
     "finetune_captioner": (("captioner",), "captioner"),
     "refine": (("captioner",), "detector"),
 }
+# Embeddings pick windows with no network, so there is nothing to solve by turns.
+_EMBEDDED_STAGES = ("pick_by_embedding", "detect_windows", "train_captioner")
 _ROUND_FIGURES: tuple[str, ...] = ("CIDEr", "highlight_mAP", "windows_moved")
 
 
@@ -83,9 +89,11 @@ class Recipe:
 
     def run(self) -> None:
         """Runs the config's stages, and finishes the run."""
-        for stage in self._job.config.stages:
+        config = self._job.config
+        is_direct = self._picking.method == "embedding" and _picks_by_title_as_shipped(config)
+        for stage in _EMBEDDED_STAGES if is_direct else config.stages:
             getattr(self, stage)()
-        if self._job.config.scst.enabled:
+        if config.scst.enabled:
             self.self_critical()
         self.finish()
 
@@ -111,9 +119,16 @@ class Recipe:
         self.windows = self._picking.by_detector(self.detector, before=self.windows)
 
     def pick_by_captioner(self) -> None:
-        """Picks the window of each training video that best explains its title (equation 4)."""
-        assert self.captioner
-        self.windows = self._picking.by_captioner(self.captioner, before=self.windows)
+        """Picks the window of each training video that best explains its title (equation 4).
+
+        With `highlight.pick_by`, the title's embedding has a say too, or decides.
+        """
+        picking = self._picking
+        self.windows = picking.by_titles(picking.method, self.captioner, before=self.windows)
+
+    def pick_by_embedding(self) -> None:
+        """Picks the window of each training video that lies nearest to its title's embedding."""
+        self.windows = self._picking.by_titles("embedding", None, before=self.windows)
 
     def train_captioner(self) -> None:
         """Trains a new captioner on the present windows, or on whole videos if there are none."""
@@ -277,3 +292,10 @@ class Recipe:
 
     def _further_outcome(self) -> dict[str, Any]:
         return {}
+
+
+def _picks_by_title_as_shipped(config: TitleConfig) -> bool:
+    """Whether this is a variant that uses equation 4. A user's own stages run as they are given."""
+    if config.variant not in ("hl", "hl-0", "hl-web-aug"):
+        return False
+    return list(config.stages) == read_yaml(catalogue.find("variant", config.variant))["stages"]

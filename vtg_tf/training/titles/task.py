@@ -37,6 +37,11 @@ class TitleTask:
         self._check_captioner(config, dataset)
         check_sampling(config.scst)
         _check_augmentation(config, dataset)
+        if (
+            config.highlight.pick_by in ("embedding", "both")
+            or "pick_by_embedding" in config.stages
+        ):
+            check_backbone(dataset.backbone)
         for name in ("train", "val"):
             if not self.can_score(dataset.split(name)):
                 raise InputError(f"{dataset.path}: no video in {name} has a title.")
