@@ -4,4 +4,4 @@ task: paragraphs
 stages: [train_localizer, train_captioner, self_critical, train_selector]
 selector:
   sequences: s1
-  look_ahead: 0.0  # The schemes are compared under equation 2.
+  look_ahead: false  # The schemes are compared under equation 2.

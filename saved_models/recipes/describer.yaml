@@ -18,7 +18,7 @@ captioner:
 selector:
   inputs: [range, caption]  # Made-up frames would teach it nothing of real ones.
   teacher_forcing: false
-  look_ahead: 0.0
+  look_ahead: false
   tune_threshold: false
   train: {max_epochs: 1}
 decoding:

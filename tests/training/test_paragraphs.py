@@ -48,15 +48,19 @@ def stored_results(run):
 @pytest.fixture(scope="module")
 def looking_ahead(mft, dataset, tmp_path_factory):
     config = configure(
-        "mft", "{selector: {look_ahead: 0.75, sequences: s1, teacher_forcing: true}}"
+        "mft", "{selector: {look_ahead: true, sequences: s1, teacher_forcing: true}}"
     )
     folder = tmp_path_factory.mktemp("ahead")
     return workflow.train(config, folder, data=dataset.path, reuse=[mft.path], check=False)
 
 
-def test_looking_ahead_is_restored_with_its_own_threshold_untuned(looking_ahead):
+def test_looking_ahead_is_restored_with_the_limits_that_validation_chose(looking_ahead):
     selector = vtg_tf.load_keras(looking_ahead.path).selector
-    assert selector.look_ahead and float(selector.threshold) == 0.75
+    chosen = json.loads((looking_ahead.path / "stages/selector-1/stage.json").read_text())["result"]
+    assert float(selector.threshold) == pytest.approx(chosen["threshold"])
+    assert float(selector.max_events) == chosen["max_events"]
+    scores = json.loads((looking_ahead.path / "results/val/scores.json").read_text())
+    assert scores["sentences"] == chosen["sentences"]
 
 
 @pytest.mark.parametrize("run", ["mft", "looking_ahead"])

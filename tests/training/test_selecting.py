@@ -16,7 +16,7 @@ from vtg_tf.models.paragraphs.describer import MoveForwardAndTell
 from vtg_tf.models.paragraphs.events import Candidates, Events
 from vtg_tf.models.paragraphs.selector import INPUTS, EventSelector
 from vtg_tf.training.config.resolve import resolve_config
-from vtg_tf.training.paragraphs.config import SelectorConfig, look_ahead
+from vtg_tf.training.paragraphs.config import SelectorConfig, looks_ahead
 from vtg_tf.training.paragraphs.data import Truth
 from vtg_tf.training.paragraphs.sequences import sequence_examples
 from vtg_tf.training.paragraphs.threshold import match_sentences
@@ -48,7 +48,7 @@ def games(count, seed):
     return (rows, tf.fill([count], 4 * SCENES), Candidates(events, confidence)), labels
 
 
-def describer():
+def describer(**options):
     keras.utils.set_random_seed(0)
     sizes = {"embedding_size": 4, "hidden_size": 4, "attention_size": 2, "subregions": 2}
     captioner = Att2in(feature_width=4, vocabulary_size=8, **sizes)
@@ -59,6 +59,7 @@ def describer():
         inputs=INPUTS,
         use_overlaps=True,
         range_size=4 * SCENES,
+        **options,
     )
     return MoveForwardAndTell(captioner, Decoder(max_words=2), selector=selector)
 
@@ -71,7 +72,7 @@ def f1(story, labels):
 
 
 def test_the_selector_beats_suppression_on_events_that_nest_and_follow_from_one_another():
-    model, settings = describer(), resolve_config("mft", preset="cpu").selector
+    model, settings = describer(look_ahead=True), resolve_config("mft", preset="cpu").selector
     options = {"balance": settings.balance, "teacher_forcing": settings.teacher_forcing}
     optimizer, trained = keras.optimizers.Adam(0.02), model.selector.trainable_weights
     optimizer.build(trained)
@@ -88,9 +89,8 @@ def test_the_selector_beats_suppression_on_events_that_nest_and_follow_from_one_
     for seed in range(1, 150):
         step(*games(32, seed))
     learnt = f1(select(*videos), labels)
-    model.selector.look_ahead = True
-    model.selector.threshold.assign(settings.look_ahead)
-    looking_ahead = f1(model.tell(*videos), labels)
+    model.selector.look_ahead = False  # Equation 2, with the same weights.
+    by_threshold = f1(model.tell(*videos), labels)
 
     nms = DenseCaptionNMS(model.captioner, model.decoder)
     tell, suppressed = tf.function(nms.tell), []
@@ -100,7 +100,7 @@ def test_the_selector_beats_suppression_on_events_that_nest_and_follow_from_one_
         suppressed.append(f1(tell(*videos), labels))
     assert untrained < max(suppressed) < 0.85
     assert (
-        min(learnt, looking_ahead) > 0.98
+        min(learnt, by_threshold) > 0.98
     )  # Without the rule for catches, it would stop near 0.96.
 
 
@@ -134,11 +134,11 @@ def test_teacher_forcing_equals_a_selector_that_chose_the_labels_itself():
 
 def test_only_a_selector_that_learns_true_probabilities_looks_ahead():
     def used(variant, *overrides, preset="cpu"):
-        return look_ahead(resolve_config(variant, preset=preset, overrides=overrides).selector)
+        return looks_ahead(resolve_config(variant, preset=preset, overrides=overrides).selector)
 
-    assert used("mft") == 0.75
-    assert used("mft-s1") == used("mft-s2") == used("mft-s3") == used("mft", preset="paper") == 0
-    assert used("mft", "selector.balance=true") == 0
+    assert used("mft") and not used("mft", preset="paper")
+    assert not any(map(used, ["mft-s1", "mft-s2", "mft-s3"]))
+    assert not used("mft", "selector.balance=true")
 
 
 @pytest.mark.parametrize("scale", [1e-5, 0.01, 0.9])

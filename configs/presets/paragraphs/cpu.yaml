@@ -27,7 +27,7 @@ selector:
   sequences: s1
   redraw: true
   teacher_forcing: true
-  look_ahead: 0.75
+  look_ahead: true
   tune_threshold: true
   match_sentences: true
   optimizer: adam

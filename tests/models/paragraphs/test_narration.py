@@ -154,6 +154,21 @@ def test_looking_ahead_goes_on_while_an_event_is_likely_to_be_left(captioner):
     assert min(sizes) == 3 and len(sizes) > 2
 
 
+def test_looking_ahead_keeps_to_its_limit(captioner):
+    selector = selector_for(look_ahead=True)
+    selector.threshold.assign(0.0)
+    assert max(narration(captioner, selector).story.events.count) > 2
+    selector.max_events.assign(2)
+    assert narration(captioner, selector).story.events.count.numpy().tolist() == [2, 1, 2]
+
+
+def test_the_last_sentence_stands_for_all_that_is_left():
+    spans = tf.constant([[[0, 3], [0, 9], [3, 6], [6, 9]]] * 2)
+    probabilities = tf.constant([[0.8, 0.3, 0.8, 0.8]] * 2)
+    _, best = next_event(probabilities, spans, is_last=tf.constant([False, True]))
+    assert best.numpy().tolist() == [0, 1]
+
+
 def test_near_duplicates_do_not_hide_an_event_from_looking_ahead():
     """One certain event, shared evenly among n candidates, gives each 1 / n of the chance."""
     for count in (1, 5, 20):
@@ -166,6 +181,8 @@ def test_near_duplicates_do_not_hide_an_event_from_looking_ahead():
 def test_needed_candidates_are_always_told(captioner, look_ahead):
     selector = selector_for(look_ahead=look_ahead)
     selector.threshold.assign(0.999)
+    if look_ahead:
+        selector.max_events.assign(1)
     needed = tf.constant([[0, 1, 0, 0, 1], [0] * 5, [1, 0, 0, 1, 0]]) > 0
     first, onward = selector.moves(ROWS, NUM_ROWS, CANDIDATES, needed=needed)
     told = selected(narrate(captioner, GREEDY, ROWS, first=first, move_forward=onward).story)

@@ -40,13 +40,14 @@ class EventSelector(Network):
         use_overlaps: Whether it is also told how far a candidate overlaps the last event told, and
             how likely it is beside those that it overlaps. Neither is in the paper.
         look_ahead: Whether it weighs all the candidates ahead before each move, as in `next_event`,
-            in place of equation 2. The weights are the same either way.
+            in place of equation 2.
         range_size: The length of the range mask: the paper's L.
         feature_dropout: On the backbone's features.
 
     Attributes:
         threshold: The paper's delta. With `look_ahead`, what the probability that an event is left
             untold must pass. It is saved with the weights.
+        max_events: With `look_ahead`, the most events that it tells, if not 0. It is saved too.
     """
 
     def __init__(
@@ -80,6 +81,8 @@ class EventSelector(Network):
         self.lstm = LSTMCell(hidden_size, dtype=policy)
         self.classifier = dense(hidden_size, 1, dtype=policy)
         self.threshold = setting(self, "threshold", 0.3)
+        if look_ahead:
+            self.max_events = setting(self, "max_events", 0.0)
         self.built = True
 
     def call(
@@ -137,32 +140,38 @@ class EventSelector(Network):
         batch = tf.size(candidates.events.count)
         nothing_said = tf.zeros([batch, self.caption_size], self.compute_dtype)
         everyone, nowhere = tf.ones([batch], tf.bool), tf.zeros([batch, 2], tf.int32)
-        outset = Move(everyone, nowhere, nowhere[:, 0], self.lstm.initial_state(batch))
+        state = self.lstm.initial_state(batch)
+        outset = Move(everyone, nowhere, nowhere[:, 0], (state, tf.zeros([batch])))
         return move_forward(outset, nothing_said), move_forward
 
     def _best_ahead(
         self, gates: tf.Tensor, events: Events, needed: tf.Tensor | None
     ) -> MoveForward:
-        lstm = self.lstm.bind()
+        lstm, limit = self.lstm.bind(), self.max_events.value if needed is None else 0.0
 
         def advance(state: LSTMState, step: tuple[tf.Tensor, tf.Tensor]) -> LSTMState:
             inputs, is_ahead = step
             return hold_finished(~is_ahead, state, lstm(state, inputs))
 
         def move_from(last: Move, caption: tf.Tensor) -> Move:
+            state, told = last.state
             ahead = events.mask() & (tf.range(tf.shape(gates)[1]) >= last.position[:, None])
             inputs = gates + self._caption_gates(caption)[:, None]
             inputs = self._add_retold(inputs, events.spans, last.span[:, 1:])
-            states = tf.scan(advance, (_swap(inputs), tf.transpose(ahead)), last.state)
+            states = tf.scan(advance, (_swap(inputs), tf.transpose(ahead)), state)
             states = tf.nest.map_structure(_swap, states)
             probabilities = tf.sigmoid(self._logit(states.output))
             if needed is not None:
                 probabilities = tf.where(needed, 1.0, probabilities)
-            untold, best = next_event(tf.where(ahead, probabilities, 0.0), events.spans)
+            probabilities = tf.where(ahead, probabilities, 0.0)
+            untold, best = next_event(
+                probabilities, events.spans, is_last=tf.equal(told + 1, limit)
+            )
             span, state = tf.nest.map_structure(
                 lambda x: tf.gather(x, best, batch_dims=1), (events.spans, states)
             )
-            return Move(last.found & (untold > self.threshold), span, best + 1, state)
+            may_go_on = last.found & (tf.equal(limit, 0) | (told < limit))
+            return Move(may_go_on & (untold > self.threshold), span, best + 1, (state, told + 1))
 
         return move_from
 
@@ -195,7 +204,8 @@ class EventSelector(Network):
                 return [hold_finished(idle(search), search, moved)]
 
             zeros = tf.zeros_like(last.position)
-            start = _Search(last.position, last.state, zeros > 0, zeros, tf.cast(zeros, tf.float32))
+            state, told = last.state
+            start = _Search(last.position, state, zeros > 0, zeros, tf.cast(zeros, tf.float32))
             [search] = tf.while_loop(
                 lambda search: ~tf.reduce_all(idle(search)),
                 look,
@@ -203,7 +213,7 @@ class EventSelector(Network):
                 shape_invariants=[any_batch(start)],
             )
             span = tf.gather(events.spans, search.best, batch_dims=1)
-            return Move(search.found, span, search.position, search.state)
+            return Move(search.found, span, search.position, (search.state, told + 1))
 
         return search_from
 

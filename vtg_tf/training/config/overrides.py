@@ -45,7 +45,6 @@ _MAY_BE_ZERO = (
     "frame_share",
     "augmentation.threshold",
     "max_ratio",
-    "look_ahead",
     "low_confidence",
     "insist_above",
     "prefer_above",
@@ -53,7 +52,7 @@ _MAY_BE_ZERO = (
     "start_share",
     "sure_of_person",
 )
-_BELOW_ONE = ("dropout", "threshold", "frame_share", "start_share", "look_ahead")
+_BELOW_ONE = ("dropout", "threshold", "frame_share", "start_share")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
 _COMMA_BEFORE_KEY = re.compile(r",(?=\s*[\w.]+\s*=)")
 

@@ -15,7 +15,7 @@ from vtg_tf.models.paragraphs.localizer import EventLocalizer
 from vtg_tf.models.paragraphs.selector import EventSelector
 from vtg_tf.text.vocabulary import Vocabulary
 from vtg_tf.training.config.decoder import build_decoder
-from vtg_tf.training.paragraphs.config import ParagraphConfig, look_ahead
+from vtg_tf.training.paragraphs.config import ParagraphConfig, looks_ahead
 from vtg_tf.training.runs.run import DataRecord
 
 HIERARCHICAL_RNN = "topics"  # The method's name as runs and exports store it.
@@ -107,11 +107,11 @@ class Networks:
             hidden_size=settings.hidden_size,
             inputs=[*settings.inputs, *(["confidence"] if settings.use_confidence else [])],
             use_overlaps=settings.use_overlaps,
-            look_ahead=bool(look_ahead(settings)),
+            look_ahead=looks_ahead(settings),
             range_size=settings.range_size,
             **self._common(settings.feature_dropout),
         )
-        selector.threshold.assign(look_ahead(settings) or settings.threshold)
+        selector.threshold.assign(settings.threshold)
         return selector
 
     def _common(self, feature_dropout: float) -> dict[str, Any]:

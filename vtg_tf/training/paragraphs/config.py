@@ -78,8 +78,7 @@ class SelectorConfig(hyperparams.Config):
     threshold: float = 0.3
     tune_threshold: bool = False
     match_sentences: bool = added(False)  # Tune it to the references' count, not to CIDEr.
-    # If not 0, with S1, it goes on while an untold event is this likely. No threshold is tuned.
-    look_ahead: float = added(0.0)
+    look_ahead: bool = added(False)  # With S1, it stops by what is left untold, unlike the paper.
     optimizer: str = "momentum"
     train: Schedule = dataclasses.field(
         default_factory=lambda: Schedule(
@@ -92,9 +91,9 @@ class SelectorConfig(hyperparams.Config):
     )
 
 
-def look_ahead(config: SelectorConfig) -> float:
-    """`config.look_ahead`, or 0 if training inflates the probabilities that it would add up."""
-    return config.look_ahead if config.sequences == "s1" and not config.balance else 0.0
+def looks_ahead(config: SelectorConfig) -> bool:
+    """`config.look_ahead`, unless training inflates the probabilities that it would add up."""
+    return config.look_ahead and config.sequences == "s1" and not config.balance
 
 
 @dataclasses.dataclass

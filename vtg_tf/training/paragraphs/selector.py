@@ -1,5 +1,8 @@
 """The stage that trains the event selection network (Xiong et al., section 4.2)."""
 
+import math
+from collections.abc import Mapping
+
 import numpy as np
 import tensorflow as tf
 
@@ -9,8 +12,8 @@ from vtg_tf.training.engine import streams, weights
 from vtg_tf.training.engine.fit import fit
 from vtg_tf.training.engine.optimizer import Adam, Momentum
 from vtg_tf.training.engine.trainer import Trainer
-from vtg_tf.training.paragraphs.config import look_ahead
 from vtg_tf.training.paragraphs.context import StageContext, tune
+from vtg_tf.training.paragraphs.data import told
 from vtg_tf.training.paragraphs.inference import Describing, validation_scores
 from vtg_tf.training.paragraphs.sequences import sequence_examples
 from vtg_tf.training.paragraphs.threshold import match_sentences
@@ -41,8 +44,12 @@ def train_selector(
     """Trains `describer.selector`, with the other two networks fixed."""
     job, config, model = context.job, context.config.selector, describer.selector
     describing = Describing(describer, context.vocabulary, width=context.train.width)
-    threshold = look_ahead(config) or config.threshold
-    is_tuned = config.tune_threshold and not model.look_ahead
+    by_count = config.tune_threshold and config.match_sentences and not model.look_ahead
+    untuned = {"threshold": config.threshold} | ({"max_events": 0.0} if model.look_ahead else {})
+
+    def assign(settings: Mapping[str, float]) -> None:
+        for name in untuned:
+            getattr(model, name).assign(settings[name])
 
     def objective(batch: tuple[streams.Videos, Candidates, tf.Tensor]) -> dict[str, tf.Tensor]:
         (_, rows, num_rows), events, labels = batch
@@ -54,28 +61,31 @@ def train_selector(
         return validation_scores(context.val, describing.among(context.val, context.val_proposals))
 
     def best_of(thresholds: tuple[float, ...]) -> dict[str, float]:
-        grid = {"threshold": (model.threshold, sorted({threshold, *thresholds}))}
+        grid = {"threshold": (model.threshold, sorted({config.threshold, *thresholds}))}
+        if thresholds and model.look_ahead:
+            usual = math.floor(context.train_truth.counts[told(context.train)].mean())
+            grid["max_events"] = (model.max_events, [0, usual + 1, usual])
         return tune(grid, score)
 
     def validate() -> dict[str, float]:
-        if is_tuned and config.match_sentences:
-            scores = match_sentences(model.threshold, score, start=threshold)
+        if by_count:
+            scores = match_sentences(model.threshold, score, start=config.threshold)
         else:
-            scores = best_of(_COARSE_THRESHOLDS if is_tuned else ())
-        model.threshold.assign(threshold)  # Training goes on at the configured one.
+            scores = best_of(_COARSE_THRESHOLDS if config.tune_threshold else ())
+        assign(untuned)  # Training goes on with these.
         return scores
 
     def work(stage: Stage) -> dict[str, float]:
         job.initialize(model, "selector")
-        model.threshold.assign(threshold)
+        assign(untuned)
         trainer = Trainer(model, objective, job.strategy, optimizer=_OPTIMIZERS[config.optimizer])
         examples = sequence_examples(context.train_truth, candidates.folder / _CANDIDATES, config)
         board = job.board(stage.name)
         result = fit(trainer, examples, config.train, validate=validate, stage=stage, board=board)
-        if is_tuned:
-            if not config.match_sentences:
+        if config.tune_threshold:
+            if not (by_count or model.look_ahead):
                 result |= best_of(_FINE_THRESHOLDS)
-            model.threshold.assign(result["threshold"])
+            assign(result)
             weights.save(model, stage.weights)
         return result
 
