@@ -61,7 +61,7 @@ class Model:
         writer_model: The language model of "auto", or its name on that server.
         writer_timeout: The seconds to wait for each of that server's answers.
         motion: Whether to watch a few short clips with X-CLIP, as well as single frames.
-        speech: Whether to listen to videos, for their chapters and for searches.
+        speech: Whether to listen to videos, for their words, highlights, chapters and searches.
         speech_model: A size of Whisper, a repository or a folder.
         language: The code of the language that is spoken. By default it is detected.
         transcript: An SRT or WebVTT file, or a folder of them, to use in place of listening.

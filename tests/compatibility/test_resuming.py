@@ -74,3 +74,9 @@ def test_a_table_may_resume_it_but_not_with_a_config_changed_in_python(run):
     config.captioner.dropout = 0.1
     with pytest.raises(UsageError, match=r"captioner\.dropout: 0\.2 -> 0\.1"):
         workflow.check(config, run.path, run.dataset(), Sources())
+
+
+def test_its_config_repeats_it_whatever_the_preset_has_gained(run):
+    assert resolve_config("mft", preset="demo").selector.redraw
+    repeated = resolve_config(config_file=run.path / "config.yaml", seed=1)
+    assert repeated.as_dict() == run.config().as_dict() | {"seed": 1}

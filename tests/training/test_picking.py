@@ -5,13 +5,13 @@ import pytest
 
 from tests import toy
 from tests.training import planted
-from vtg_tf.errors import UsageError
+from vtg_tf.errors import InputError, UsageError
 from vtg_tf.models.titles.windows import Windows
 from vtg_tf.training import workflow
 from vtg_tf.training.config.resolve import resolve_config
 from vtg_tf.training.runs.job import Job
 from vtg_tf.training.runs.run import Run
-from vtg_tf.training.titles import windows
+from vtg_tf.training.titles import matching, windows
 from vtg_tf.training.titles.inference import TitlerInference
 from vtg_tf.training.titles.matching import window_cosines
 from vtg_tf.training.titles.recipe import STAGES, Recipe
@@ -28,6 +28,7 @@ def embed(titles):
 @pytest.fixture(autouse=True)
 def text_tower(monkeypatch):
     monkeypatch.setattr(windows, "SentenceEncoder", lambda _: embed)
+    monkeypatch.setattr(matching, "WIDTH", 8)
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,7 @@ def configure(variant, *overrides):
 
 def test_a_window_scores_the_mean_cosine_of_its_rows_and_titles(tmp_path):
     def edit(entries, features):
-        entries["train0"]["titles"] = ["a dog", "a cat"]
+        entries["train0"]["titles"] = ["a dog", "a cat", "a cat", "one too many"]
         entries["train1"]["titles"] = []
         features["train0"] *= np.arange(1, 9)[:, None]
         entries["train2"] |= {"duration": 3, "highlights": []}
@@ -53,12 +54,12 @@ def test_a_window_scores_the_mean_cosine_of_its_rows_and_titles(tmp_path):
     train = planted.write_dataset(tmp_path, edit=edit).split("train")
     found = window_cosines(train, Windows(rows_per_clip=3, num_clips=2), embed)
     for index, rows in train.stream().as_numpy_iterator():
-        titles, rows = train.videos[index].labels.titles, rows.astype(float)
-        if not titles:
-            assert found[index].tolist() == [0, 0]
+        titles, rows = train.videos[index].labels.titles[:3], rows.astype(float)
+        if zeros := {"train1": [0, 0], "train2": [0]}.get(train.videos[index].id):
+            assert found[index].tolist() == zeros
             continue
         cosines = rows / np.linalg.norm(rows, axis=1, keepdims=True) @ embed(titles).T
-        expected = [cosines[:6].mean(), cosines[3:].mean()] if len(rows) > 6 else [cosines.mean()]
+        expected = [cosines[:6].mean(), cosines[3:].mean()]
         np.testing.assert_allclose(found[index], expected, atol=1e-5)
 
 
@@ -135,3 +136,20 @@ def test_embeddings_need_a_text_tower(datasets, tmp_path, setting):
     with pytest.raises(UsageError, match="come from toy"):
         workflow.train(configure("hl", setting), tmp_path / "run", data=datasets["toy"].path)
     assert not (tmp_path / "run").exists()
+
+
+def test_projected_rows_are_not_compared_with_titles(datasets, tmp_path, monkeypatch):
+    monkeypatch.setattr(matching, "WIDTH", 9)
+    dataset = datasets[DEFAULT_BACKBONE]
+    with pytest.raises(InputError, match="its rows are 8 wide"):
+        workflow.train(configure("hl", "highlight.pick_by=both"), tmp_path / "a", data=dataset.path)
+    assert Recipe(Job(configure("hl", AUTO), dataset, Run(tmp_path)))._picking.method == "loss"
+
+
+def test_videos_of_one_window_have_nothing_to_embed(datasets):
+    def refuse(titles):
+        assert not titles
+        return np.array([])
+
+    found = window_cosines(datasets["toy"].split("train"), Windows(1, planted.ROWS), refuse)
+    assert {tuple(each) for each in found} == {(0,)}

@@ -10,6 +10,7 @@ from vtg_tf.results import Paragraph, Title
 from vtg_tf.speech.transcript import Line, Transcript
 from vtg_tf.video.cache import FeatureCache
 from vtg_tf.writers.embedded import EmbeddedWriter, reading
+from vtg_tf.writers.embedded.writer import _in_two_sentences
 from vtg_tf.writers.language_model import Answer, LanguageModel
 
 ROSES = [
@@ -109,6 +110,14 @@ def test_a_long_talk_is_read_by_chapters_and_only_once(monkeypatch, tmp_path):
     assert not model.texts
     result = described(EmbeddedWriter(), talk(sentences, cache), starts=(0, 240))
     assert [chapter.name for chapter in result.chapters] == names
+
+
+@pytest.mark.parametrize(
+    ("duration", "length"), [(0.9, "a second"), (12.2, "12 seconds"), (170, "3 minutes")]
+)
+def test_a_lone_sentence_is_followed_by_the_true_length(duration, length):
+    story = Paragraph(video="clip", duration=duration, events=(), description="A dog runs.")
+    assert _in_two_sentences(story).description == f"A dog runs. It lasts about {length}."
 
 
 def test_a_video_with_no_words_needs_no_model(monkeypatch):

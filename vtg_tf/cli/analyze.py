@@ -1,10 +1,10 @@
 """Usage: vtg analyze INPUT... --out=FILE [--model=DIR... | --server=URL]
 
-Writes a sheet with a row for each video: its title, tags, highlight, paragraph, chapters and
-language, all from one pass. FILE ends in .csv, .xlsx or .jsonl. An INPUT is a video, a folder of
-videos, a feature file, or - for standard input. Run again, it does only the videos that are new,
-failed or have changed, and keeps what you have edited in the sheet. It also fills the index that
-`vtg find` searches.
+Writes a sheet with a row for each video: its title, tags, highlight, description, paragraph,
+chapters and language, all from one pass. FILE ends in .csv, .xlsx or .jsonl. An INPUT is a video, a
+folder of videos, a feature file, or - for standard input. Run again, it does only the videos that
+are new, failed or have changed, and keeps what you have edited in the sheet. It also fills the
+index that `vtg find` searches.
 """
 
 import functools

@@ -139,7 +139,7 @@ def define_speech_flags(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_bool(
         "speech",
         True,
-        "Listen to the videos, for their chapters and for searches. --nospeech does not.",
+        "Listen to the videos, for their words, highlights, chapters and searches.",
         flag_values=flag_values,
     )
 

@@ -1,4 +1,4 @@
-"""Usage: vtg serve (--model=DIR... | --server=URL) [--host=127.0.0.1] [--port=8080]
+"""Usage: vtg serve [--model=DIR... | --server=URL] [--host=127.0.0.1] [--port=8080]
 
 Serves a web page and an HTTP API that analyse, transcribe, search and cut videos, and prints their
 address. The models run in this process, which then also answers TF-Serving's REST routes; or, with

@@ -9,6 +9,7 @@ python_library(
         "//:configs",
         "//vtg_tf",
         "//vtg_tf:results",
+        "//vtg_tf/analysis",
         "//vtg_tf/data",
         "//vtg_tf/decoding",
         "//vtg_tf/evaluation",

@@ -70,7 +70,10 @@ def resolve_config(
     taken_over = inherited(config.task) if callable(inherited) else inherited
     layers.insert(0, ("--init_from", dict(taken_over or {})))
     config.preset = named("preset", default_preset)
-    put_beneath(catalogue.find("preset", config.preset, task=config.task))
+    preset_file = catalogue.find("preset", config.preset, task=config.task)
+    # A run's config is whole. A key that it lacks is newer, and its default does what the run did.
+    if not (config_file and _is_a_runs_config(Path(config_file))):
+        put_beneath(preset_file)
     if isinstance(config, TitleConfig):
         name = named("captioner.name", "sa")  # A user's own takes the transformer's sizes.
         put_beneath(
@@ -82,3 +85,7 @@ def resolve_config(
         override(config, settings, source=source)
     config.defaulted.update(pair for pair in flatten(config.as_dict()) if pair[0] not in asked)
     return config
+
+
+def _is_a_runs_config(path: Path) -> bool:
+    return path.name == "config.yaml" and path.with_name("run.json").is_file()

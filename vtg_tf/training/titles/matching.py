@@ -5,10 +5,19 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from vtg_tf.analysis.vectors import unit
-from vtg_tf.data.dataset import Split
+from vtg_tf.data.dataset import Dataset, Split
 from vtg_tf.models.titles.windows import Windows
 from vtg_tf.training.engine import streams
 from vtg_tf.training.titles.labels import titled
+from vtg_tf.video.backbones.catalog import DEFAULT_BACKBONE
+from vtg_tf.video.backbones.sentences import WIDTH
+
+_MOST_TITLES = 3  # Of one video. Embedding a title costs more than all the epochs that learn it.
+
+
+def can_embed_titles(dataset: Dataset) -> bool:
+    """Whether the rows lie in the text encoder's space. Ones that were projected no longer do."""
+    return dataset.backbone == DEFAULT_BACKBONE and dataset.width == WIDTH
 
 
 def window_cosines(
@@ -16,14 +25,19 @@ def window_cosines(
 ) -> list[np.ndarray]:
     """For each video, `[windows]`: the mean cosine between a window's rows and its titles.
 
-    A video with no title has zeros.
+    A video with no title, or with one window, has zeros.
     """
-    titles = [video.labels.titles for video in split.videos]
+    counts = windows.count(split.whole_spans[:, 1]).numpy()
+    wanted = titled(split) & (counts > 1)
+    titles = [
+        video.labels.titles[: _MOST_TITLES * is_wanted]
+        for video, is_wanted in zip(split.videos, wanted.tolist(), strict=True)
+    ]
     embedded = embed([title for own in titles for title in own])
     by_video = np.split(embedded, np.cumsum([*map(len, titles)]))
-    cosines = [np.zeros(count) for count in windows.count(split.whole_spans[:, 1]).numpy()]
+    cosines = [np.zeros(count) for count in counts]
     length = windows.num_clips * windows.rows_per_clip
-    for video, rows in streams.records(split, titled(split)).as_numpy_iterator():
+    for video, rows in streams.records(split, wanted).as_numpy_iterator():
         each = unit(rows.astype(np.float32)) @ by_video[video].mean(axis=0)
         starts = np.arange(len(cosines[video])) * windows.rows_per_clip
         cosines[video] = np.array([each[start : start + length].mean() for start in starts])

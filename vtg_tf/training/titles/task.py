@@ -25,8 +25,9 @@ from vtg_tf.training.titles.build import (
 from vtg_tf.training.titles.config import TitleConfig
 from vtg_tf.training.titles.evaluation import score_titles
 from vtg_tf.training.titles.inference import TitlerInference
+from vtg_tf.training.titles.matching import can_embed_titles
 from vtg_tf.training.titles.recipe import STAGES, Recipe
-from vtg_tf.video.backbones.sentences import check_backbone
+from vtg_tf.video.backbones.sentences import WIDTH, check_backbone
 
 
 class TitleTask:
@@ -37,11 +38,7 @@ class TitleTask:
         self._check_captioner(config, dataset)
         check_sampling(config.scst)
         _check_augmentation(config, dataset)
-        if (
-            config.highlight.pick_by in ("embedding", "both")
-            or "pick_by_embedding" in config.stages
-        ):
-            check_backbone(dataset.backbone)
+        _check_picking(config, dataset)
         for name in ("train", "val"):
             if not self.can_score(dataset.split(name)):
                 raise InputError(f"{dataset.path}: no video in {name} has a title.")
@@ -130,6 +127,16 @@ def _check_augmentation(config: TitleConfig, dataset: Dataset) -> None:
         )
     if config.augmentation.observation == "embedding" and source in ("corpus", "descriptions"):
         check_backbone(dataset.backbone)
+
+
+def _check_picking(config: TitleConfig, dataset: Dataset) -> None:
+    if config.highlight.pick_by in ("embedding", "both") or "pick_by_embedding" in config.stages:
+        check_backbone(dataset.backbone)
+        if not can_embed_titles(dataset):
+            raise InputError(
+                f"{dataset.path}: its rows are {dataset.width} wide and a title's embedding is "
+                f"{WIDTH}, so they cannot be compared. Use highlight.pick_by=loss."
+            )
 
 
 def _has_highlights(split: Split) -> bool:

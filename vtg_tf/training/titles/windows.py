@@ -13,8 +13,7 @@ from vtg_tf.training.runs.stages import Stage
 from vtg_tf.training.titles.data import Sentences
 from vtg_tf.training.titles.inference import TitlerInference
 from vtg_tf.training.titles.labels import titled, true_spans
-from vtg_tf.training.titles.matching import best_window, window_cosines
-from vtg_tf.video.backbones.catalog import DEFAULT_BACKBONE
+from vtg_tf.training.titles.matching import best_window, can_embed_titles, window_cosines
 from vtg_tf.video.backbones.sentences import SentenceEncoder
 
 _FILE_NAME = "spans.npy"
@@ -41,7 +40,7 @@ class WindowPicking:
         self._job, self._inference, self._titles = job, inference, titles
         self.method = job.config.highlight.pick_by
         if self.method == "auto":
-            self.method = "embedding" if job.dataset.backbone == DEFAULT_BACKBONE else "loss"
+            self.method = "embedding" if can_embed_titles(job.dataset) else "loss"
 
     def by_detector(self, detector: Stage, *, before: Stage | None) -> Stage:
         """The windows that the detector scores highest."""

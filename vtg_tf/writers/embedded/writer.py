@@ -100,8 +100,10 @@ def _in_two_sentences(story: Paragraph) -> Paragraph:
     """Where only one thing is known, the video's length follows it, and not a guess."""
     if re.search(r'[.?]"? [A-Z]', story.description):
         return story
-    minutes = round(story.duration / 60)
-    length = f"{minutes} minutes" if minutes > 1 else f"{max(2, round(story.duration))} seconds"
+    minutes, seconds = round(story.duration / 60), round(story.duration)
+    length = (
+        f"{minutes} minutes" if minutes > 1 else f"{seconds} seconds" if seconds > 1 else "a second"
+    )
     return dataclasses.replace(story, description=f"{story.description} It lasts about {length}.")
 
 
