@@ -47,7 +47,8 @@ def test_it_resumes_and_retrains_no_stage(run, vtg, folder_only):
     before, config = stages(run), run.config().as_dict()
     done = vtg(*(("train", f"--model_dir={run.path}") if folder_only else original_command(run)))
     assert done.code == 0, done.err
-    assert "selector.redraw=False" in done.err
+    # Its own config takes nothing from the preset, so only a command has a setting to give up.
+    assert ("selector.redraw=False" in done.err) != folder_only
     assert run.is_trained()
     assert (stages(run), run.config().as_dict()) == (before, config)
 
