@@ -11,5 +11,6 @@ detector:
   finetune: {learning_rate: 1.0e-3}
 highlight:
   fit_window: false
+  pick_by: loss
 wording:
   as_sentence: true

@@ -18,6 +18,7 @@ detector:
 highlight:
   window_seconds: 20.0
   fit_window: false
+  pick_by: loss
 scst:
   enabled: true
   oddity_weight: 0.04

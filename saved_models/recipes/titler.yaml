@@ -16,6 +16,7 @@ augmentation:
   max_ratio: 0.35
 highlight:
   fit_window: false
+  pick_by: loss
 scst:
   enabled: true
   oddity_weight: 0.03

@@ -37,7 +37,8 @@ def plainly(ids, weights):
     return pooled / np.linalg.norm(pooled)
 
 
-def test_embeddings_equal_the_transformer_written_plainly(folder, tmp_path):
+def test_floats_embed_as_the_transformer_written_plainly(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("vtg_tf.io.runtime.prefers_8_bits", lambda: False)
     ids = SiglipTokenizer(folder / "spiece.model")(SENTENCES)
     expected = [plainly(row, toy_siglip.text_weights()) for row in ids]
     found = SentenceEncoder([str(folder)], cache=tmp_path)(SENTENCES)
